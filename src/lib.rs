@@ -1,0 +1,52 @@
+//! A small tensor and autodiff library, and a course in which you write it.
+//!
+//! ```
+//! use matchstick::prelude::*;
+//!
+//! let w = Tensor::ones([2, 3]).requires_grad();
+//! let grads = (&w * &w + 1.0).sum_all().backward();
+//! assert_eq!(grads[&w].sum_all().item(), 12.0);
+//! ```
+//!
+//! To use the library, start at [`tensor::Tensor`] and [`nn`]. To read it, follow the order of
+//! this file: each module uses only those declared before it.
+
+pub mod operators;
+
+pub mod random;
+
+pub mod module;
+
+pub mod scalar;
+
+pub mod tensor_data;
+
+pub mod tensor_ops;
+
+pub mod tensor;
+
+pub mod nn;
+
+pub mod optim;
+
+pub mod data;
+
+pub mod models;
+
+#[doc(hidden)]
+pub mod exercises;
+
+pub mod viz;
+
+/// What most programs need: `use matchstick::prelude::*;`.
+pub mod prelude {
+    pub use crate::module::{Mode, Module, Parameter};
+    pub use crate::nn::{
+        Gelu, Layer, Linear, Relu, Sequential, Sigmoid, Tanh, bce_with_logits, cross_entropy,
+        mse_loss,
+    };
+    pub use crate::optim::{Optimizer, Sgd};
+    pub use crate::random::manual_seed;
+    pub use crate::tensor::{Gradients, Tensor, keepdim, no_grad};
+    pub use crate::tensor_ops::{DType, Device, with_device};
+}

@@ -1,0 +1,102 @@
+//! A model as a tree: modules hold parameters and other modules.
+
+mod parameter;
+
+pub use parameter::{Id, Parameter, ParameterValue};
+
+/// Whether a model is learning or being used. Some layers behave differently in the two.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mode {
+    /// The model is being trained.
+    #[default]
+    Train,
+    /// The model is being evaluated or used.
+    Eval,
+}
+
+/// A part of a model, whose parameters hold values of type `T`.
+///
+/// A module describes only itself, in the first three methods. The others walk the tree.
+///
+/// ```
+/// use matchstick::module::{Module, Parameter};
+///
+/// struct Gain(Parameter<f64>);
+///
+/// impl Module<f64> for Gain {
+///     fn own_parameters(&self) -> Vec<(String, Parameter<f64>)> {
+///         vec![("gain".into(), self.0.clone())]
+///     }
+/// }
+///
+/// struct Stereo(Gain, Gain);
+///
+/// impl Module<f64> for Stereo {
+///     fn children(&self) -> Vec<(String, &dyn Module<f64>)> {
+///         vec![("left".into(), &self.0), ("right".into(), &self.1)]
+///     }
+/// }
+///
+/// let stereo = Stereo(Gain(Parameter::new(1.0)), Gain(Parameter::new(0.5)));
+/// assert_eq!(stereo.named_parameters()[1].0, "right.gain");
+/// ```
+pub trait Module<T: ParameterValue> {
+    /// The parameters that this module holds itself, with their names.
+    fn own_parameters(&self) -> Vec<(String, Parameter<T>)> {
+        Vec::new()
+    }
+
+    /// The modules directly below this one, with their names.
+    fn children(&self) -> Vec<(String, &dyn Module<T>)> {
+        Vec::new()
+    }
+
+    /// Tells this module alone of a change of mode. Most modules have no use for it.
+    fn set_own_mode(&self, _mode: Mode) {}
+
+    /// Every parameter at or below this module, each with its path from here.
+    ///
+    /// A path is the names of the children on the way and then the parameter's, joined by dots:
+    /// `encoder.first.weight`. A module's own parameters come first, then all those of its first
+    /// child, then all those of its second, and so on.
+    ///
+    /// A parameter that is held in several places (it is *tied*: the places share an
+    /// [`id`](Parameter::id)) is listed once, under the first of its paths.
+    fn named_parameters(&self) -> Vec<(String, Parameter<T>)> {
+        use std::collections::HashSet;
+
+        let mut found = self.own_parameters();
+        for (prefix, child) in self.children() {
+            for (path, parameter) in child.named_parameters() {
+                found.push((format!("{prefix}.{path}"), parameter));
+            }
+        }
+        let mut seen = HashSet::new();
+        found.retain(|(_, parameter)| seen.insert(parameter.id()));
+        found
+    }
+
+    /// The parameters of [`named_parameters`](Self::named_parameters), in the same order.
+    fn parameters(&self) -> Vec<Parameter<T>> {
+        let named = self.named_parameters().into_iter();
+        named.map(|(_, parameter)| parameter).collect()
+    }
+
+    /// Calls [`set_own_mode`](Self::set_own_mode) on this module and on every module below it.
+    fn set_mode(&self, mode: Mode) {
+        self.set_own_mode(mode);
+        for (_, child) in self.children() {
+            child.set_mode(mode);
+        }
+    }
+
+    /// Puts the whole tree in [`Mode::Train`].
+    fn train(&self) {
+        self.set_mode(Mode::Train);
+    }
+
+    /// Puts the whole tree in [`Mode::Eval`].
+    fn eval(&self) {
+        self.set_mode(Mode::Eval);
+    }
+}

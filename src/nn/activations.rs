@@ -1,0 +1,26 @@
+//! Activation functions as layers, for use in a [`Sequential`](super::Sequential).
+
+use super::Layer;
+use crate::module::Module;
+use crate::tensor::Tensor;
+
+macro_rules! activation {
+    ($layer:ident, $method:ident) => {
+        #[doc = concat!("The layer that applies [`Tensor::", stringify!($method), "`].")]
+        #[derive(Clone, Copy, Debug, Default)]
+        pub struct $layer;
+
+        impl Module<Tensor> for $layer {}
+
+        impl Layer for $layer {
+            fn forward(&self, input: &Tensor) -> Tensor {
+                input.$method()
+            }
+        }
+    };
+}
+
+activation!(Relu, relu);
+activation!(Sigmoid, sigmoid);
+activation!(Tanh, tanh);
+activation!(Gelu, gelu);

@@ -1,0 +1,50 @@
+//! The fully connected layer.
+
+use super::Layer;
+use crate::module::{Module, Parameter};
+use crate::tensor::Tensor;
+
+/// A layer in which each output is a weighted sum of all the inputs, plus a bias.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Linear {
+    /// `[outputs, inputs]`, as in PyTorch: row `j` holds the weights of output `j`.
+    pub weight: Parameter<Tensor>,
+    /// `[outputs]`.
+    pub bias: Parameter<Tensor>,
+}
+
+impl Linear {
+    /// A layer whose weights and biases are drawn evenly from ±1 / √`inputs`, as PyTorch's are.
+    #[track_caller]
+    pub fn new(inputs: usize, outputs: usize) -> Self {
+        let bound = if inputs == 0 {
+            0.0
+        } else {
+            (inputs as f64).sqrt().recip()
+        };
+        let spread = |draws: Tensor| Parameter::new((draws * 2.0 - 1.0) * bound);
+        Self {
+            weight: spread(Tensor::rand([outputs, inputs])),
+            bias: spread(Tensor::rand([outputs])),
+        }
+    }
+}
+
+impl Module<Tensor> for Linear {
+    fn own_parameters(&self) -> Vec<(String, Parameter<Tensor>)> {
+        vec![
+            ("weight".into(), self.weight.clone()),
+            ("bias".into(), self.bias.clone()),
+        ]
+    }
+}
+
+impl Layer for Linear {
+    /// Turns `[.., inputs]` into `[.., outputs]`. There may be any number of leading axes, or none.
+    ///
+    /// Gradients flow to the input, the weight and the bias.
+    fn forward(&self, input: &Tensor) -> Tensor {
+        input.matmul(&self.weight.value().transpose(0, 1)) + self.bias.value()
+    }
+}

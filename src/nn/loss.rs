@@ -1,0 +1,69 @@
+//! Losses: each turns predictions and targets into one number, their mean error.
+
+use crate::tensor::Tensor;
+use crate::tensor_ops::DType;
+
+/// The label that [`cross_entropy`] leaves out, as PyTorch's does.
+const IGNORED: f64 = -100.0;
+
+/// The mean squared difference between two tensors of one shape.
+#[track_caller]
+pub fn mse_loss(predictions: &Tensor, targets: &Tensor) -> Tensor {
+    check_same_shape("mean squared error", predictions, targets);
+    let error = predictions - targets;
+    (&error * &error).mean_all()
+}
+
+/// The mean cross-entropy of yes-or-no predictions.
+///
+/// Each logit's sigmoid is the predicted chance of yes. `targets` has the same shape, and holds the
+/// true chances, usually 0 or 1.
+#[track_caller]
+pub fn bce_with_logits(logits: &Tensor, targets: &Tensor) -> Tensor {
+    check_same_shape("binary cross-entropy", logits, targets);
+    ((logits.ones_like() - targets) * logits - logits.logsigmoid()).mean_all()
+}
+
+/// The mean of minus the logarithm of the chance that a softmax of `logits` gives the right class.
+///
+/// `logits` is `[classes]`, `[batch, classes]` or `[batch, classes, more..]`. `targets` holds either
+/// i64 labels, in that shape without the class axis, or each class's true chance, in that very shape.
+/// An example labelled -100 is left out.
+///
+/// ```
+/// # use matchstick::prelude::*;
+/// let loss = cross_entropy(&Tensor::zeros([3, 2]), &Tensor::from_vec(vec![0_i64, 1, 1], [3]));
+/// assert!((loss.item() - 2_f64.ln()).abs() < 1e-6);
+/// ```
+#[track_caller]
+pub fn cross_entropy(logits: &Tensor, targets: &Tensor) -> Tensor {
+    let (shape, given, dtype) = (logits.shape(), targets.shape(), targets.dtype());
+    assert!(
+        !shape.is_empty(),
+        "cannot take the cross-entropy of []: it needs a class axis"
+    );
+    let axis = usize::from(shape.len() > 1);
+    if dtype.is_float() && given == shape {
+        return -(logits.log_softmax(axis) * targets).sum(axis).mean_all();
+    }
+    let wanted = [&shape[..axis], &shape[axis + 1..]].concat();
+    assert!(
+        dtype == DType::I64 && given == wanted,
+        "cannot take the cross-entropy of {shape:?} against {dtype} {given:?}: \
+         it needs i64 labels of {wanted:?}, or float chances of {shape:?}"
+    );
+    let ignored = targets.eq(IGNORED);
+    let labels = targets.masked_fill(&ignored, 0.0).unsqueeze(axis);
+    let right = logits.log_softmax(axis).gather(axis, &labels).squeeze(axis);
+    -right.masked_fill(&ignored, 0.0).sum_all() / targets.ne(IGNORED).sum_all()
+}
+
+/// Broadcasting `[n, 1]` against `[n]` would give a wrong loss in silence, so losses refuse to.
+#[track_caller]
+fn check_same_shape(loss: &str, predictions: &Tensor, targets: &Tensor) {
+    let (a, b) = (predictions.shape(), targets.shape());
+    assert!(
+        a == b,
+        "cannot take the {loss} of {a:?} against {b:?}: the shapes must be equal"
+    );
+}

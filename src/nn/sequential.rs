@@ -1,0 +1,44 @@
+//! Layers applied one after another.
+
+use super::Layer;
+use crate::module::Module;
+use crate::tensor::Tensor;
+
+/// A chain of layers, each fed the output of the one before. They are named `0`, `1` and so on.
+#[derive(Default)]
+pub struct Sequential {
+    layers: Vec<Box<dyn Layer>>,
+}
+
+impl Sequential {
+    /// An empty chain, which returns its input.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// This chain with `layer` added at its end.
+    #[must_use]
+    pub fn then(mut self, layer: impl Layer + 'static) -> Self {
+        self.layers.push(Box::new(layer));
+        self
+    }
+}
+
+impl Module<Tensor> for Sequential {
+    fn children(&self) -> Vec<(String, &dyn Module<Tensor>)> {
+        let numbered = self.layers.iter().enumerate();
+        numbered
+            .map(|(number, layer)| (number.to_string(), &**layer as _))
+            .collect()
+    }
+}
+
+impl Layer for Sequential {
+    fn forward(&self, input: &Tensor) -> Tensor {
+        let mut x = input.clone();
+        for layer in &self.layers {
+            x = layer.forward(&x);
+        }
+        x
+    }
+}

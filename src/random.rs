@@ -1,0 +1,38 @@
+//! The random number generator. Each thread has its own, so parallel work cannot disturb a seed.
+
+use std::cell::RefCell;
+
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::seq::SliceRandom;
+
+thread_local! {
+    // A named algorithm, because rand's default one may change between its releases.
+    static GENERATOR: RefCell<Xoshiro256PlusPlus> = RefCell::new(rand::make_rng());
+}
+
+/// Seeds the calling thread's generator, so that what it draws next can be repeated.
+///
+/// A thread that never calls this draws different numbers on each run.
+///
+/// ```
+/// # use matchstick::random::{manual_seed, permutation};
+/// manual_seed(7);
+/// let first = permutation(10);
+/// manual_seed(7);
+/// assert_eq!(permutation(10), first);
+/// ```
+pub fn manual_seed(seed: u64) {
+    GENERATOR.set(Xoshiro256PlusPlus::seed_from_u64(seed));
+}
+
+/// The numbers `0..count` in random order.
+pub fn permutation(count: usize) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..count).collect();
+    with_generator(|generator| order.shuffle(generator));
+    order
+}
+
+pub(crate) fn with_generator<R>(draw: impl FnOnce(&mut Xoshiro256PlusPlus) -> R) -> R {
+    GENERATOR.with_borrow_mut(draw)
+}

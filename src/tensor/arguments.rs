@@ -1,0 +1,160 @@
+//! Shapes and axes as arguments: any common integer type, alone or in a list.
+
+use smallvec::SmallVec;
+
+use super::Tensor;
+use crate::tensor_data::{Dims, checked_size};
+
+/// An axis or a position: `usize`, or a signed integer that counts from the end when negative.
+pub trait Int: Copy {
+    /// The same number. One too large to be any size is capped.
+    fn to_isize(self) -> isize;
+}
+
+/// A shape or a list of axes: one [`Int`], an array, slice or `Vec` of them, or `()` for none.
+pub trait Ints {
+    /// The numbers, in order.
+    fn to_isizes(&self) -> impl Iterator<Item = isize>;
+}
+
+macro_rules! int {
+    ($($type:ty),*) => {$(
+        impl Int for $type {
+            fn to_isize(self) -> isize {
+                self.try_into().unwrap_or(if self > 0 { isize::MAX } else { isize::MIN })
+            }
+        }
+
+        impl Ints for $type {
+            fn to_isizes(&self) -> impl Iterator<Item = isize> {
+                std::iter::once(self.to_isize())
+            }
+        }
+    )*};
+}
+
+int!(i32, i64, isize, usize);
+
+impl Ints for () {
+    fn to_isizes(&self) -> impl Iterator<Item = isize> {
+        std::iter::empty()
+    }
+}
+
+impl<T: Int> Ints for [T] {
+    fn to_isizes(&self) -> impl Iterator<Item = isize> {
+        self.iter().map(|number| number.to_isize())
+    }
+}
+
+impl<T: Int, const N: usize> Ints for [T; N] {
+    fn to_isizes(&self) -> impl Iterator<Item = isize> {
+        self[..].to_isizes()
+    }
+}
+
+impl<T: Int> Ints for Vec<T> {
+    fn to_isizes(&self) -> impl Iterator<Item = isize> {
+        self[..].to_isizes()
+    }
+}
+
+impl<T: Ints + ?Sized> Ints for &T {
+    fn to_isizes(&self) -> impl Iterator<Item = isize> {
+        T::to_isizes(self)
+    }
+}
+
+/// The axes that a reduction combines: [`Ints`], which then vanish, or [`keepdim`] of them.
+///
+/// An empty list combines nothing.
+pub trait Axes {
+    /// The axes, and whether they stay with size 1.
+    fn into_parts(self) -> (impl Ints, bool);
+}
+
+/// What [`keepdim`] returns.
+#[derive(Clone, Copy, Debug)]
+pub struct KeepDim<A>(A);
+
+/// Asks a reduction to keep `axes` with size 1, so that its result broadcasts against its input.
+///
+/// ```
+/// # use matchstick::prelude::*;
+/// let x = Tensor::ones([2, 3]);
+/// assert_eq!(x.sum(1).shape(), [2]);
+/// assert_eq!(x.sum(keepdim(1)).shape(), [2, 1]);
+/// ```
+pub fn keepdim<A: Ints>(axes: A) -> KeepDim<A> {
+    KeepDim(axes)
+}
+
+impl<A: Ints> Axes for A {
+    fn into_parts(self) -> (impl Ints, bool) {
+        (self, false)
+    }
+}
+
+impl<A: Ints> Axes for KeepDim<A> {
+    fn into_parts(self) -> (impl Ints, bool) {
+        (self.0, true)
+    }
+}
+
+pub(super) type Signed = SmallVec<[isize; 4]>;
+
+/// `sizes` as a shape, which must be legal.
+#[track_caller]
+pub(super) fn to_shape(action: &str, sizes: impl Ints) -> Dims {
+    let sizes: Signed = sizes.to_isizes().collect();
+    assert!(
+        sizes.iter().all(|&size| size >= 0),
+        "cannot {action} {sizes:?}: a size is negative"
+    );
+    let shape: Dims = sizes.iter().map(|&size| size as usize).collect();
+    super::or_panic(checked_size(&shape), format_args!("{action} {sizes:?}"));
+    shape
+}
+
+/// `position` among `count` places, counted from the end if it is negative.
+pub(super) fn wrap(position: isize, count: usize) -> Option<usize> {
+    let from_start = if position < 0 {
+        count.checked_add_signed(position)?
+    } else {
+        position as usize
+    };
+    (from_start < count).then_some(from_start)
+}
+
+impl Tensor {
+    /// `axis`, counted from the start. As in PyTorch, a tensor of rank 0 accepts 0 and -1.
+    #[track_caller]
+    pub(super) fn axis(&self, action: &str, axis: impl Int) -> usize {
+        let axis = axis.to_isize();
+        match wrap(axis, self.dims().max(1)) {
+            Some(axis) => axis,
+            None => panic!("cannot {action} {:?}: it has no axis {axis}", self.shape()),
+        }
+    }
+
+    /// Each of `axes`, counted from the start. None may repeat.
+    #[track_caller]
+    pub(super) fn axes(&self, action: &str, axes: impl Ints) -> Vec<usize> {
+        let mut found = Vec::new();
+        for axis in axes.to_isizes() {
+            let axis = self.axis(action, axis);
+            let shape = self.shape();
+            assert!(
+                !found.contains(&axis),
+                "cannot {action} {shape:?}: axis {axis} is named twice"
+            );
+            found.push(axis);
+        }
+        found
+    }
+
+    /// The size of an axis that [`axis`](Self::axis) returned.
+    pub(super) fn length(&self, axis: usize) -> usize {
+        self.shape().get(axis).copied().unwrap_or(1)
+    }
+}

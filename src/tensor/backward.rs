@@ -1,0 +1,172 @@
+//! The backward pass.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Index;
+use std::sync::Arc;
+
+use super::graph::{Edge, Node, Rule, with_recording};
+use super::{Tensor, unbroadcast};
+use crate::module::{Id, Parameter};
+use crate::tensor_data::shape_broadcast;
+
+impl Tensor {
+    /// The gradient of this tensor, which has one element, with respect to each leaf behind it.
+    ///
+    /// The graph is left as it was, so this may be called again.
+    #[track_caller]
+    pub fn backward(&self) -> Gradients {
+        self.propagate(self.seed(), false)
+    }
+
+    /// Like [`backward`](Self::backward), but the gradients are tracked, so that they can be
+    /// differentiated in turn. One that does not depend on any leaf is not tracked.
+    ///
+    /// ```
+    /// # use matchstick::prelude::*;
+    /// let x = Tensor::new(2.0).requires_grad();
+    /// let slope = x.pow(3.0).backward_with_graph()[&x].clone();
+    /// assert_eq!((slope.item(), slope.backward()[&x].item()), (12.0, 12.0));
+    /// ```
+    #[track_caller]
+    pub fn backward_with_graph(&self) -> Gradients {
+        self.propagate(self.seed(), true)
+    }
+
+    /// The gradients of the sum of this tensor's elements, each weighted by its own in `upstream`.
+    #[track_caller]
+    pub fn backward_from(&self, upstream: &Tensor) -> Gradients {
+        let describe = |x: &Tensor| format!("{} {:?} on {}", x.dtype(), x.shape(), x.device);
+        let (own, given) = (describe(self), describe(upstream));
+        assert!(
+            own == given,
+            "cannot run backward through {own} from a gradient of {given}"
+        );
+        self.propagate(upstream.detach(), false)
+    }
+
+    #[track_caller]
+    fn seed(&self) -> Tensor {
+        assert!(
+            self.size() == 1,
+            "cannot run backward from {:?}: reduce it to one element, or use `backward_from`",
+            self.shape()
+        );
+        self.ones_like()
+    }
+
+    #[track_caller]
+    fn propagate(&self, seed: Tensor, keep_graph: bool) -> Gradients {
+        let Some(root) = &self.node else {
+            panic!(
+                "cannot run backward: this tensor is not tracked. It was computed from no \
+                 `requires_grad` tensor or parameter, or under `no_grad`, or after `detach`, or it \
+                 is a gradient from `backward` and not `backward_with_graph`"
+            );
+        };
+        let mut leaves = HashMap::new();
+        // The newest node waits for no other, so its gradient is complete.
+        let mut waiting = BTreeMap::from([(root.id, (root, seed))]);
+        with_recording(keep_graph, || {
+            while let Some((id, (node, grad))) = waiting.pop_last() {
+                for edge in &node.edges {
+                    let mut total = share(node, edge, &grad);
+                    if let Some((_, so_far)) = waiting.get(&edge.input.id) {
+                        total = total + so_far;
+                    }
+                    waiting.insert(edge.input.id, (&edge.input, total));
+                }
+                if node.edges.is_empty() {
+                    leaves.insert(id, grad);
+                }
+            }
+        });
+        Gradients(leaves)
+    }
+}
+
+/// What reaches an edge's input when `grad` reaches `node`.
+fn share(node: &Arc<Node>, edge: &Edge, grad: &Tensor) -> Tensor {
+    let share = match &edge.rule {
+        Rule::Plain(rule) => rule(grad),
+        Rule::OfOutput(rule, output) => {
+            let (array, device) = (output.clone(), node.device);
+            rule(
+                grad,
+                &Tensor {
+                    array,
+                    device,
+                    node: Some(Arc::clone(node)),
+                },
+            )
+        }
+    };
+    let (input, shape) = (&edge.input, share.shape());
+    let exact = shape == &input.shape[..];
+    assert!(
+        (exact || shape_broadcast(shape, &input.shape).is_ok_and(|both| both == shape))
+            && (share.dtype(), share.device) == (input.dtype, input.device),
+        "the rule for {} gave a gradient of {} {shape:?} on {} to an input of {} {:?} on {}",
+        node.name,
+        share.dtype(),
+        share.device,
+        input.dtype,
+        input.shape,
+        input.device,
+    );
+    if exact {
+        share
+    } else {
+        unbroadcast(&share, &input.shape)
+    }
+}
+
+/// What a backward pass returns: a gradient for each leaf and parameter that it reached.
+///
+/// `grads[&x]` is the gradient for `x`, in its shape. It panics where [`get`](Self::get) is `None`.
+#[derive(Clone, Debug, Default)]
+pub struct Gradients(HashMap<Id, Tensor>);
+
+impl Gradients {
+    /// The gradient for a leaf or parameter, or `None` if the result was not computed from it.
+    ///
+    /// Gradients for tensors in between are not kept.
+    pub fn get(&self, key: &impl GradientKey) -> Option<&Tensor> {
+        self.0.get(&key.gradient_id()?)
+    }
+}
+
+impl<K: GradientKey> Index<&K> for Gradients {
+    type Output = Tensor;
+
+    #[track_caller]
+    fn index(&self, key: &K) -> &Tensor {
+        self.get(key).expect(
+            "there is no gradient for this: it is not a leaf (see `requires_grad`), \
+             or the result was not computed from it",
+        )
+    }
+}
+
+/// What a gradient can be looked up by: a [`Tensor`] or a [`Parameter`].
+pub trait GradientKey {
+    /// What the gradient is filed under, if there can be one.
+    fn gradient_id(&self) -> Option<Id>;
+}
+
+impl GradientKey for Tensor {
+    fn gradient_id(&self) -> Option<Id> {
+        Some(self.node.as_ref()?.id)
+    }
+}
+
+impl GradientKey for Parameter<Tensor> {
+    fn gradient_id(&self) -> Option<Id> {
+        Some(self.id())
+    }
+}
+
+impl<K: GradientKey> GradientKey for &K {
+    fn gradient_id(&self) -> Option<Id> {
+        K::gradient_id(self)
+    }
+}

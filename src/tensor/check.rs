@@ -1,0 +1,96 @@
+//! Checking backward rules against finite differences.
+
+use super::graph::with_recording;
+use super::{Tensor, no_grad};
+use crate::tensor_ops::DType;
+
+const EPSILON: f64 = 1e-6;
+const TOLERANCE: f64 = 1e-5;
+
+/// Where a backward pass and a finite difference disagree.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error(
+    "for element {element} of input {input}, backward gives {computed} \
+     but finite differences give {estimated}"
+)]
+#[non_exhaustive]
+pub struct GradCheckError {
+    /// Which of the inputs.
+    pub input: usize,
+    /// Which of its elements, in row-major order.
+    pub element: usize,
+    /// What the backward pass gave.
+    pub computed: f64,
+    /// What the central difference gave.
+    pub estimated: f64,
+}
+
+/// Checks the gradients of `f` at `inputs` against central differences.
+///
+/// Float inputs are converted to f64 first, and others are passed on unchecked. The elements of the
+/// result get uneven weights, so that a rule which ignores its incoming gradient is caught. `f`
+/// runs twice for each element, so keep the inputs small, and away from corners such as relu's.
+///
+/// # Errors
+///
+/// At the first element where the two differ by more than `1e-5 × (1 + |estimate|)`.
+pub fn grad_check(
+    f: impl Fn(&[Tensor]) -> Tensor,
+    inputs: &[Tensor],
+) -> Result<(), GradCheckError> {
+    let to_leaf = |x: &Tensor| match x.dtype().is_float() {
+        true => x.detach().to_dtype(DType::F64).requires_grad(),
+        false => x.clone(),
+    };
+    let leaves: Vec<Tensor> = inputs.iter().map(to_leaf).collect();
+    // Recording stays on throughout, since `f` may run a backward pass of its own.
+    let output = with_recording(true, || f(&leaves));
+    let weights = (0..output.size())
+        .map(|i| (1.0 + i as f64).sin() + 1.5)
+        .collect();
+    let weights = output.with_elements(weights);
+    let grads = output
+        .is_tracked()
+        .then(|| output.backward_from(&weights))
+        .unwrap_or_default();
+
+    for (input, leaf) in leaves
+        .iter()
+        .enumerate()
+        .filter(|(_, leaf)| leaf.is_tracked())
+    {
+        let gradient = grads
+            .get(leaf)
+            .cloned()
+            .unwrap_or_else(|| leaf.zeros_like());
+        for (element, computed) in gradient.to_vec::<f64>().into_iter().enumerate() {
+            let moved_by = |step: f64| {
+                let (mut moved, mut values) = (leaves.clone(), leaf.to_vec::<f64>());
+                values[element] += step;
+                moved[input] = leaf.with_elements(values).requires_grad();
+                let output = with_recording(true, || f(&moved));
+                no_grad(|| (output * &weights).sum_all().item())
+            };
+            let estimated = (moved_by(EPSILON) - moved_by(-EPSILON)) / (2.0 * EPSILON);
+            let agree = (computed - estimated).abs() <= TOLERANCE * (1.0 + estimated.abs());
+            if !agree {
+                return Err(GradCheckError {
+                    input,
+                    element,
+                    computed,
+                    estimated,
+                });
+            }
+        }
+    }
+    Ok(())
+}
+
+impl Tensor {
+    /// Other elements, in this tensor's shape, type and device.
+    fn with_elements(&self, elements: Vec<f64>) -> Tensor {
+        Tensor::from_vec(elements, self.shape())
+            .to_device(self.device)
+            .to_dtype(self.dtype())
+    }
+}

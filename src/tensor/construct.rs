@@ -1,0 +1,195 @@
+//! Making tensors. Each is placed on the calling thread's [current](Device::current) device.
+
+use std::ops::Range;
+
+use rand::RngExt;
+use rand_distr::StandardNormal;
+
+use super::arguments::to_shape;
+use super::{Ints, Tensor, or_panic};
+use crate::random::with_generator;
+use crate::tensor_data::TensorData;
+use crate::tensor_ops::{Array, DType, Device, Element};
+
+/// An f32, or arrays of them nested to any depth: what [`Tensor::new`] takes.
+pub trait Nested {
+    /// Appends the size of each level.
+    fn push_shape(shape: &mut Vec<usize>);
+    /// Appends the numbers, in the order written.
+    fn push_elements(&self, elements: &mut Vec<f32>);
+}
+
+impl Nested for f32 {
+    fn push_shape(_: &mut Vec<usize>) {}
+
+    fn push_elements(&self, elements: &mut Vec<f32>) {
+        elements.push(*self);
+    }
+}
+
+impl<T: Nested, const N: usize> Nested for [T; N] {
+    fn push_shape(shape: &mut Vec<usize>) {
+        shape.push(N);
+        T::push_shape(shape);
+    }
+
+    fn push_elements(&self, elements: &mut Vec<f32>) {
+        self.iter().for_each(|row| row.push_elements(elements));
+    }
+}
+
+impl<T: Element> From<TensorData<T>> for Tensor {
+    /// Shares the array's storage, and keeps its layout.
+    fn from(data: TensorData<T>) -> Self {
+        Tensor {
+            array: data.into(),
+            device: Device::current(),
+            node: None,
+        }
+    }
+}
+
+impl Tensor {
+    /// A tensor of f32, written out as nested arrays.
+    ///
+    /// ```
+    /// # use matchstick::prelude::*;
+    /// assert_eq!(Tensor::new([[1., 2., 3.], [4., 5., 6.]]).shape(), [2, 3]);
+    /// assert_eq!(Tensor::new(7.0).dims(), 0);
+    /// ```
+    #[track_caller]
+    pub fn new<T: Nested>(rows: T) -> Tensor {
+        let (mut shape, mut elements) = (Vec::new(), Vec::new());
+        T::push_shape(&mut shape);
+        rows.push_elements(&mut elements);
+        Tensor::from_vec(elements, shape)
+    }
+
+    /// A tensor of any element type, from its elements in row-major order.
+    ///
+    /// Rust takes a literal such as `1.0` for an f64 here, so write `1.0_f32` for f32.
+    #[track_caller]
+    pub fn from_vec<T: Element>(elements: Vec<T>, shape: impl Ints) -> Tensor {
+        let data = TensorData::new(elements, to_shape(MAKE, shape));
+        or_panic(data, format_args!("make a tensor")).into()
+    }
+
+    /// A tensor of f32, every element of which is `value`.
+    #[track_caller]
+    pub fn full(shape: impl Ints, value: f64) -> Tensor {
+        Tensor::from_fn(shape, |_| value as f32)
+    }
+
+    /// A tensor of f32 zeros.
+    #[track_caller]
+    pub fn zeros(shape: impl Ints) -> Tensor {
+        Tensor::full(shape, 0.0)
+    }
+
+    /// A tensor of f32 ones.
+    #[track_caller]
+    pub fn ones(shape: impl Ints) -> Tensor {
+        Tensor::full(shape, 1.0)
+    }
+
+    /// `value` everywhere, in this tensor's shape, element type and device.
+    pub fn full_like(&self, value: f64) -> Tensor {
+        self.number(value, self.dtype()).expand(self.shape())
+    }
+
+    /// Zeros in this tensor's shape, element type and device.
+    pub fn zeros_like(&self) -> Tensor {
+        self.full_like(0.0)
+    }
+
+    /// Ones in this tensor's shape, element type and device.
+    pub fn ones_like(&self) -> Tensor {
+        self.full_like(1.0)
+    }
+
+    /// The integers of `range`, as i64. It is empty if the range is.
+    #[track_caller]
+    pub fn arange(range: Range<i64>) -> Tensor {
+        let count = range.end.saturating_sub(range.start).max(0);
+        Tensor::from_fn(count, |i| range.start + i as i64)
+    }
+
+    /// `count` evenly spaced f32 from `first` to `last`, both included. One alone is `first`.
+    #[track_caller]
+    pub fn linspace(first: f64, last: f64, count: usize) -> Tensor {
+        Tensor::from_fn(count, |i| {
+            let along = i as f64 / (count - 1).max(1) as f64;
+            (first * (1.0 - along) + last * along) as f32
+        })
+    }
+
+    /// The f32 identity matrix with `size` rows.
+    #[track_caller]
+    pub fn eye(size: usize) -> Tensor {
+        Tensor::from_fn([size, size], |i| f32::from(i / size == i % size))
+    }
+
+    /// Random f32, spread evenly from 0 up to but not including 1.
+    #[track_caller]
+    pub fn rand(shape: impl Ints) -> Tensor {
+        let shape = to_shape(MAKE, shape);
+        with_generator(|generator| Tensor::from_fn(&shape[..], |_| generator.random::<f32>()))
+    }
+
+    /// Random f32 from the normal distribution with mean 0 and variance 1.
+    #[track_caller]
+    pub fn randn(shape: impl Ints) -> Tensor {
+        let shape = to_shape(MAKE, shape);
+        with_generator(|generator| {
+            Tensor::from_fn(&shape[..], |_| generator.sample::<f32, _>(StandardNormal))
+        })
+    }
+
+    /// Random i64, spread evenly over `range`, which must not be empty.
+    #[track_caller]
+    pub fn randint(range: Range<i64>, shape: impl Ints) -> Tensor {
+        assert!(
+            !range.is_empty(),
+            "cannot draw from {range:?}: the range is empty"
+        );
+        let shape = to_shape(MAKE, shape);
+        with_generator(|generator| {
+            Tensor::from_fn(&shape[..], |_| generator.random_range(range.clone()))
+        })
+    }
+
+    #[track_caller]
+    fn from_fn<T: Element>(shape: impl Ints, element: impl FnMut(usize) -> T) -> Tensor {
+        let shape = to_shape(MAKE, shape);
+        let (size, mut elements) = (shape.iter().product(), Vec::new());
+        if let Err(error) = elements.try_reserve_exact(size) {
+            panic!("cannot {MAKE} {shape:?}: {error}");
+        }
+        elements.extend((0..size).map(element));
+        Tensor::from_vec(elements, &shape[..])
+    }
+
+    /// One number as a tensor of rank 0, on this tensor's device.
+    pub(super) fn number(&self, value: f64, dtype: DType) -> Tensor {
+        fn of<T: Element>(value: f64) -> Array {
+            let data = TensorData::new(vec![T::from_float(value)], []);
+            data.expect("rank 0 holds one element").into()
+        }
+        self.sibling(match dtype {
+            DType::F32 => of::<f32>(value),
+            DType::F64 => of::<f64>(value),
+            DType::I64 => of::<i64>(value),
+            DType::U8 => of::<u8>(value),
+            DType::Bool => of::<bool>(value),
+        })
+    }
+
+    /// A list of positions as a tensor of i64, on this tensor's device.
+    pub(super) fn positions(&self, positions: impl Iterator<Item = usize>) -> Tensor {
+        let positions: Vec<i64> = positions.map(|position| position as i64).collect();
+        let count = positions.len();
+        Tensor::from_vec(positions, count).to_device(self.device)
+    }
+}
+
+const MAKE: &str = "make a tensor of shape";

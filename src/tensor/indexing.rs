@@ -1,0 +1,116 @@
+//! Picking elements by their positions.
+
+use super::arguments::to_shape;
+use super::operand::check_devices;
+use super::{Int, Ints, Operation, Tensor};
+use crate::tensor_ops::DType;
+
+impl Tensor {
+    /// For each place in `index`, the element at the same place here, except that its position along
+    /// `axis` is the number found in `index`.
+    ///
+    /// `index` holds i64, has this tensor's rank, and is no larger on the other axes.
+    ///
+    /// ```
+    /// # use matchstick::prelude::*;
+    /// let x = Tensor::new([[1., 2.], [3., 4.]]);
+    /// let one_from_each_row = Tensor::from_vec(vec![1_i64, 0], [2, 1]);
+    /// assert_eq!(x.gather(1, &one_from_each_row).to_vec::<f32>(), [2., 3.]);
+    /// ```
+    #[track_caller]
+    pub fn gather(&self, axis: impl Int, index: &Tensor) -> Tensor {
+        let axis = self.axis("gather from", axis);
+        let (x, places) = (self.with_an_axis(), index.with_an_axis());
+        let (own, other) = (x.shape(), places.shape());
+        assert!(
+            own.len() == other.len() && (0..own.len()).all(|i| i == axis || other[i] <= own[i]),
+            "cannot gather from {own:?} along axis {axis} by an index of {other:?}: \
+             it needs as many axes, and the others no larger"
+        );
+        x.pick("gather from", axis, &places).reshape(index.shape())
+    }
+
+    /// The slices along `axis` at the positions listed in `index`, which holds i64 on one axis.
+    #[track_caller]
+    pub fn index_select(&self, axis: impl Int, index: &Tensor) -> Tensor {
+        let axis = self.axis("select from", axis);
+        let (x, count) = (self.with_an_axis(), index.size());
+        assert!(
+            index.dims() <= 1,
+            "cannot select from {:?} by an index of {:?}: it must have one axis",
+            self.shape(),
+            index.shape()
+        );
+        let (mut along, mut shape) = (vec![1; x.dims()], x.shape().to_vec());
+        (along[axis], shape[axis]) = (count, count);
+        let picked = x.pick("select from", axis, &index.reshape(along).expand(shape));
+        if self.dims() == 0 {
+            picked.reshape(())
+        } else {
+            picked
+        }
+    }
+
+    /// A copy with the order of the elements reversed along each of `axes`.
+    #[track_caller]
+    pub fn flip(&self, axes: impl Ints) -> Tensor {
+        self.axes("flip", axes)
+            .into_iter()
+            .fold(self.clone(), |x, axis| {
+                x.index_select(axis, &x.positions((0..x.length(axis)).rev()))
+            })
+    }
+
+    /// Copies laid end to end, `counts[i]` of them along axis `i`. Extra counts add leading axes.
+    #[track_caller]
+    pub fn repeat(&self, counts: impl Ints) -> Tensor {
+        let (counts, shape) = (to_shape("repeat a tensor by", counts), self.shape());
+        let Some(added) = counts.len().checked_sub(shape.len()) else {
+            panic!("cannot repeat {shape:?} by {counts:?}: each axis needs a count");
+        };
+        let mut x = self.reshape([&vec![1; added], shape].concat());
+        let sizes = x
+            .shape()
+            .iter()
+            .zip(&counts)
+            .map(|(size, &count)| size.saturating_mul(count));
+        let target = to_shape("repeat a tensor into", sizes.collect::<Vec<_>>());
+        for (axis, &size) in target.iter().enumerate() {
+            if size != x.length(axis) {
+                x = x.index_select(axis, &x.positions((0..x.length(axis)).cycle().take(size)));
+            }
+        }
+        x
+    }
+
+    #[track_caller]
+    fn pick(&self, action: &str, axis: usize, index: &Tensor) -> Tensor {
+        let (shape, dtype) = (self.shape().to_vec(), index.dtype());
+        assert!(
+            dtype == DType::I64,
+            "cannot {action} {shape:?} by an index of {dtype}: use i64"
+        );
+        check_devices("index between", self, index);
+        let picked = match self.backend().gather(&self.array, axis, &index.array) {
+            Ok(picked) => self.sibling(picked),
+            Err(position) => {
+                panic!("cannot {action} {shape:?}: axis {axis} has no position {position}")
+            }
+        };
+        let index = index.clone();
+        Operation::new("gather", picked)
+            .rule(self, move |grad| grad.scatter_add(axis, &index, &shape))
+            .finish()
+    }
+
+    /// Adds each element into zeros of `shape`, at the place that a gather would take it from.
+    fn scatter_add(&self, axis: usize, index: &Tensor, shape: &[usize]) -> Tensor {
+        let totals = self
+            .backend()
+            .scatter_add(&self.array, axis, &index.array, shape);
+        let index = index.clone();
+        Operation::new("scatter_add", self.sibling(totals))
+            .rule(self, move |grad| grad.gather(axis, &index))
+            .finish()
+    }
+}

@@ -1,0 +1,75 @@
+//! Which backend does the work.
+
+use std::cell::Cell;
+use std::fmt;
+use std::str::FromStr;
+
+use super::Backend;
+use super::cpu::Cpu;
+use super::naive::Naive;
+
+/// Where a tensor's operations run. Its name, in lower case, parses and prints.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Device {
+    /// One element at a time, by the plainest code. Slow, and easy to trust.
+    Naive,
+    /// Every core, with vector instructions. This is the default.
+    Cpu,
+}
+
+thread_local! {
+    static CURRENT: Cell<Device> = const { Cell::new(Device::Cpu) };
+}
+
+impl Device {
+    /// The device on which the calling thread makes new tensors.
+    pub fn current() -> Self {
+        CURRENT.get()
+    }
+
+    pub(crate) fn backend(self) -> &'static dyn Backend {
+        match self {
+            Self::Naive => &Naive,
+            Self::Cpu => &Cpu,
+        }
+    }
+}
+
+/// Runs `work`, with the tensors that the calling thread makes in it placed on `device`.
+///
+/// ```
+/// # use matchstick::prelude::*;
+/// let x = with_device(Device::Naive, || Tensor::ones([2]));
+/// assert_eq!((x.device(), Device::current()), (Device::Naive, Device::Cpu));
+/// ```
+pub fn with_device<R>(device: Device, work: impl FnOnce() -> R) -> R {
+    let _restore = scopeguard::guard(CURRENT.replace(device), |before| CURRENT.set(before));
+    work()
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Naive => "naive",
+            Self::Cpu => "cpu",
+        })
+    }
+}
+
+/// A name that is no [`Device`]'s.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("there is no device called {0:?}: choose naive or cpu")]
+pub struct ParseDeviceError(String);
+
+impl FromStr for Device {
+    type Err = ParseDeviceError;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        match name {
+            "naive" => Ok(Self::Naive),
+            "cpu" => Ok(Self::Cpu),
+            _ => Err(ParseDeviceError(name.to_owned())),
+        }
+    }
+}

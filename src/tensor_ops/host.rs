@@ -1,0 +1,110 @@
+//! The backends that run on the CPU differ only in a few loops. This makes a backend of those.
+
+use super::dtype::Stored;
+use super::formulas::{self, Number};
+use super::{
+    Array, Backend, BinaryOp, Comparison, DType, Element, Reduction, UnaryOp, lanes, with_data,
+};
+use crate::tensor_data::TensorData;
+
+/// The loops, for any element type and any formula. [`Backend`] says what each must do.
+pub(super) trait Loops {
+    fn map<T: Element, U: Element>(x: &TensorData<T>, f: impl Fn(T) -> U + Sync) -> TensorData<U>;
+
+    fn zip<T: Element, U: Element>(
+        left: &TensorData<T>,
+        right: &TensorData<T>,
+        f: impl Fn(T, T) -> U + Sync,
+    ) -> TensorData<U>;
+
+    fn select<T: Element>(
+        mask: &TensorData<bool>,
+        yes: &TensorData<T>,
+        no: &TensorData<T>,
+    ) -> TensorData<T>;
+
+    /// `fold` adds an element to a result. The elements may be dealt in any way among several
+    /// results, each begun at `start`, which `merge` then joins.
+    fn reduce<T: Element, A: Element>(
+        x: &TensorData<T>,
+        axis: usize,
+        start: A,
+        fold: impl Fn(A, T) -> A + Sync,
+        merge: impl Fn(A, A) -> A + Sync,
+    ) -> TensorData<A>;
+
+    fn matmul<T: Number>(left: &TensorData<T>, right: &TensorData<T>) -> TensorData<T>;
+}
+
+impl<L: Loops> Backend for L {
+    fn map(&self, op: UnaryOp, x: &Array) -> Array {
+        with_data!(x, [F32, F64] x => formulas::map::<L, _>(op, x).into())
+    }
+
+    fn zip(&self, op: BinaryOp, left: &Array, right: &Array) -> Array {
+        with_data!(left, [F32, F64, I64] x => formulas::zip::<L, _>(op, x, right.typed()).into())
+    }
+
+    fn compare(&self, op: Comparison, left: &Array, right: &Array) -> Array {
+        with_data!(left, [F32, F64, I64] x => formulas::compare::<L, _>(op, x, right.typed()))
+            .into()
+    }
+
+    fn select(&self, mask: &Array, yes: &Array, no: &Array) -> Array {
+        with_data!(yes, yes => <L as Loops>::select(mask.typed(), yes, no.typed()).into())
+    }
+
+    fn copy(&self, x: &Array, dtype: DType) -> Array {
+        with_data!(x, x => match dtype {
+            DType::F32 => Array::F32(<L as Loops>::map(x, Stored::cast)),
+            DType::F64 => Array::F64(<L as Loops>::map(x, Stored::cast)),
+            DType::I64 => Array::I64(<L as Loops>::map(x, Stored::cast)),
+            DType::U8 => Array::U8(<L as Loops>::map(x, Stored::cast)),
+            DType::Bool => Array::Bool(<L as Loops>::map(x, Stored::cast)),
+        })
+    }
+
+    fn reduce(&self, op: Reduction, x: &Array, axis: usize) -> Array {
+        with_data!(x, [F32, F64, I64] x => formulas::reduce::<L, _>(op, x, axis).into())
+    }
+
+    fn argmax(&self, x: &Array, axis: usize) -> Array {
+        with_data!(x, [F32, F64, I64] x => lanes::argmax(x, axis)).into()
+    }
+
+    fn cumsum(&self, x: &Array, axis: usize) -> Array {
+        with_data!(x, [F32, F64, I64] x => lanes::cumsum(x, axis).into())
+    }
+
+    fn matmul(&self, left: &Array, right: &Array) -> Array {
+        with_data!(left, [F32, F64, I64] x => <L as Loops>::matmul(x, right.typed()).into())
+    }
+
+    fn gather(&self, x: &Array, axis: usize, index: &Array) -> Result<Array, i64> {
+        with_data!(x, x => lanes::gather(x, axis, index.typed()).map(Array::from))
+    }
+
+    fn scatter_add(&self, values: &Array, axis: usize, index: &Array, shape: &[usize]) -> Array {
+        with_data!(values, [F32, F64] x => lanes::scatter_add(x, axis, index.typed(), shape).into())
+    }
+
+    fn place(&self, parts: &[(&Array, usize)], axis: usize, step: usize, shape: &[usize]) -> Array {
+        with_data!(parts[0].0, first => {
+            let rest = parts[1..].iter().map(|&(part, start)| (part.typed(), start));
+            let parts = std::iter::once((first, parts[0].1)).chain(rest);
+            lanes::place(parts, axis, step, shape).into()
+        })
+    }
+}
+
+/// A kernel's result: `elements`, which fill `shape` in row-major order.
+pub(super) fn output<T: Copy>(elements: Vec<T>, shape: &[usize]) -> TensorData<T> {
+    TensorData::new(elements, shape).expect("the caller checked the result's shape")
+}
+
+/// `values`, with the one for `axis` changed.
+pub(super) fn replaced(values: &[usize], axis: usize, value: usize) -> Vec<usize> {
+    let mut values = values.to_vec();
+    values[axis] = value;
+    values
+}

@@ -1,0 +1,62 @@
+//! The kernels: the few loops that do all of a tensor's arithmetic.
+//!
+//! Each [`Device`] has a backend that provides them. A kernel knows nothing of gradients, and sees
+//! a view only as strides. [`naive`] is the plainest version, and defines what the others must do.
+
+mod array;
+mod cpu;
+mod device;
+mod dtype;
+mod formulas;
+mod host;
+mod lanes;
+pub mod naive;
+mod walk;
+
+pub(crate) use array::{Array, with_data};
+pub use device::{Device, ParseDeviceError, with_device};
+pub use dtype::{DType, Element};
+pub(crate) use formulas::{BinaryOp, Comparison, Reduction, UnaryOp};
+
+/// What a device must provide.
+///
+/// Callers have checked shapes and element types. Every result is new and contiguous, and does not
+/// depend on the number of threads. Arithmetic is asked only of f32, f64 and i64.
+pub(crate) trait Backend {
+    /// Applies `op` to each element of a float array.
+    fn map(&self, op: UnaryOp, x: &Array) -> Array;
+
+    /// Applies `op` to each pair of elements, broadcasting.
+    fn zip(&self, op: BinaryOp, left: &Array, right: &Array) -> Array;
+
+    /// Compares each pair of elements, broadcasting.
+    fn compare(&self, op: Comparison, left: &Array, right: &Array) -> Array;
+
+    /// Takes each element from `yes` or `no`, as `mask` says. The three have one shape.
+    fn select(&self, mask: &Array, yes: &Array, no: &Array) -> Array;
+
+    /// Copies the elements, converting them to `dtype`.
+    fn copy(&self, x: &Array, dtype: DType) -> Array;
+
+    /// Combines the elements along `axis`, which is left with size 1.
+    fn reduce(&self, op: Reduction, x: &Array, axis: usize) -> Array;
+
+    /// Where along `axis` the first NaN is, or else the first maximum. It is left with size 1.
+    fn argmax(&self, x: &Array, axis: usize) -> Array;
+
+    /// Running totals along `axis`.
+    fn cumsum(&self, x: &Array, axis: usize) -> Array;
+
+    /// Multiplies `[batch.., m, k]` by `[batch.., k, n]`.
+    fn matmul(&self, left: &Array, right: &Array) -> Array;
+
+    /// For each place in `index`, reads `x` there, but along `axis` at the number found in `index`.
+    /// A number outside that axis is the error.
+    fn gather(&self, x: &Array, axis: usize, index: &Array) -> Result<Array, i64>;
+
+    /// The reverse of a gather that succeeded: adds each of `values` into zeros of `shape`.
+    fn scatter_add(&self, values: &Array, axis: usize, index: &Array, shape: &[usize]) -> Array;
+
+    /// Zeros of `shape`, with each part written along `axis` from its start, at every `step`.
+    fn place(&self, parts: &[(&Array, usize)], axis: usize, step: usize, shape: &[usize]) -> Array;
+}

@@ -1,0 +1,69 @@
+//! The plainest backend: one element at a time, each found from its index.
+
+mod strided;
+
+pub use strided::{map, reduce, zip};
+
+use super::Element;
+use super::formulas::Number;
+use super::host::{Loops, output, replaced};
+use crate::tensor_data::{TensorData, index_to_position, to_index};
+
+pub(super) struct Naive;
+
+const CHECKED: &str = "the caller checked that the shapes broadcast";
+
+// Formulas are passed as `&dyn Fn`, so that a change to a loop recompiles a few copies of it, and
+// not one for each formula.
+impl Loops for Naive {
+    fn map<T: Element, U: Element>(x: &TensorData<T>, f: impl Fn(T) -> U + Sync) -> TensorData<U> {
+        map(x, &f as &dyn Fn(T) -> U)
+    }
+
+    fn zip<T: Element, U: Element>(
+        left: &TensorData<T>,
+        right: &TensorData<T>,
+        f: impl Fn(T, T) -> U + Sync,
+    ) -> TensorData<U> {
+        zip(left, right, &f as &dyn Fn(T, T) -> U).expect(CHECKED)
+    }
+
+    fn select<T: Element>(
+        mask: &TensorData<bool>,
+        yes: &TensorData<T>,
+        no: &TensorData<T>,
+    ) -> TensorData<T> {
+        let taken = zip(mask, yes, |take, yes| take.then_some(yes)).expect(CHECKED);
+        zip(&taken, no, Option::unwrap_or).expect(CHECKED)
+    }
+
+    fn reduce<T: Element, A: Element>(
+        x: &TensorData<T>,
+        axis: usize,
+        start: A,
+        fold: impl Fn(A, T) -> A + Sync,
+        _merge: impl Fn(A, A) -> A + Sync,
+    ) -> TensorData<A> {
+        reduce(x, axis, start, &fold as &dyn Fn(A, T) -> A)
+    }
+
+    fn matmul<T: Number>(left: &TensorData<T>, right: &TensorData<T>) -> TensorData<T> {
+        let (rows, columns) = (left.dims() - 2, left.dims() - 1);
+        let shape = replaced(left.shape(), columns, right.shape()[columns]);
+        // With these, an index of the result finds the start of its row, and of its column.
+        let to_row = replaced(left.strides(), columns, 0);
+        let to_column = replaced(right.strides(), rows, 0);
+        let (across, down) = (left.strides()[columns], right.strides()[rows]);
+        let mut index = vec![0; shape.len()];
+        let element = |ordinal| {
+            to_index(ordinal, &shape, &mut index);
+            let row = left.offset() + index_to_position(&index, &to_row);
+            let column = right.offset() + index_to_position(&index, &to_column);
+            (0..left.shape()[columns]).fold(T::default(), |total, k| {
+                let x = left.storage()[row + k * across];
+                total.plus(x.times(right.storage()[column + k * down]))
+            })
+        };
+        output((0..shape.iter().product()).map(element).collect(), &shape)
+    }
+}
