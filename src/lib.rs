@@ -42,8 +42,8 @@ pub mod viz;
 pub mod prelude {
     pub use crate::module::{Mode, Module, Parameter};
     pub use crate::nn::{
-        Gelu, Layer, Linear, Relu, Sequential, Sigmoid, Tanh, bce_with_logits, cross_entropy,
-        mse_loss,
+        Flatten, Gelu, Layer, Linear, Relu, Sequential, Sigmoid, Tanh, bce_with_logits,
+        cross_entropy, mse_loss,
     };
     pub use crate::optim::{Optimizer, Sgd};
     pub use crate::random::manual_seed;

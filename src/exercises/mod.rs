@@ -1,1 +1,7 @@
-//! x
+//! Functions that the course has students write, and that the library itself never calls.
+//!
+//! The `exercises` project runs them.
+
+pub mod newton;
+pub mod properties;
+pub mod views;

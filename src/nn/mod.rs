@@ -9,11 +9,13 @@
 //! ```
 
 mod activations;
+mod flatten;
 mod linear;
 mod loss;
 mod sequential;
 
 pub use activations::{Gelu, Relu, Sigmoid, Tanh};
+pub use flatten::Flatten;
 pub use linear::Linear;
 pub use loss::{bce_with_logits, cross_entropy, mse_loss};
 pub use sequential::Sequential;

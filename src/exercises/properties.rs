@@ -1,0 +1,52 @@
+//! Laws that operators must obey.
+//!
+//! Each function is handed operators and some numbers, and says whether a law holds *for those
+//! numbers*. A property test then tries it on hundreds. It must be true for right operators on all
+//! numbers from −10 to 10, in spite of rounding, and false where the law is broken by 0.001 or more.
+//! A result of NaN breaks every law. Compare with [`is_close`].
+
+use crate::operators::is_close;
+
+/// An operator of one number.
+pub type Unary = fn(f64) -> f64;
+
+/// An operator of two numbers.
+pub type Binary = fn(f64, f64) -> f64;
+
+/// Whether `op` gives the same result for `x` and `y` in either order.
+pub fn commutes(op: Binary, x: f64, y: f64) -> bool {
+    is_close(op(x, y), op(y, x))
+}
+
+/// Whether multiplying `x` by the sum of `y` and `z` gives the same as multiplying it by each and
+/// then adding. Use only the `mul` and `add` given, with `x` as the first argument of `mul`.
+pub fn distributes(mul: Binary, add: Binary, x: f64, y: f64, z: f64) -> bool {
+    is_close(mul(x, add(y, z)), add(mul(x, y), mul(x, z)))
+}
+
+/// Whether applying `f` to `x`, and then `undo` to the result, gives `x` back.
+pub fn undoes(undo: Unary, f: Unary, x: f64) -> bool {
+    is_close(undo(f(x)), x)
+}
+
+/// Whether `max`, given `x` and then `y`, returns one of the two, and neither is larger than that.
+pub fn is_maximum(max: Binary, x: f64, y: f64) -> bool {
+    let result = max(x, y);
+    (result == x || result == y) && result >= x && result >= y
+}
+
+/// Whether `f` has the three marks of a sigmoid:
+///
+/// - its value at `x` is between 0 and 1, both included;
+/// - its values at `x` and at `-x` add up to 1;
+/// - its value at `x + 1` is strictly greater than its value at `x`.
+pub fn is_sigmoid_shaped(f: Unary, x: f64) -> bool {
+    let here = f(x);
+    (0.0..=1.0).contains(&here) && is_close(here + f(-x), 1.0) && f(x + 1.0) > here
+}
+
+/// Whether the backward helper `back` treats `d_out` as a factor: its result at `x` for `d_out` is
+/// `d_out` times its result there for 1.
+pub fn scales_with_d_out(back: Binary, x: f64, d_out: f64) -> bool {
+    is_close(back(x, d_out), d_out * back(x, 1.0))
+}

@@ -1,0 +1,20 @@
+//! The layer that turns images into vectors.
+
+use super::Layer;
+use crate::module::Module;
+use crate::tensor::Tensor;
+
+/// Turns `[batch, more..]` into `[batch, features]`, by joining every axis after the first.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Flatten;
+
+impl Module<Tensor> for Flatten {}
+
+impl Layer for Flatten {
+    fn forward(&self, input: &Tensor) -> Tensor {
+        let Some((&batch, rest)) = input.shape().split_first() else {
+            panic!("cannot flatten []: it needs a batch axis");
+        };
+        input.reshape([batch, rest.iter().product()])
+    }
+}
