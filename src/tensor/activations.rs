@@ -4,21 +4,25 @@ use super::{Int, Tensor, keepdim};
 
 impl Tensor {
     /// Each element if it is positive, and otherwise that element times `slope`.
+    #[track_caller]
     pub fn leaky_relu(&self, slope: f64) -> Tensor {
         self.gt(0.0).if_else(self, self * slope)
     }
 
     /// Each element times its [`sigmoid`](Self::sigmoid).
+    #[track_caller]
     pub fn silu(&self) -> Tensor {
         self * self.sigmoid()
     }
 
     /// Each element times the chance that a standard normal draw is below it.
+    #[track_caller]
     pub fn gelu(&self) -> Tensor {
         self * self.normal_cdf()
     }
 
     /// The approximation of [`gelu`](Self::gelu) by tanh that GPT-2 uses.
+    #[track_caller]
     pub fn gelu_tanh(&self) -> Tensor {
         let x = self.floats();
         let inner = (&x + &x * &x * &x * 0.044715) * std::f64::consts::FRAC_2_PI.sqrt();
@@ -48,6 +52,7 @@ impl Tensor {
 
     /// Shifts the largest element to 0, so that exp cannot overflow. A softmax does not notice the
     /// shift, so no gradient need flow through it.
+    #[track_caller]
     fn below_maximum(&self, axis: usize) -> Tensor {
         let x = self.floats();
         if x.size() == 0 {

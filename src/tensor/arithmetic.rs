@@ -13,8 +13,10 @@ fn begin(
     y: &Tensor,
 ) -> (Operation, Tensor, Tensor) {
     let (x, y) = promote(action, x, y);
-    common_shape(action, x.shape(), y.shape());
-    let value = x.backend().zip(op, &x.numbers().array, &y.numbers().array);
+    let shape = common_shape(action, x.shape(), y.shape());
+    let (left, right) = (x.numbers(), y.numbers());
+    let backend = x.backend_for(action, &shape, left.dtype());
+    let value = backend.zip(op, &left.array, &right.array);
     (
         Operation::new(action, x.sibling(value).to_dtype(x.dtype())),
         x,

@@ -33,7 +33,8 @@ pub struct GradCheckError {
 ///
 /// # Errors
 ///
-/// At the first element where the two differ by more than `1e-5 × (1 + |estimate|)`.
+/// At the first element where the two differ by more than `1e-5 × (1 + |estimate|)`, or either is
+/// not finite.
 pub fn grad_check(
     f: impl Fn(&[Tensor]) -> Tensor,
     inputs: &[Tensor],
@@ -73,7 +74,7 @@ pub fn grad_check(
             };
             let estimated = (moved_by(EPSILON) - moved_by(-EPSILON)) / (2.0 * EPSILON);
             let agree = (computed - estimated).abs() <= TOLERANCE * (1.0 + estimated.abs());
-            if !agree {
+            if !agree || estimated.is_infinite() {
                 return Err(GradCheckError {
                     input,
                     element,

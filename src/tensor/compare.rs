@@ -7,11 +7,9 @@ use crate::tensor_ops::{Comparison, DType};
 #[track_caller]
 fn compare(op: Comparison, x: &Tensor, y: &Tensor) -> Tensor {
     let (x, y) = promote("compare", x, y);
-    common_shape("compare", x.shape(), y.shape());
-    x.sibling(
-        x.backend()
-            .compare(op, &x.numbers().array, &y.numbers().array),
-    )
+    let shape = common_shape("compare", x.shape(), y.shape());
+    let backend = x.backend_for("compare", &shape, DType::Bool);
+    x.sibling(backend.compare(op, &x.numbers().array, &y.numbers().array))
 }
 
 /// Each comparison broadcasts, and gives a tensor of bool. With NaN, only `ne` is true.
@@ -103,14 +101,12 @@ impl Tensor {
         let shape = common_shape(ACTION, yes.shape(), no.shape());
         let shape = common_shape("apply a mask between", self.shape(), &shape);
         let [mask, x, y] = [self, &yes, &no].map(|part| part.detach().expand(&shape).array);
+        let backend = self.backend_for("choose by a mask of", &shape, yes.dtype());
         let (taken, not_taken) = (self.clone(), self.clone());
-        Operation::new(
-            "if_else",
-            self.sibling(self.backend().select(&mask, &x, &y)),
-        )
-        .rule(&yes, move |grad| taken.if_else(grad, 0.0))
-        .rule(&no, move |grad| not_taken.if_else(0.0, grad))
-        .finish()
+        Operation::new("if_else", self.sibling(backend.select(&mask, &x, &y)))
+            .rule(&yes, move |grad| taken.if_else(grad, 0.0))
+            .rule(&no, move |grad| not_taken.if_else(0.0, grad))
+            .finish()
     }
 
     /// This tensor, with `value` wherever `mask` is true. The element type stays.
@@ -122,6 +118,7 @@ impl Tensor {
     /// Each element raised to at least `low`, and then lowered to at most `high`.
     ///
     /// Either may be infinite. The gradient passes where nothing changed.
+    #[track_caller]
     pub fn clamp(&self, low: f64, high: f64) -> Tensor {
         let x = self.floats();
         let raised = x.masked_fill(&x.lt(low), low);
@@ -138,7 +135,7 @@ impl Tensor {
                 self.shape()
             );
         };
-        let rightward = self.positions(0..columns) - self.positions(0..rows).unsqueeze(1);
+        let rightward = self.positions(columns, |i| i) - self.positions(rows, |i| i).unsqueeze(1);
         self.masked_fill(&rightward.gt(diagonal as f64), 0.0)
     }
 }

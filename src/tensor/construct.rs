@@ -8,7 +8,7 @@ use rand_distr::StandardNormal;
 use super::arguments::to_shape;
 use super::{Ints, Tensor, or_panic};
 use crate::random::with_generator;
-use crate::tensor_data::TensorData;
+use crate::tensor_data::{TensorData, reserve};
 use crate::tensor_ops::{Array, DType, Device, Element};
 
 /// An f32, or arrays of them nested to any depth: what [`Tensor::new`] takes.
@@ -132,16 +132,16 @@ impl Tensor {
     /// Random f32, spread evenly from 0 up to but not including 1.
     #[track_caller]
     pub fn rand(shape: impl Ints) -> Tensor {
-        let shape = to_shape(MAKE, shape);
-        with_generator(|generator| Tensor::from_fn(&shape[..], |_| generator.random::<f32>()))
+        Tensor::from_fn(shape, |_| {
+            with_generator(|generator| generator.random::<f32>())
+        })
     }
 
     /// Random f32 from the normal distribution with mean 0 and variance 1.
     #[track_caller]
     pub fn randn(shape: impl Ints) -> Tensor {
-        let shape = to_shape(MAKE, shape);
-        with_generator(|generator| {
-            Tensor::from_fn(&shape[..], |_| generator.sample::<f32, _>(StandardNormal))
+        Tensor::from_fn(shape, |_| {
+            with_generator(|generator| generator.sample::<f32, _>(StandardNormal))
         })
     }
 
@@ -152,20 +152,16 @@ impl Tensor {
             !range.is_empty(),
             "cannot draw from {range:?}: the range is empty"
         );
-        let shape = to_shape(MAKE, shape);
-        with_generator(|generator| {
-            Tensor::from_fn(&shape[..], |_| generator.random_range(range.clone()))
+        Tensor::from_fn(shape, |_| {
+            with_generator(|generator| generator.random_range(range.clone()))
         })
     }
 
     #[track_caller]
     fn from_fn<T: Element>(shape: impl Ints, element: impl FnMut(usize) -> T) -> Tensor {
         let shape = to_shape(MAKE, shape);
-        let (size, mut elements) = (shape.iter().product(), Vec::new());
-        if let Err(error) = elements.try_reserve_exact(size) {
-            panic!("cannot {MAKE} {shape:?}: {error}");
-        }
-        elements.extend((0..size).map(element));
+        let mut elements = or_panic(reserve(&shape), format_args!("make a tensor"));
+        elements.extend((0..shape.iter().product()).map(element));
         Tensor::from_vec(elements, &shape[..])
     }
 
@@ -184,11 +180,10 @@ impl Tensor {
         })
     }
 
-    /// A list of positions as a tensor of i64, on this tensor's device.
-    pub(super) fn positions(&self, positions: impl Iterator<Item = usize>) -> Tensor {
-        let positions: Vec<i64> = positions.map(|position| position as i64).collect();
-        let count = positions.len();
-        Tensor::from_vec(positions, count).to_device(self.device)
+    /// A list of `count` positions as a tensor of i64, on this tensor's device.
+    #[track_caller]
+    pub(super) fn positions(&self, count: usize, position: impl Fn(usize) -> usize) -> Tensor {
+        Tensor::from_fn(count, |i| position(i) as i64).to_device(self.device)
     }
 }
 

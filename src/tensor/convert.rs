@@ -9,17 +9,16 @@ impl Tensor {
     ///
     /// Floats become integers by dropping the fraction, integers wrap around into a byte, and
     /// everything but 0 is true.
+    #[track_caller]
     pub fn to_dtype(&self, dtype: DType) -> Tensor {
         let from = self.dtype();
         if from == dtype {
             return self.clone();
         }
-        Operation::new(
-            "to_dtype",
-            self.sibling(self.backend().copy(&self.array, dtype)),
-        )
-        .rule(self, move |grad| grad.to_dtype(from))
-        .finish()
+        let backend = self.backend_for("convert", self.shape(), dtype);
+        Operation::new("to_dtype", self.sibling(backend.copy(&self.array, dtype)))
+            .rule(self, move |grad| grad.to_dtype(from))
+            .finish()
     }
 
     /// This tensor on `device`. Gradients flow back to where it was.
@@ -45,11 +44,13 @@ impl Tensor {
     }
 
     /// This tensor if it [is contiguous](Self::is_contiguous), and otherwise a copy that is.
+    #[track_caller]
     pub fn contiguous(&self) -> Tensor {
         if self.is_contiguous() {
             return self.clone();
         }
-        let copy = self.backend().copy(&self.array, self.dtype());
+        let backend = self.backend_for("copy", self.shape(), self.dtype());
+        let copy = backend.copy(&self.array, self.dtype());
         Operation::new("contiguous", self.sibling(copy))
             .rule(self, Tensor::clone)
             .finish()
@@ -58,11 +59,13 @@ impl Tensor {
     /// The elements as an array of `T`, converted as by [`to_dtype`](Self::to_dtype).
     ///
     /// If they are already of that type, it shares their storage and layout.
+    #[track_caller]
     pub fn to_data<T: Element>(&self) -> TensorData<T> {
         self.detach().to_dtype(T::DTYPE).array.typed().clone()
     }
 
     /// The elements in row-major order, converted to `T` as by [`to_dtype`](Self::to_dtype).
+    #[track_caller]
     pub fn to_vec<T: Element>(&self) -> Vec<T> {
         self.detach().contiguous().to_data().to_vec()
     }
@@ -79,6 +82,7 @@ impl Tensor {
     }
 
     /// This tensor, with integers and truth values converted to f32.
+    #[track_caller]
     pub(super) fn floats(&self) -> Tensor {
         self.to_dtype(if self.dtype().is_float() {
             self.dtype()
@@ -88,6 +92,7 @@ impl Tensor {
     }
 
     /// This tensor in a type that kernels do arithmetic on: bytes and truth values become i64.
+    #[track_caller]
     pub(super) fn numbers(&self) -> Tensor {
         self.to_dtype(if self.dtype().is_float() {
             self.dtype()

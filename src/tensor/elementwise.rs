@@ -3,10 +3,11 @@
 //! Those that can give a fraction turn integers into f32.
 
 use super::{Operation, Tensor, arithmetic};
-use crate::tensor_ops::UnaryOp;
+use crate::tensor_ops::{DType, UnaryOp};
 
 impl Tensor {
     /// The logistic function, 1 / (1 + e⁻ˣ).
+    #[track_caller]
     pub fn sigmoid(&self) -> Tensor {
         self.begin(UnaryOp::Sigmoid, "sigmoid")
             .rule_with_output(self, |grad, y| grad * (y * (1.0 - y)))
@@ -14,6 +15,7 @@ impl Tensor {
     }
 
     /// The number e to the power of each element.
+    #[track_caller]
     pub fn exp(&self) -> Tensor {
         self.begin(UnaryOp::Exp, "exp")
             .rule_with_output(self, exp_backward)
@@ -21,6 +23,7 @@ impl Tensor {
     }
 
     /// The natural logarithm.
+    #[track_caller]
     pub fn log(&self) -> Tensor {
         let x = self.clone();
         self.begin(UnaryOp::Log, "log")
@@ -29,6 +32,7 @@ impl Tensor {
     }
 
     /// Each element if it is positive or NaN, and otherwise 0.
+    #[track_caller]
     pub fn relu(&self) -> Tensor {
         if !self.dtype().is_float() {
             return self.maximum(self.zeros_like());
@@ -58,6 +62,7 @@ fn relu_backward(grad: &Tensor, output: &Tensor) -> Tensor {
 
 impl Tensor {
     /// The absolute value. At 0 its slope counts as 0.
+    #[track_caller]
     pub fn abs(&self) -> Tensor {
         if !self.dtype().is_float() {
             return self
@@ -67,11 +72,12 @@ impl Tensor {
         }
         let x = self.detach();
         self.begin(UnaryOp::Abs, "abs")
-            .rule(self, move |grad| grad * x.map(UnaryOp::Sign))
+            .rule(self, move |grad| grad * x.map(UnaryOp::Sign, "sign"))
             .finish()
     }
 
     /// The square root.
+    #[track_caller]
     pub fn sqrt(&self) -> Tensor {
         self.begin(UnaryOp::Sqrt, "sqrt")
             .rule_with_output(self, |grad, y| grad / (2.0 * y))
@@ -79,11 +85,13 @@ impl Tensor {
     }
 
     /// One divided by each element.
+    #[track_caller]
     pub fn reciprocal(&self) -> Tensor {
         1.0 / self
     }
 
     /// The sine, of radians.
+    #[track_caller]
     pub fn sin(&self) -> Tensor {
         let x = self.clone();
         self.begin(UnaryOp::Sin, "sin")
@@ -92,6 +100,7 @@ impl Tensor {
     }
 
     /// The cosine, of radians.
+    #[track_caller]
     pub fn cos(&self) -> Tensor {
         let x = self.clone();
         self.begin(UnaryOp::Cos, "cos")
@@ -100,6 +109,7 @@ impl Tensor {
     }
 
     /// The hyperbolic tangent.
+    #[track_caller]
     pub fn tanh(&self) -> Tensor {
         self.begin(UnaryOp::Tanh, "tanh")
             .rule_with_output(self, |grad, y| grad * (1.0 - y * y))
@@ -107,6 +117,7 @@ impl Tensor {
     }
 
     /// The logarithm of the [`sigmoid`](Self::sigmoid), finite even where that rounds to 0.
+    #[track_caller]
     pub fn logsigmoid(&self) -> Tensor {
         let x = self.clone();
         self.begin(UnaryOp::LogSigmoid, "logsigmoid")
@@ -115,6 +126,7 @@ impl Tensor {
     }
 
     /// The chance that a draw from the standard normal distribution is below each element.
+    #[track_caller]
     pub(super) fn normal_cdf(&self) -> Tensor {
         let (x, peak) = (self.clone(), std::f64::consts::TAU.sqrt().recip());
         self.begin(UnaryOp::NormalCdf, "gelu")
@@ -124,6 +136,10 @@ impl Tensor {
 
     #[track_caller]
     pub(super) fn negated(&self) -> Tensor {
+        assert!(
+            self.dtype() != DType::Bool,
+            "cannot negate a tensor of bool: `eq(0.0)` gives the opposite mask"
+        );
         if !self.dtype().is_float() {
             return arithmetic::sub(&self.zeros_like(), self);
         }
@@ -132,11 +148,15 @@ impl Tensor {
             .finish()
     }
 
+    #[track_caller]
     fn begin(&self, op: UnaryOp, name: &'static str) -> Operation {
-        Operation::new(name, self.map(op))
+        Operation::new(name, self.map(op, name))
     }
 
-    fn map(&self, op: UnaryOp) -> Tensor {
-        self.sibling(self.backend().map(op, &self.floats().array))
+    #[track_caller]
+    fn map(&self, op: UnaryOp, name: &str) -> Tensor {
+        let x = self.floats();
+        let backend = x.backend_for(format_args!("apply {name} to"), x.shape(), x.dtype());
+        x.sibling(backend.map(op, &x.array))
     }
 }

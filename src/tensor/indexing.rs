@@ -54,11 +54,12 @@ impl Tensor {
     /// A copy with the order of the elements reversed along each of `axes`.
     #[track_caller]
     pub fn flip(&self, axes: impl Ints) -> Tensor {
-        self.axes("flip", axes)
-            .into_iter()
-            .fold(self.clone(), |x, axis| {
-                x.index_select(axis, &x.positions((0..x.length(axis)).rev()))
-            })
+        let mut x = self.clone();
+        for axis in self.axes("flip", axes) {
+            let length = x.length(axis);
+            x = x.index_select(axis, &x.positions(length, |i| length - 1 - i));
+        }
+        x
     }
 
     /// Copies laid end to end, `counts[i]` of them along axis `i`. Extra counts add leading axes.
@@ -77,7 +78,7 @@ impl Tensor {
         let target = to_shape("repeat a tensor into", sizes.collect::<Vec<_>>());
         for (axis, &size) in target.iter().enumerate() {
             if size != x.length(axis) {
-                x = x.index_select(axis, &x.positions((0..x.length(axis)).cycle().take(size)));
+                x = x.index_select(axis, &x.positions(size, |i| i % x.length(axis)));
             }
         }
         x
@@ -91,7 +92,8 @@ impl Tensor {
             "cannot {action} {shape:?} by an index of {dtype}: use i64"
         );
         check_devices("index between", self, index);
-        let picked = match self.backend().gather(&self.array, axis, &index.array) {
+        let backend = self.backend_for(action, index.shape(), self.dtype());
+        let picked = match backend.gather(&self.array, axis, &index.array) {
             Ok(picked) => self.sibling(picked),
             Err(position) => {
                 panic!("cannot {action} {shape:?}: axis {axis} has no position {position}")
@@ -105,9 +107,8 @@ impl Tensor {
 
     /// Adds each element into zeros of `shape`, at the place that a gather would take it from.
     fn scatter_add(&self, axis: usize, index: &Tensor, shape: &[usize]) -> Tensor {
-        let totals = self
-            .backend()
-            .scatter_add(&self.array, axis, &index.array, shape);
+        let backend = self.backend_for("scatter", shape, self.dtype());
+        let totals = backend.scatter_add(&self.array, axis, &index.array, shape);
         let index = index.clone();
         Operation::new("scatter_add", self.sibling(totals))
             .rule(self, move |grad| grad.gather(axis, &index))

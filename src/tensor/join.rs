@@ -114,7 +114,8 @@ impl Tensor {
             .iter()
             .map(|&(part, start)| (&part.array, start))
             .collect();
-        let whole = first.sibling(first.backend().place(&arrays, axis, step, &shape));
+        let backend = first.backend_for("extend", &shape, first.dtype());
+        let whole = first.sibling(backend.place(&arrays, axis, step, &shape));
         let mut whole = Operation::new("join", whole);
         for &(part, start) in parts {
             let end = start

@@ -42,7 +42,7 @@ impl Tensor {
         let Ok(batch) = shape_broadcast(left_batch, right_batch) else {
             panic!("cannot multiply {a:?} by {b:?}: the batch axes do not broadcast");
         };
-        to_shape("multiply matrices into", [&batch[..], &[m, n]].concat());
+        let shape = to_shape("multiply matrices into", [&batch[..], &[m, n]].concat());
 
         let x = left
             .detach()
@@ -52,8 +52,9 @@ impl Tensor {
             .detach()
             .numbers()
             .expand([&batch[..], &[k, n]].concat());
+        let backend = self.backend_for("multiply", &shape, x.dtype());
         let value = self
-            .sibling(self.backend().matmul(&x.array, &y.array))
+            .sibling(backend.matmul(&x.array, &y.array))
             .to_dtype(left.dtype());
         let (x, y) = (left.clone(), right.clone());
         let product = Operation::new("matmul", value)

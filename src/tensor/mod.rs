@@ -20,18 +20,22 @@ mod check;
 mod compare;
 mod construct;
 mod convert;
+mod cumsum;
 mod elementwise;
+mod extremes;
 mod graph;
 mod indexing;
 mod join;
 mod matmul;
 mod operand;
+mod plan;
 mod reductions;
 mod signs;
 mod unbroadcast;
 mod views;
 
 use std::fmt;
+use std::hint::black_box;
 use std::sync::Arc;
 
 pub use arguments::{Axes, Int, Ints, KeepDim, keepdim};
@@ -42,8 +46,11 @@ pub use graph::{Operation, no_grad};
 pub use operand::Operand;
 pub use unbroadcast::unbroadcast;
 
-use crate::tensor_data::IndexingError;
+use crate::tensor_data::{IndexingError, reserve};
 use crate::tensor_ops::{Array, Backend, DType, Device, with_data};
+
+/// A result of at most this many elements is allocated without a trial.
+const SURELY_FITS: usize = 1 << 26;
 
 /// An array of any rank, with an element type, a device, and perhaps a history.
 ///
@@ -53,7 +60,8 @@ use crate::tensor_ops::{Array, Backend, DType, Device, with_data};
 /// # Panics
 ///
 /// A wrong shape, axis, element type or device is a bug in the caller. Every operation panics on
-/// one, with a message that names the operation and what did not fit.
+/// one, with a message that names the operation and what did not fit. So does one whose
+/// result is too large for memory.
 #[derive(Clone)]
 pub struct Tensor {
     array: Array,
@@ -92,7 +100,25 @@ impl Tensor {
         self.device
     }
 
-    fn backend(&self) -> &'static dyn Backend {
+    /// This tensor's backend, once it is known that a result of `shape` and `dtype` fits in memory.
+    ///
+    /// A kernel whose allocation failed would end the process, so a large one is tried here first.
+    #[track_caller]
+    fn backend_for(
+        &self,
+        action: impl fmt::Display,
+        shape: &[usize],
+        dtype: DType,
+    ) -> &'static dyn Backend {
+        if shape.iter().product::<usize>() > SURELY_FITS {
+            // Without `black_box`, the compiler would drop an allocation that nothing uses.
+            let room = match dtype {
+                DType::F64 | DType::I64 => black_box(reserve::<u64>(shape)).map(drop),
+                DType::F32 => black_box(reserve::<u32>(shape)).map(drop),
+                DType::U8 | DType::Bool => black_box(reserve::<u8>(shape)).map(drop),
+            };
+            or_panic(room, format_args!("{action} {:?}", self.shape()));
+        }
         self.device.backend()
     }
 

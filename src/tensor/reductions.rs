@@ -1,28 +1,19 @@
-//! Combining elements along axes.
+//! Sums and products along axes, and what is made of them.
 
-use super::{Axes, Int, Operation, Tensor, keepdim, no_grad};
+use super::plan::Plan;
+use super::{Axes, Operation, Tensor, keepdim};
 use crate::tensor_ops::Reduction;
-
-/// Which axes a reduction combines, and the shapes that follow.
-struct Plan {
-    axes: Vec<usize>,
-    /// The input's shape, with 1 on each combined axis.
-    kept: Vec<usize>,
-    /// The result's shape.
-    shape: Vec<usize>,
-    /// How many elements go into each result.
-    count: usize,
-}
 
 impl Tensor {
     /// The sum along `axes`. Bytes and truth values are summed as i64, and an empty sum is 0.
     ///
-    /// Totals are kept in f64, so a long sum of f32 loses nothing to rounding on the way.
+    /// Totals along an axis are kept in f64, so a long sum of f32 is rounded only at its end.
     #[track_caller]
     pub fn sum(&self, axes: impl Axes) -> Tensor {
         self.sum_by(self.plan("sum", axes))
     }
 
+    #[track_caller]
     fn sum_by(&self, plan: Plan) -> Tensor {
         let (shape, axes) = (self.shape().to_vec(), plan.axes.clone());
         Operation::new("sum", self.reduce(Reduction::Sum, &plan))
@@ -45,6 +36,7 @@ fn sum_backward(grad: &Tensor, input_shape: &[usize], axes: &[usize]) -> Tensor 
 
 impl Tensor {
     /// The sum of all the elements, as a tensor of rank 0.
+    #[track_caller]
     pub fn sum_all(&self) -> Tensor {
         self.sum(self.all_axes())
     }
@@ -72,56 +64,14 @@ impl Tensor {
         (&deviation * &deviation).sum_by(plan) / freedom
     }
 
-    /// The maximum along `axes`, or NaN if there is one. Ties share the gradient equally.
-    #[track_caller]
-    pub fn amax(&self, axes: impl Axes) -> Tensor {
-        self.extreme(
-            Reduction::Max,
-            "amax",
-            self.nonempty_plan("take the maximum of", axes),
-        )
-    }
-
-    /// The minimum along `axes`, or NaN if there is one. Ties share the gradient equally.
-    #[track_caller]
-    pub fn amin(&self, axes: impl Axes) -> Tensor {
-        self.extreme(
-            Reduction::Min,
-            "amin",
-            self.nonempty_plan("take the minimum of", axes),
-        )
-    }
-
-    fn extreme(&self, op: Reduction, name: &'static str, plan: Plan) -> Tensor {
-        let x = self.detach();
-        Operation::new(name, self.reduce(op, &plan).to_dtype(self.dtype()))
-            .rule_with_output(self, move |grad, best| {
-                let winners = x.eq(best.reshape(&plan.kept)).to_dtype(x.dtype());
-                grad.reshape(&plan.kept) / winners.sum(keepdim(&plan.axes)) * winners
-            })
-            .finish()
-    }
-
-    /// The position along `axis` of the maximum, as i64. The first NaN wins, and else the first tie.
-    #[track_caller]
-    pub fn argmax(&self, axis: impl Int) -> Tensor {
-        let plan = self.nonempty_plan("find the maximum of", axis.to_isize());
-        let x = self.detach().numbers().with_an_axis();
-        let axis = plan.axes.first().copied().unwrap_or(0);
-        self.sibling(self.backend().argmax(&x.array, axis))
-            .reshape(plan.shape)
-    }
-
     /// The logarithm of the sum of the exponentials along `axes`, without overflow.
     #[track_caller]
     pub fn logsumexp(&self, axes: impl Axes) -> Tensor {
         let (x, plan) = (self.floats(), self.plan("take the log-sum-exp of", axes));
-        let value = no_grad(|| {
-            let top = x.reduce(Reduction::Max, &plan).reshape(&plan.kept);
-            let shift = top.masked_fill(&top.abs().eq(f64::INFINITY), 0.0);
-            ((&x - &shift).exp().sum(keepdim(&plan.axes)).log() + shift).reshape(&plan.shape)
-        });
-        Operation::new("logsumexp", value)
+        let top = x.reduce(Reduction::Max, &plan).reshape(&plan.kept);
+        let shift = top.masked_fill(&top.abs().eq(f64::INFINITY), 0.0);
+        let value = (x.detach() - &shift).exp().sum(keepdim(&plan.axes)).log() + shift;
+        Operation::new("logsumexp", value.reshape(&plan.shape))
             .rule_with_output(self, move |grad, total| {
                 grad.reshape(&plan.kept) * (&x - total.reshape(&plan.kept)).exp()
             })
@@ -146,78 +96,5 @@ impl Tensor {
             }
         }
         x.reshape(plan.shape)
-    }
-
-    /// Running totals along `axis`. Bytes and truth values are summed as i64.
-    #[track_caller]
-    pub fn cumsum(&self, axis: impl Int) -> Tensor {
-        let axis = self.axis("accumulate", axis);
-        let totals = self
-            .backend()
-            .cumsum(&self.detach().numbers().with_an_axis().array, axis);
-        Operation::new("cumsum", self.sibling(totals).reshape(self.shape()))
-            .rule(self, move |grad| grad.flip(axis).cumsum(axis).flip(axis))
-            .finish()
-    }
-
-    /// The values of a reduction, with no history.
-    fn reduce(&self, op: Reduction, plan: &Plan) -> Tensor {
-        let mut array = self.detach().numbers().array;
-        // Long axes go first, so that the arrays in between are small.
-        let mut axes = plan.axes.clone();
-        axes.sort_by_key(|&axis| self.shape()[axis]);
-        for &axis in axes.iter().rev() {
-            array = self.backend().reduce(op, &array, axis);
-        }
-        self.sibling(array).reshape(&plan.shape)
-    }
-
-    fn all_axes(&self) -> Vec<usize> {
-        (0..self.dims()).collect()
-    }
-
-    #[track_caller]
-    fn plan(&self, action: &str, axes: impl Axes) -> Plan {
-        let (axes, keep) = axes.into_parts();
-        let mut axes = self.axes(action, axes);
-        axes.retain(|&axis| axis < self.dims());
-        let (mut kept, mut shape, mut count) = (Vec::new(), Vec::new(), 1);
-        for (axis, &size) in self.shape().iter().enumerate() {
-            if axes.contains(&axis) {
-                count *= size;
-                kept.push(1);
-                shape.extend(keep.then_some(1));
-            } else {
-                kept.push(size);
-                shape.push(size);
-            }
-        }
-        Plan {
-            axes,
-            kept,
-            shape,
-            count,
-        }
-    }
-
-    #[track_caller]
-    fn float_plan(&self, action: &str, axes: impl Axes) -> Plan {
-        let dtype = self.dtype();
-        assert!(
-            dtype.is_float(),
-            "cannot {action} a tensor of {dtype}: convert it with `to_dtype`"
-        );
-        self.plan(action, axes)
-    }
-
-    #[track_caller]
-    fn nonempty_plan(&self, action: &str, axes: impl Axes) -> Plan {
-        let plan = self.plan(action, axes);
-        let (shape, axes) = (self.shape(), &plan.axes);
-        assert!(
-            plan.count > 0,
-            "cannot {action} {shape:?} along {axes:?}: there are no elements"
-        );
-        plan
     }
 }

@@ -9,7 +9,7 @@ impl<T: Copy> TensorData<T> {
     ///
     /// # Errors
     ///
-    /// If it has more than [`MAX_DIMS`](super::MAX_DIMS) axes.
+    /// If it has more than [`MAX_DIMS`](super::MAX_DIMS) axes, or there is not enough memory.
     ///
     /// ```
     /// # use matchstick::tensor_data::TensorData;
@@ -19,11 +19,13 @@ impl<T: Copy> TensorData<T> {
     /// # Ok::<(), matchstick::tensor_data::IndexingError>(())
     /// ```
     pub fn from_ndarray<D: Dimension>(array: &ArrayRef<T, D>) -> Result<Self, IndexingError> {
-        super::checked_size(array.shape())?;
-        Self::new(array.iter().copied().collect(), array.shape())
+        let mut elements = super::reserve(array.shape())?;
+        elements.extend(array.iter().copied());
+        Self::new(elements, array.shape())
     }
 
     /// A copy as an ndarray array in standard layout.
+    #[track_caller]
     pub fn to_ndarray(&self) -> ArrayD<T> {
         ArrayD::from_shape_vec(self.shape(), self.to_vec()).expect("the shape was checked")
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rand::RngExt;
 
 use super::shape::row_major;
-use super::{Dims, IndexingError, checked_size, index_to_position, merge_axes, to_index};
+use super::{Dims, IndexingError, checked_size, index_to_position, merge_axes, reserve, to_index};
 use crate::random::with_generator;
 
 /// An array of any rank up to [`MAX_DIMS`](super::MAX_DIMS): shared storage, and a way to read it.
@@ -193,11 +193,11 @@ impl<T: Copy> TensorData<T> {
     ///
     /// # Errors
     ///
-    /// If `index` is not inside the shape.
+    /// If `index` is not inside the shape, or there is not enough memory for the copy.
     pub fn set(&mut self, index: &[usize], value: T) -> Result<(), IndexingError> {
         self.index(index)?;
         if Arc::strong_count(&self.storage) > 1 || self.may_overlap() {
-            *self = Self::new(self.to_vec(), &self.shape)?;
+            *self = Self::new(self.try_to_vec()?, &self.shape)?;
         }
         let position = self.index(index)?;
         Arc::make_mut(&mut self.storage)[position] = value;
@@ -217,22 +217,39 @@ impl<T: Copy> TensorData<T> {
     }
 
     /// A copy of the elements in row-major order.
+    ///
+    /// # Panics
+    ///
+    /// If there is not enough memory for it.
+    #[track_caller]
     pub fn to_vec(&self) -> Vec<T> {
-        if let Some(elements) = self.as_slice() {
-            return elements.to_vec();
+        match self.try_to_vec() {
+            Ok(elements) => elements,
+            Err(error) => panic!("cannot copy the elements: {error}"),
         }
+    }
+
+    pub(super) fn try_to_vec(&self) -> Result<Vec<T>, IndexingError> {
+        let mut copy = reserve(&self.shape)?;
+        match self.as_slice() {
+            Some(elements) => copy.extend_from_slice(elements),
+            None => copy.extend(self.elements()),
+        }
+        Ok(copy)
+    }
+
+    fn elements(&self) -> impl Iterator<Item = T> {
         let mut index = vec![0; self.dims()];
-        let element = |ordinal| {
+        (0..self.size()).map(move |ordinal| {
             to_index(ordinal, &self.shape, &mut index);
             self.storage[self.offset + index_to_position(&index, &self.strides)]
-        };
-        (0..self.size()).map(element).collect()
+        })
     }
 }
 
 /// Arrays are equal if their shapes and elements are, however they are stored.
 impl<T: Copy + PartialEq> PartialEq for TensorData<T> {
     fn eq(&self, other: &Self) -> bool {
-        self.shape == other.shape && self.to_vec() == other.to_vec()
+        self.shape == other.shape && self.elements().eq(other.elements())
     }
 }

@@ -15,6 +15,10 @@ pub enum IndexingError {
     #[error("shape {shape:?} has too many elements to address")]
     TooLarge { shape: Vec<usize> },
 
+    /// A copy would need more memory than the system will give.
+    #[error("there is not enough memory for an array of shape {shape:?}")]
+    OutOfMemory { shape: Vec<usize> },
+
     /// A shape needs more or fewer elements than there are.
     #[error("shape {shape:?} does not hold exactly {elements} elements")]
     WrongSize { shape: Vec<usize>, elements: usize },

@@ -28,5 +28,5 @@ pub use broadcast::{broadcast_index, shape_broadcast};
 pub use data::TensorData;
 pub use error::IndexingError;
 pub use indexing::{index_to_position, to_index};
-pub(crate) use shape::{Dims, checked_size, merge_axes};
+pub(crate) use shape::{Dims, checked_size, merge_axes, reserve};
 pub use shape::{MAX_DIMS, check_permutation, strides_from_shape};

@@ -12,11 +12,19 @@ pub(crate) type Dims = SmallVec<[usize; 4]>;
 
 /// The strides of a dense *row-major* array, in which the last axis varies fastest.
 ///
+/// # Panics
+///
+/// If the shape has too many axes or elements to be an array's.
+///
 /// ```
 /// # use matchstick::tensor_data::strides_from_shape;
 /// assert_eq!(strides_from_shape(&[2, 3, 4]), [12, 4, 1]);
 /// ```
+#[track_caller]
 pub fn strides_from_shape(shape: &[usize]) -> Vec<usize> {
+    if let Err(error) = checked_size(shape) {
+        panic!("cannot work out strides: {error}");
+    }
     row_major(shape).into_vec()
 }
 
@@ -45,8 +53,22 @@ pub(crate) fn checked_size(shape: &[usize]) -> Result<usize, IndexingError> {
     // A size of 0 must not hide an overflow, since strides are products of the other sizes.
     let mut sizes = shape.iter().map(|&size| size.max(1));
     match sizes.try_fold(1_usize, usize::checked_mul) {
-        Some(bound) if isize::try_from(bound).is_ok() => Ok(shape.iter().product()),
+        Some(bound) if bound < isize::MAX as usize => Ok(shape.iter().product()),
         _ => Err(IndexingError::TooLarge {
+            shape: shape.to_vec(),
+        }),
+    }
+}
+
+/// An empty list with room for the elements of `shape`.
+///
+/// A broadcast view can be far larger than memory, and a plain allocation that fails ends the whole
+/// process.
+pub(crate) fn reserve<T>(shape: &[usize]) -> Result<Vec<T>, IndexingError> {
+    let mut elements = Vec::new();
+    match elements.try_reserve_exact(checked_size(shape)?) {
+        Ok(()) => Ok(elements),
+        Err(_) => Err(IndexingError::OutOfMemory {
             shape: shape.to_vec(),
         }),
     }

@@ -120,11 +120,11 @@ impl<T: Copy> TensorData<T> {
     ///
     /// # Errors
     ///
-    /// If `shape` holds a different number of elements.
+    /// If `shape` holds a different number of elements, or there is not enough memory for the copy.
     pub fn reshape(&self, shape: &[usize]) -> Result<Self, IndexingError> {
         match self.view(shape)? {
             Some(view) => Ok(view),
-            None => Self::new(self.to_vec(), shape),
+            None => Self::new(self.try_to_vec()?, shape),
         }
     }
 

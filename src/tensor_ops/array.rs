@@ -50,6 +50,10 @@ impl Array {
 
 impl<T: Element> From<TensorData<T>> for Array {
     fn from(data: TensorData<T>) -> Self {
+        // An empty array may have any strides and offset, and a kernel's sums of them could overflow.
+        if data.size() == 0 {
+            return T::wrap(TensorData::new(Vec::new(), data.shape()).expect("it holds nothing"));
+        }
         T::wrap(data)
     }
 }
