@@ -1,0 +1,10 @@
+//! Mistake: gives the new shape row-major strides
+//! Message: must both be reordered
+
+impl<T: Copy> TensorData<T> {
+    pub fn permute(&self, order: &[usize]) -> Result<Self, IndexingError> {
+        check_permutation(order, self.dims())?;
+        let shape: Vec<usize> = order.iter().map(|&axis| self.shape()[axis]).collect();
+        self.restride(&shape, &super::strides_from_shape(&shape), self.offset())
+    }
+}

@@ -1,0 +1,15 @@
+//! What the graded tests are made of.
+//!
+//! A test calls [`grade`] with the mistake that it is designed to catch. Inside, [`for_all`] tries
+//! many inputs, and the `expect_` functions compare results.
+
+mod expect;
+mod failure;
+mod isolate;
+pub mod layouts;
+mod property;
+
+pub use expect::{expect, expect_all_close, expect_close, expect_eq, expect_panic};
+pub use failure::suspect;
+pub use isolate::grade;
+pub use property::{for_all, number, seed};
