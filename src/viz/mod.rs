@@ -1,1 +1,36 @@
-//! x
+//! SVG pictures of arrays, graphs, models and training.
+//!
+//! ```
+//! use matchstick::tensor_data::TensorData;
+//! use matchstick::viz::{self, Svg};
+//!
+//! let data = TensorData::new(vec![1, 2, 3, 4, 5, 6], [2, 3])?;
+//! let picture = Svg::row([
+//!     ("A matrix", viz::strides(&data, None)),
+//!     ("Its transpose", viz::strides(&data.transpose(0, 1)?, Some(&[2, 0]))),
+//! ]);
+//! assert!(picture.to_string().contains("strides [1, 3]"));
+//! # Ok::<(), matchstick::tensor_data::IndexingError>(())
+//! ```
+//!
+//! Drawing does not fail. Where the input is past a picture's limits, or makes no sense, the
+//! picture is a sentence that says so.
+
+mod axis;
+mod boundary;
+mod canvas;
+mod chart;
+mod graph;
+mod grid;
+mod labels;
+mod strides;
+mod svg;
+mod tree;
+
+pub use boundary::decision_boundary;
+pub use chart::Chart;
+pub use graph::graph;
+pub use grid::{broadcasting, grid};
+pub use strides::strides;
+pub use svg::Svg;
+pub use tree::module_tree;

@@ -1,0 +1,48 @@
+//! The book's figures are drawn by the library, and this checks that the committed files are current.
+//!
+//! `MATCHSTICK_REDRAW=1 cargo test --test figures` writes them.
+
+mod module0;
+mod module1;
+mod module2;
+mod viz;
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::{env, fs};
+
+#[test]
+fn the_book_has_the_figures_that_the_code_draws() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("book/src/figures");
+    let redraw = env::var_os("MATCHSTICK_REDRAW").is_some_and(|value| value == "1");
+    if redraw {
+        fs::create_dir_all(&folder).unwrap();
+    }
+    let (mut drawn, mut faults) = (BTreeSet::new(), Vec::new());
+    let figures = [module0::figures(), module1::figures(), module2::figures()];
+    for (name, picture) in figures.into_iter().flatten() {
+        let (file, text) = (format!("{name}.svg"), picture.to_string());
+        assert!(
+            !text.contains(">Not drawn: "),
+            "{file} is past a limit:\n{text}"
+        );
+        assert!(drawn.insert(file.clone()), "two figures are called {name}");
+        match fs::read_to_string(folder.join(&file)) {
+            Ok(saved) if saved.replace("\r\n", "\n") == text => {}
+            _ if redraw => picture.save(folder.join(&file)).unwrap(),
+            Ok(_) => faults.push(format!("{file} is out of date")),
+            Err(error) => faults.push(format!("{file} cannot be read: {error}")),
+        }
+    }
+    for entry in fs::read_dir(&folder).into_iter().flatten() {
+        let file = entry.unwrap().file_name().to_string_lossy().into_owned();
+        if file.ends_with(".svg") && !drawn.contains(&file) {
+            faults.push(format!("nothing draws {file}: delete it"));
+        }
+    }
+    assert!(
+        faults.is_empty(),
+        "in book/src/figures:\n  {}\nTo redraw: MATCHSTICK_REDRAW=1 cargo test --test figures",
+        faults.join("\n  ")
+    );
+}
