@@ -141,7 +141,7 @@ impl<K: GradientKey> Index<&K> for Gradients {
     #[track_caller]
     fn index(&self, key: &K) -> &Tensor {
         self.get(key).expect(
-            "there is no gradient for this: it is not a leaf (see `requires_grad`), \
+            "cannot find a gradient for this: it is not a leaf (see `requires_grad`), \
              or the result was not computed from it",
         )
     }

@@ -33,16 +33,16 @@ impl Tensor {
     /// Whether each element is greater than its partner.
     #[track_caller]
     pub fn gt(&self, other: impl Into<Operand>) -> Tensor {
-        compare(Comparison::Less, &self.comparable(other.into()), self)
+        compare(Comparison::Greater, self, &self.comparable(other.into()))
     }
 
     /// Whether each element is at least its partner.
     #[track_caller]
     pub fn ge(&self, other: impl Into<Operand>) -> Tensor {
         compare(
-            Comparison::LessOrEqual,
-            &self.comparable(other.into()),
+            Comparison::GreaterOrEqual,
             self,
+            &self.comparable(other.into()),
         )
     }
 
@@ -117,12 +117,20 @@ impl Tensor {
 
     /// Each element raised to at least `low`, and then lowered to at most `high`.
     ///
-    /// Either may be infinite. The gradient passes where nothing changed.
+    /// Either may be infinite. The gradient passes strictly between the two, as relu's does above 0.
     #[track_caller]
     pub fn clamp(&self, low: f64, high: f64) -> Tensor {
-        let x = self.floats();
-        let raised = x.masked_fill(&x.lt(low), low);
-        raised.masked_fill(&raised.gt(high), high)
+        let mut x = self.floats();
+        if low.is_nan() || high.is_nan() {
+            return x * f64::NAN;
+        }
+        if low > f64::NEG_INFINITY {
+            x = x.masked_fill(&x.le(low), low);
+        }
+        if high < f64::INFINITY {
+            x = x.masked_fill(&x.ge(high), high);
+        }
+        x
     }
 
     /// Each matrix along the last two axes, with zeros above a diagonal: 0 is the main one, and

@@ -9,20 +9,20 @@ use super::{Int, Operation, Tensor};
 impl Tensor {
     /// The tensors joined end to end along `axis`. Their other sizes must agree.
     ///
-    /// As in PyTorch, a tensor of shape `[0]` is skipped, whatever the others' rank.
+    /// As in PyTorch, a tensor of shape `[0]` is accepted, whatever the others' rank.
     #[track_caller]
     pub fn cat(tensors: &[impl Borrow<Tensor>], axis: impl Int) -> Tensor {
         let tensors: Vec<&Tensor> = tensors.iter().map(Borrow::borrow).collect();
-        Tensor::cat_along(tensors, axis.to_isize())
+        Tensor::cat_along(&tensors, axis.to_isize())
     }
 
     #[track_caller]
-    fn cat_along(mut tensors: Vec<&Tensor>, axis: isize) -> Tensor {
+    fn cat_along(tensors: &[&Tensor], axis: isize) -> Tensor {
         let first = *tensors
             .first()
             .expect("cannot join an empty list of tensors");
         let mut dtype = first.dtype();
-        for tensor in &tensors {
+        for tensor in tensors {
             check_devices("join", first, tensor);
             dtype = common_dtype("join", dtype, tensor.dtype());
             assert!(
@@ -30,21 +30,25 @@ impl Tensor {
                 "cannot join tensors of rank 0: use `stack`"
             );
         }
-        tensors.retain(|tensor| tensor.shape() != [0]);
-        let Some(model) = tensors.first() else {
-            return first.to_dtype(dtype);
+        let (model, axis) = match tensors.iter().find(|tensor| tensor.shape() != [0]) {
+            Some(&model) => (model, model.axis("join", axis)),
+            None => (first, 0),
         };
-        let axis = model.axis("join", axis);
         let (mut parts, mut length) = (Vec::new(), 0_usize);
-        for tensor in &tensors {
+        for tensor in tensors {
+            let mut tensor = tensor.to_dtype(dtype);
+            if tensor.shape() == [0] {
+                tensor = tensor.reshape(model.narrow(axis, 0, 0).shape());
+            }
             let (a, b) = (model.shape(), tensor.shape());
             let agree = a.len() == b.len() && (0..a.len()).all(|i| i == axis || a[i] == b[i]);
             assert!(
                 agree,
                 "cannot join {a:?} and {b:?} along axis {axis}: the other sizes differ"
             );
-            parts.push((tensor.to_dtype(dtype), length));
+            let start = length;
             length = length.saturating_add(b[axis]);
+            parts.push((tensor, start));
         }
         let parts: Vec<_> = parts.iter().map(|(part, start)| (part, *start)).collect();
         Tensor::place(&parts, axis, 1, length)

@@ -39,6 +39,8 @@ pub(crate) enum BinaryOp {
 pub(crate) enum Comparison {
     Less,
     LessOrEqual,
+    Greater,
+    GreaterOrEqual,
     Equal,
     NotEqual,
 }
@@ -165,6 +167,8 @@ pub(super) fn compare<L: Loops, T: Number>(
     match op {
         Comparison::Less => L::zip(left, right, |x, y| x < y),
         Comparison::LessOrEqual => L::zip(left, right, |x, y| x <= y),
+        Comparison::Greater => compare::<L, T>(Comparison::Less, right, left),
+        Comparison::GreaterOrEqual => compare::<L, T>(Comparison::LessOrEqual, right, left),
         Comparison::Equal => L::zip(left, right, |x, y| x == y),
         Comparison::NotEqual => L::zip(left, right, |x, y| x != y),
     }

@@ -141,12 +141,13 @@ fn replay(case: &Case, dtype: DType) -> Result<()> {
             Ok(result) => bail!("should be refused, but gave {:?}", result?),
         };
     }
-    let tolerance = if dtype == DType::F64 {
-        1e-8
-    } else {
-        case.tolerance
-    };
     let output = run(&case.steps, &leaves)?;
+    // A function of integers gives f32 in either run.
+    let tolerance = if dtype == DType::F32 || output.dtype() == DType::F32 {
+        case.tolerance
+    } else {
+        1e-8
+    };
     ensure!(
         output.shape() == case.shape,
         "shape {:?}, not {:?}",
