@@ -1,0 +1,186 @@
+//! A misuse panics with a message that names it, at the caller's own line.
+
+use std::cell::RefCell;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
+
+use matchstick::prelude::*;
+use matchstick::tensor_data::strides_from_shape;
+
+use crate::DEVICES;
+
+/// The message of the panic in `work`, and its file and line.
+fn refusal<R>(work: impl FnOnce() -> R) -> (String, String, u32) {
+    thread_local!(static PLACE: RefCell<(String, u32)> = RefCell::default());
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let usual = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            let place = info.location().expect("a panic has a location");
+            PLACE.set((place.file().to_owned(), place.line()));
+            usual(info);
+        }));
+    });
+    let payload = panic::catch_unwind(AssertUnwindSafe(work))
+        .err()
+        .expect("it should be refused");
+    let message = match payload.downcast::<String>() {
+        Ok(message) => *message,
+        Err(payload) => payload.downcast_ref::<&str>().unwrap().to_string(),
+    };
+    let (file, line) = PLACE.take();
+    (message, file, line)
+}
+
+/// Asserts that each call panics in this file, with a message that starts "cannot" and holds the text.
+macro_rules! refused {
+    ($($call:expr => $text:expr;)*) => {$(
+        let (message, file, line) = refusal(|| $call);
+        let call = stringify!($call);
+        assert!(message.starts_with("cannot ") && message.contains($text), "{call}: {message}");
+        assert_eq!(file, file!(), "{call} is blamed on line {line}");
+    )*};
+}
+
+#[test]
+fn wrong_shapes() {
+    let (x, y) = (Tensor::ones([2, 3]), Tensor::ones([2]));
+    refused! {
+        &x + &y => "cannot add [2, 3] and [2]: the shapes do not broadcast";
+        x.matmul(&x) => "cannot multiply [2, 3] by [2, 3]: the inner sizes 3 and 2 differ";
+        x.matmul(&Tensor::new(1.0)) => "each needs an axis";
+        Tensor::ones([2, 1, 1]).matmul(&Tensor::ones([3, 1, 1])) => "batch axes do not broadcast";
+        x.lt(&y) => "compare [2, 3] and [2]";
+        x.gt(&y) => "compare [2, 3] and [2]";
+        x.masked_fill(&y.gt(0.0), 0.0) => "[2] and [2, 3]";
+        x.reshape([4]) => "shape [4] does not hold exactly 6 elements";
+        x.reshape([-1, -1]) => "no one size fits";
+        x.expand([3, 3]) => "[2, 3] does not expand to [3, 3]";
+        x.repeat([2]) => "each axis needs a count";
+        x.pad(&[(-2, -2)]) => "too short";
+        x.item() => "it has 6 elements";
+        y.tril(0) => "two axes";
+        Tensor::cat(&[&x, &y], 0) => "join [2, 3] and [2]";
+        Tensor::stack(&[&x, &y], 0) => "stack [2, 3] and [2]";
+        Tensor::cat(&[] as &[Tensor], 0) => "empty list";
+        Tensor::zeros([2, -1]) => "negative";
+        Tensor::zeros([1; 33]) => "the limit is 32";
+        Tensor::from_vec(vec![1_u8], [2]) => "exactly 1 elements";
+        Tensor::randint(1..1, [2]) => "empty";
+        Tensor::zeros([2, 0]).amax(1) => "no elements";
+    }
+}
+
+#[test]
+fn wrong_axes_and_positions() {
+    let x = Tensor::ones([2, 3]);
+    refused! {
+        x.sum(2) => "cannot sum [2, 3]: it has no axis 2";
+        x.mean([1, -1]) => "axis 1 is named twice";
+        x.softmax(-3) => "no axis -3";
+        x.argmax(i64::MIN) => "no axis";
+        x.flip([2]) => "no axis 2";
+        x.permute([0]) => "each of 2 axes";
+        x.unsqueeze(3) => "no axis 3";
+        x.select(1, -4) => "no position -4";
+        x.narrow(1, 2, usize::MAX) => "not inside an axis of size 3";
+        x.slice(0, 0, 2, 0) => "at least 1";
+        x.index_select(0, &Tensor::arange(1..3)) => "axis 0 has no position 2";
+        x.gather(1, &Tensor::arange(-1..1).reshape([2, 1])) => "axis 1 has no position -1";
+        x.gather(1, &Tensor::arange(0..2)) => "as many axes";
+    }
+}
+
+#[test]
+fn wrong_types_and_devices() {
+    let (x, labels) = (Tensor::ones([2]), Tensor::arange(0..2));
+    refused! {
+        &x * x.to_dtype(DType::F64) => "f32 and f64: convert one with `to_dtype`";
+        &x - x.to_device(Device::Naive) => "on cpu and naive: move one with `to_device`";
+        x.gather(0, &labels.to_device(Device::Naive)) => "to_device";
+        x.gather(0, &x) => "use i64";
+        x.if_else(1.0, 0.0) => "must be of bool";
+        -x.gt(0.0) => "negate a tensor of bool";
+        labels.mean_all() => "to_dtype";
+        labels.clone().requires_grad() => "tensor of i64";
+        Parameter::new(labels.clone()) => "tensor of i64";
+    }
+}
+
+#[test]
+fn wrong_training() {
+    let x = Tensor::ones([2, 3]).requires_grad();
+    let model = Sequential::new().then(Flatten).then(Linear::new(4, 1));
+    refused! {
+        x.backward() => "reduce it to one element";
+        x.detach().sum_all().backward() => "not tracked";
+        x.backward_from(&Tensor::ones([3])) => "from a gradient of f32 [3]";
+        x.sum_all().backward()[&x.exp()].clone() => "not a leaf";
+        model.forward(&x) => "the inner sizes 3 and 4 differ";
+        mse_loss(&Tensor::ones([2, 1]), &Tensor::ones([2])) => "[2, 1] against [2]";
+        bce_with_logits(&x, &Tensor::ones([3])) => "[2, 3] against [3]";
+        cross_entropy(&x, &Tensor::ones([2])) => "i64 labels of [2]";
+        cross_entropy(&x, &Tensor::arange(2..4)) => "no position 3";
+        Sgd::new(model.parameters(), f64::NAN) => "learning rate";
+    }
+}
+
+#[test]
+fn sizes_that_overflow() {
+    let tall = Tensor::ones([1, 1]).expand([1_usize << 40, 1]);
+    refused! {
+        Tensor::ones([1]).expand([usize::MAX]) => "too many elements";
+        &tall + tall.transpose(0, 1) => "too many elements";
+        tall.matmul(&tall.transpose(0, 1)) => "too many elements";
+        tall.repeat([1_usize << 40, 1]) => "too many elements";
+        Tensor::zeros([0]).pad(&[(isize::MAX, isize::MAX)]) => "too many elements";
+        Tensor::arange(i64::MIN..i64::MAX) => "too many elements";
+        strides_from_shape(&[1 << 40; 3]) => "too many elements";
+    }
+}
+
+#[test]
+fn results_too_large_for_memory() {
+    const HUGE: usize = 1 << 56;
+    const MEMORY: &str = "not enough memory";
+    refused! {
+        Tensor::zeros(HUGE) => MEMORY;
+        Tensor::rand(HUGE) => MEMORY;
+        Tensor::randn(HUGE) => MEMORY;
+        Tensor::randint(0..2, HUGE) => MEMORY;
+    }
+    for device in DEVICES {
+        let small = Tensor::ones([1, 2]).to_device(device);
+        let (x, empty) = (
+            small.expand([HUGE, 2]),
+            small.narrow(1, 0, 0).expand([HUGE, 0]),
+        );
+        let index = small.to_dtype(DType::I64).expand([HUGE, 2]);
+        refused! {
+            x.exp() => MEMORY;
+            x.gelu() => MEMORY;
+            index.abs() => MEMORY;
+            &x + 1.0 => MEMORY;
+            x.clamp(0.0, 1.0) => MEMORY;
+            small.gt(0.0).if_else(&x, 0.0) => MEMORY;
+            x.to_dtype(DType::U8) => MEMORY;
+            x.to_vec::<f32>() => MEMORY;
+            x.to_data::<f32>().to_ndarray() => MEMORY;
+            x.reshape(-1) => MEMORY;
+            x.sum(1) => MEMORY;
+            empty.sum(1) => MEMORY;
+            x.softmax(1) => MEMORY;
+            x.logsumexp(1) => MEMORY;
+            x.argmax(1) => MEMORY;
+            x.cumsum(0) => MEMORY;
+            x.prod(0) => MEMORY;
+            x.matmul(&small.transpose(0, 1)) => MEMORY;
+            x.gather(1, &index) => MEMORY;
+            x.flip(0) => MEMORY;
+            x.tril(0) => MEMORY;
+            small.repeat([HUGE, 1]) => MEMORY;
+            small.pad(&[(0, HUGE as isize)]) => MEMORY;
+            Tensor::cat(&[&x, &x], 0) => MEMORY;
+        }
+    }
+}

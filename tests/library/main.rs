@@ -1,0 +1,27 @@
+//! Tests of the library through its public interface.
+
+mod autodiff;
+mod constructors;
+mod errors;
+mod kernels;
+mod promotion;
+mod sample;
+mod scale;
+mod tensor_data;
+mod threads;
+mod training;
+
+use matchstick::prelude::Device;
+use proptest::test_runner::{Config, RngSeed};
+
+const DEVICES: [Device; 2] = [Device::Naive, Device::Cpu];
+
+/// Settings under which a property sees the same cases on each run.
+fn seeded() -> Config {
+    Config {
+        cases: 300,
+        rng_seed: RngSeed::Fixed(0),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}
