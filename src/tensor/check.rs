@@ -1,7 +1,7 @@
 //! Checking backward rules against finite differences.
 
 use super::graph::with_recording;
-use super::{Tensor, no_grad};
+use super::{Gradients, Tensor, no_grad};
 use crate::tensor_ops::DType;
 
 const EPSILON: f64 = 1e-6;
@@ -50,10 +50,11 @@ pub fn grad_check(
         .map(|i| (1.0 + i as f64).sin() + 1.5)
         .collect();
     let weights = output.with_elements(weights);
-    let grads = output
-        .is_tracked()
-        .then(|| output.backward_from(&weights))
-        .unwrap_or_default();
+    let grads = if output.is_tracked() {
+        output.backward_from(&weights)
+    } else {
+        Gradients::default()
+    };
 
     for (input, leaf) in leaves
         .iter()

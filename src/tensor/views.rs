@@ -63,7 +63,9 @@ impl Tensor {
                 product.checked_mul(usize::try_from(size).ok().filter(|&size| size > 0)?)
             });
             match known {
-                Some(known) if self.size() % known == 0 => sizes[open] = (self.size() / known) as _,
+                Some(known) if self.size().is_multiple_of(known) => {
+                    sizes[open] = (self.size() / known) as _
+                }
                 _ => panic!("cannot reshape {before:?} to {asked:?}: no one size fits for -1"),
             }
         }
