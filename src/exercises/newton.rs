@@ -1,13 +1,18 @@
 //! Second derivatives, and Newton's method without ever writing down the Hessian.
 //!
 //! Throughout, `f` takes a float tensor of any shape to a tensor of rank 0 that was computed from it.
+//! It may use other tracked tensors too, which count as constants. Each result has the shape and the
+//! element type of `x`, and none is tracked. These functions need the graph, so they cannot be
+//! called under `no_grad`.
 
 use crate::tensor::Tensor;
 
 /// A function to minimise.
 pub type Objective<'a> = &'a dyn Fn(&Tensor) -> Tensor;
 
-/// The gradient of `f` at `x`, in the shape of `x`. `x` itself may be tracked or not.
+/// The gradient of `f` at `x`, in the shape of `x`, and not tracked.
+///
+/// `x` itself may be untracked, a leaf, or computed from other tensors.
 pub fn gradient(f: Objective, x: &Tensor) -> Tensor {
     let leaf = x.detach().requires_grad();
     f(&leaf).backward()[&leaf].clone()
@@ -17,7 +22,7 @@ pub fn gradient(f: Objective, x: &Tensor) -> Tensor {
 ///
 /// `v` and the result have the shape of `x`. Either input may be tracked or not, and they may be the
 /// same tensor: `v` still counts as a constant. The result is exact up to rounding, and takes one
-/// call of `f`. If `f` is linear, it is zeros.
+/// call of `f`. It is not tracked. If `f` is linear it is zeros, even if the coefficients are tracked.
 pub fn hessian_vector_product(f: Objective, x: &Tensor, v: &Tensor) -> Tensor {
     let leaf = x.detach().requires_grad();
     let along_v = (&f(&leaf).backward_with_graph()[&leaf] * v.detach()).sum_all();

@@ -24,7 +24,7 @@ impl TensorNetwork {
     }
 
     /// Turns `[n, 2]` positions into `[n, 1]` logits: the three layers in turn, with relu after the
-    /// first and the second.
+    /// first and the second. Gradients flow to every parameter.
     pub fn forward(&self, positions: &Tensor) -> Tensor {
         let [first, second, last] = &self.layers;
         last.forward(&second.forward(&first.forward(positions).relu()).relu())
@@ -32,8 +32,11 @@ impl TensorNetwork {
 
     /// The mean, over the points, of minus the logarithm of the chance given to the point's own class.
     ///
-    /// `positions` is `[n, 2]`, and `labels` is `[n]` and holds 0 or 1. Both are f32, and `n` is at
-    /// least 1. The result has rank 0, and is finite for logits of any finite size.
+    /// `positions` is `[n, 2]`, and `labels` is `[n]` and holds 0 or 1. Both are f32 and on the
+    /// network's device, and `n` is at least 1. The chance of class 1 is the sigmoid of the logit.
+    ///
+    /// The result has rank 0, and is tracked. It and its gradients are right even for logits of
+    /// ±1000, whose sigmoids round to 0 and 1.
     pub fn loss(&self, positions: &Tensor, labels: &Tensor) -> Tensor {
         let logits = self.forward(positions).squeeze(1);
         let signs = labels * 2.0 - 1.0;
@@ -41,7 +44,8 @@ impl TensorNetwork {
     }
 
     /// Moves every parameter against the gradient of the [`loss`](Self::loss), by that gradient
-    /// times `learning_rate`. Returns the loss before the move.
+    /// times `learning_rate`, which is 0 or more. All the gradients are taken before anything moves.
+    /// Returns the loss before the move.
     pub fn step(&self, positions: &Tensor, labels: &Tensor, learning_rate: f64) -> f64 {
         use crate::optim::{Optimizer, Sgd};
 

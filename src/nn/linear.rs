@@ -43,7 +43,8 @@ impl Module<Tensor> for Linear {
 impl Layer for Linear {
     /// Turns `[.., inputs]` into `[.., outputs]`. There may be any number of leading axes, or none.
     ///
-    /// Gradients flow to the input, the weight and the bias.
+    /// Output `j` is the sum over `i` of `weight[j, i]` times input `i`, plus `bias[j]`, from the
+    /// parameters' current values. Gradients flow to the input, the weight and the bias.
     fn forward(&self, input: &Tensor) -> Tensor {
         input.matmul(&self.weight.value().transpose(0, 1)) + self.bias.value()
     }

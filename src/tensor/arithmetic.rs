@@ -56,6 +56,7 @@ pub(super) fn mul(x: &Tensor, y: &Tensor) -> Tensor {
 /// The gradient for one factor of an elementwise product, given the product's and the other factor.
 ///
 /// The result has the shape of `grad`: the backward pass undoes any broadcasting.
+/// It is made by tensor operations, in the type and device of `grad`, so it stays on the graph.
 fn mul_backward(grad: &Tensor, other_factor: &Tensor) -> Tensor {
     grad * other_factor
 }

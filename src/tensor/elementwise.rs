@@ -44,18 +44,25 @@ impl Tensor {
 }
 
 /// The gradient for `x`, given that for `output`, which is `x.exp()`.
+///
+/// The result has the shape of `grad`.
+/// It is made by tensor operations, in the type and device of `grad`, so it stays on the graph.
 fn exp_backward(grad: &Tensor, output: &Tensor) -> Tensor {
     grad * output
 }
 
 /// The gradient for `input`, given that for `input.log()`.
+///
+/// The result has the shape of `grad`.
+/// It is made by tensor operations, in the type and device of `grad`, so it stays on the graph.
 fn log_backward(grad: &Tensor, input: &Tensor) -> Tensor {
     grad / input
 }
 
 /// The gradient for `x`, given that for `output`, which is `x.relu()`.
 ///
-/// At the corner, `x = 0`, the slope counts as 0.
+/// At the corner, `x = 0`, the slope counts as 0. The result has the shape of `grad`.
+/// It is made by tensor operations, in the type and device of `grad`, so it stays on the graph.
 fn relu_backward(grad: &Tensor, output: &Tensor) -> Tensor {
     grad.masked_fill(&output.le(0.0), 0.0)
 }

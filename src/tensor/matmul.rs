@@ -77,14 +77,20 @@ impl Tensor {
 /// The gradient for `left`, given that for `left.matmul(right)`.
 ///
 /// `grad` is `[batch.., m, n]` and `right` is `[.., k, n]`: each has at least two axes. The result
-/// is `[batch.., m, k]`, and the backward pass undoes any broadcasting of the batch.
+/// is `[batch.., m, k]`. The batch axes of `right` broadcast to those of `grad`, and may be fewer.
+/// If those of `left` were stretched, the backward pass undoes it.
+///
+/// It is made by tensor operations, in the type and device of `grad`, so it stays on the graph.
 fn matmul_backward_left(grad: &Tensor, right: &Tensor) -> Tensor {
     grad.matmul(&right.transpose(-2, -1))
 }
 
 /// The gradient for `right`, given that for `left.matmul(right)`.
 ///
-/// `grad` is `[batch.., m, n]` and `left` is `[.., m, k]`. The result is `[batch.., k, n]`.
+/// `grad` is `[batch.., m, n]` and `left` is `[.., m, k]`, whose batch axes broadcast to those of
+/// `grad`, and may be fewer. The result is `[batch.., k, n]`.
+///
+/// It is made by tensor operations, in the type and device of `grad`, so it stays on the graph.
 fn matmul_backward_right(grad: &Tensor, left: &Tensor) -> Tensor {
     left.transpose(-2, -1).matmul(grad)
 }

@@ -25,7 +25,10 @@ impl Tensor {
 /// The gradient for a tensor of `input_shape`, given that for its sum along `axes`.
 ///
 /// `axes` are distinct, in any order, and may be none. `grad` has the shape of the sum, from which
-/// those axes have either vanished or stayed with size 1. The result has exactly `input_shape`.
+/// those axes have either vanished or stayed with size 1. The result has exactly `input_shape`,
+/// in which a size may be 0.
+///
+/// It is made by tensor operations, in the type and device of `grad`, so it stays on the graph.
 fn sum_backward(grad: &Tensor, input_shape: &[usize], axes: &[usize]) -> Tensor {
     let mut kept = input_shape.to_vec();
     for &axis in axes {

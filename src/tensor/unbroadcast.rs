@@ -5,8 +5,10 @@ use super::{Tensor, keepdim};
 /// The gradient for a tensor of `shape`, given the gradient `grad` of what it was broadcast to.
 ///
 /// Each element of the result is the sum of `grad` over all the places where that element was
-/// repeated. `shape` broadcasts to the shape of `grad`, and may equal it. The result has exactly
-/// `shape`, and is made by tensor operations, so it is tracked if `grad` is.
+/// repeated, which is 0 if its axis was stretched to size 0. `shape` broadcasts to the shape of
+/// `grad`, and may equal it. The result has exactly `shape`.
+///
+/// It is made by tensor operations, in the type and device of `grad`, so it stays on the graph.
 ///
 /// ```
 /// # use matchstick::{prelude::*, tensor::unbroadcast};

@@ -18,6 +18,8 @@ impl Tensor {
 }
 
 /// The gradient for `x`, given that for `x.permute(order)`. The result has the shape of `x`.
+///
+/// It is made by tensor operations, in the type and device of `grad`, so it stays on the graph.
 fn permute_backward(grad: &Tensor, order: &[usize]) -> Tensor {
     let mut inverse = vec![0; order.len()];
     for (new_axis, &old_axis) in order.iter().enumerate() {

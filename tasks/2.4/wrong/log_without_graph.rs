@@ -1,0 +1,6 @@
+//! Mistake: computes under no_grad
+//! Message: log_backward leaves the graph
+
+fn log_backward(grad: &Tensor, input: &Tensor) -> Tensor {
+    super::no_grad(|| input.reciprocal()) * grad
+}

@@ -1,0 +1,31 @@
+//! A sum of products for the layer, the textbook's stable loss, and no optimiser.
+
+impl Layer for Linear {
+    fn forward(&self, input: &Tensor) -> Tensor {
+        (input.unsqueeze(-2) * self.weight.value()).sum(-1) + self.bias.value()
+    }
+}
+
+impl TensorNetwork {
+    pub fn forward(&self, positions: &Tensor) -> Tensor {
+        let hidden = self.layers[0].forward(positions).relu();
+        let hidden = self.layers[1].forward(&hidden).relu();
+        self.layers[2].forward(&hidden)
+    }
+
+    pub fn loss(&self, positions: &Tensor, labels: &Tensor) -> Tensor {
+        let z = self.forward(positions);
+        let y = labels.unsqueeze(1);
+        let each = z.relu() - &z * y + ((-z.abs()).exp() + 1.0).log();
+        each.sum_all() / labels.size() as f64
+    }
+
+    pub fn step(&self, positions: &Tensor, labels: &Tensor, learning_rate: f64) -> f64 {
+        let loss = self.loss(positions, labels);
+        let grads = loss.backward();
+        for p in self.parameters() {
+            p.set(p.value() - &grads[&p] * learning_rate);
+        }
+        loss.item()
+    }
+}
