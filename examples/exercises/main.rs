@@ -1,0 +1,47 @@
+//! Runs the functions of `matchstick::exercises`, which the library itself never calls.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod newton;
+mod properties;
+mod views;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, ValueEnum};
+
+use common::Common;
+
+/// Puts the functions of one exercise to work
+#[derive(Parser)]
+#[command(name = "exercises")]
+struct Options {
+    /// Which exercise to run
+    #[arg(value_enum)]
+    exercise: Exercise,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Exercise {
+    /// Search for numbers that break the laws of the operators (task 0.2)
+    Properties,
+    /// Slice, window and reshape with no copies (task 2.6)
+    Views,
+    /// Race Newton's method against gradient descent (task 2.7)
+    Newton,
+}
+
+fn main() -> ExitCode {
+    common::finish(run(&Options::parse()))
+}
+
+fn run(Options { exercise, common }: &Options) -> Result<String> {
+    match exercise {
+        Exercise::Properties => properties::run(common.seed),
+        Exercise::Views => common.prepare().and_then(|()| views::run(common)),
+        Exercise::Newton => common.prepare().and_then(|()| newton::run(common)),
+    }
+}

@@ -1,0 +1,51 @@
+//! The `exercises` project.
+
+use crate::run::run;
+
+#[test]
+fn the_planted_bug_is_found_and_shrunk() {
+    let first = run("exercises properties");
+    // The faulty max is wrong just where both numbers are negative, and they come in hundredths.
+    assert_eq!(
+        first.summary(),
+        [
+            ("laws_held", 9.0),
+            ("counter_x", -0.01),
+            ("counter_y", -0.01)
+        ]
+    );
+    assert_eq!(first.stdout, run("exercises properties").stdout);
+    assert_ne!(first.stdout, run("exercises properties --seed 1").stdout);
+}
+
+#[test]
+fn views_show_more_than_they_store() {
+    let run = run("exercises views");
+    assert_eq!(
+        run.summary(),
+        [("stored", 120.0), ("viewed", 112.0 * 9.0), ("copies", 3.0)]
+    );
+    assert!(run.picture("views").contains("strides [4, 2], offset 1"));
+    assert!(run.picture("moving-average").contains("window of 9"));
+}
+
+#[test]
+fn newton_arrives_long_before_gradient_descent() {
+    for seed in 0..5 {
+        let run = run(&format!("exercises newton --seed {seed}"));
+        assert!(
+            run.value("newton_distance") <= 1e-6 && run.value("descent_distance") <= 1e-6,
+            "{run:#?}"
+        );
+        assert!(
+            run.value("newton_steps") <= 6.0 && run.value("descent_steps") > 100.0,
+            "{run:#?}"
+        );
+        assert!(run.picture("newton").contains("gradient descent"));
+    }
+}
+
+#[test]
+fn an_unknown_exercise_is_refused_with_the_choices() {
+    run("exercises juggling").assert_refuses("newton");
+}

@@ -1,0 +1,149 @@
+//! The `images` project on files of every kind, sound and damaged.
+
+use std::fs;
+use std::io::Write;
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+
+use crate::run::{Run, run, run_with};
+
+const TRAIN_IMAGES: &str = "train-images-idx3-ubyte";
+const TRAIN_LABELS: &str = "train-labels-idx1-ubyte";
+const TEST_IMAGES: &str = "t10k-images-idx3-ubyte";
+const TEST_LABELS: &str = "t10k-labels-idx1-ubyte";
+
+fn idx(shape: &[u32], elements: impl IntoIterator<Item = u8>) -> Vec<u8> {
+    let sizes = shape.iter().flat_map(|size| size.to_be_bytes());
+    [0, 0, 8, shape.len() as u8]
+        .into_iter()
+        .chain(sizes)
+        .chain(elements)
+        .collect()
+}
+
+/// Images three rows high, in which the bright row is the label.
+fn images(count: u32, width: u32) -> Vec<u8> {
+    let row = |image: u32, row| vec![if row == image % 3 { 255 } else { 0 }; width as usize];
+    let pixels = (0..count).flat_map(|image| (0..3).flat_map(move |number| row(image, number)));
+    idx(&[count, 3, width], pixels)
+}
+
+fn labels(count: u32) -> Vec<u8> {
+    idx(&[count], (0..count).map(|image| (image % 3) as u8))
+}
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+fn sound_files() -> [(&'static str, Vec<u8>); 4] {
+    [
+        (TRAIN_IMAGES, images(60, 4)),
+        (TRAIN_LABELS, labels(60)),
+        (TEST_IMAGES, images(9, 4)),
+        (TEST_LABELS, labels(9)),
+    ]
+}
+
+fn train_on(files: impl IntoIterator<Item = (impl AsRef<str>, Vec<u8>)>) -> Run {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, bytes) in files {
+        fs::write(folder.path().join(name.as_ref()), bytes).unwrap();
+    }
+    run_with("images --batch-size 8", &[("--data", folder.path())])
+}
+
+/// With `bytes` in place of the file `name`, the error names that file and gives `reason`.
+#[track_caller]
+fn assert_blamed(name: &str, bytes: &[u8], reason: &str) {
+    let files = sound_files().into_iter().chain([(name, bytes.to_vec())]);
+    train_on(files).assert_fails(&[name, reason]);
+}
+
+#[test]
+fn files_may_be_gzipped_and_have_dotted_names() {
+    let plain = train_on(sound_files());
+    assert_eq!(plain.value("test_accuracy"), 1.0);
+    for (gap, ending, zipped) in [
+        ("-", ".gz", true),
+        (".", "", false),
+        (".", ".gz", true),
+        ("-", "", true),
+        ("-", ".gz", false),
+    ] {
+        let run = train_on(sound_files().map(|(name, bytes)| {
+            let name = name.replace("-idx", &format!("{gap}idx")) + ending;
+            (name, if zipped { gzip(&bytes) } else { bytes })
+        }));
+        assert_eq!(run.summary()[..2], plain.summary()[..2]);
+    }
+}
+
+#[test]
+fn a_missing_file_or_folder_is_named() {
+    for (missing, _) in sound_files() {
+        let others = sound_files()
+            .into_iter()
+            .filter(|&(name, _)| name != missing);
+        train_on(others).assert_fails(&[missing, "no such file"]);
+    }
+    run("images --data nowhere").assert_fails(&["nowhere", "no such folder"]);
+}
+
+#[test]
+fn a_truncated_file_is_named() {
+    for (name, bytes) in sound_files() {
+        for whole in [gzip(&bytes), bytes] {
+            for kept in [0, 6, whole.len() / 2, whole.len() - 1] {
+                assert_blamed(name, &whole[..kept], "cut short");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_corrupt_archive_is_named() {
+    let sound = gzip(&images(60, 4));
+    // The method of compression, the first block, and the checksum.
+    for (place, reason) in [(2, "gzip"), (10, "corrupt"), (sound.len() - 6, "checksum")] {
+        let mut damaged = sound.clone();
+        damaged[place] |= 0x06;
+        damaged[place] ^= 0x80;
+        assert_blamed(TRAIN_IMAGES, &damaged, reason);
+    }
+}
+
+#[test]
+fn trailing_bytes_are_refused() {
+    let long = [labels(9), vec![0]].concat();
+    assert_blamed(TEST_LABELS, &long, "holds more");
+    assert_blamed(TEST_LABELS, &gzip(&long), "holds more");
+}
+
+#[test]
+fn a_web_page_saved_under_the_name_is_refused() {
+    assert_blamed(
+        TRAIN_IMAGES,
+        b"<!DOCTYPE html><title>Not found</title>",
+        "not an IDX file",
+    );
+}
+
+#[test]
+fn files_that_do_not_match_are_named() {
+    let swapped = [(TRAIN_IMAGES, labels(60)), (TRAIN_LABELS, images(60, 4))];
+    train_on(sound_files().into_iter().chain(swapped)).assert_fails(&[TRAIN_IMAGES, "[60]"]);
+    assert_blamed(TEST_LABELS, &images(9, 4), "[9, 3, 4]");
+    assert_blamed(TRAIN_LABELS, &labels(59), "60 images");
+    assert_blamed(TEST_IMAGES, &images(9, 5), "[3, 5]");
+    assert_blamed(TEST_IMAGES, &images(0, 4), "[0, 3, 4]");
+}
+
+#[test]
+fn a_header_that_claims_terabytes_is_refused() {
+    assert_blamed(TRAIN_IMAGES, &idx(&[4_000_000, 1000, 1000], [0]), "limit");
+    assert_blamed(TRAIN_IMAGES, &idx(&[u32::MAX; 3], [0]), "4294967295");
+}

@@ -1,0 +1,160 @@
+//! Building a project, running it, and reading what it said.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use tempfile::TempDir;
+
+/// Each example's program, by name. `cargo test --test projects` does not build them by itself.
+static PROGRAMS: LazyLock<HashMap<String, PathBuf>> = LazyLock::new(|| {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args([
+        "build",
+        "--examples",
+        "--message-format=json-render-diagnostics",
+    ]);
+    // With the profile and features of this test, most of the work is already done.
+    cargo.args((!cfg!(debug_assertions)).then_some("--release"));
+    cargo.args((!cfg!(feature = "cli")).then_some("--no-default-features"));
+    let output = cargo
+        .current_dir(env!("CARGO_MANIFEST_DIR"))
+        .output()
+        .unwrap();
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    let program = |line: &str| {
+        let message: serde_json::Value = serde_json::from_str(line).ok()?;
+        let name = message["target"]["name"].as_str()?;
+        Some((name.to_owned(), message["executable"].as_str()?.into()))
+    };
+    String::from_utf8_lossy(&output.stdout)
+        .lines()
+        .filter_map(program)
+        .collect()
+});
+
+/// A finished run, and the folder that it ran in.
+#[derive(Debug)]
+pub struct Run {
+    pub stdout: String,
+    pub stderr: String,
+    code: Option<i32>,
+    folder: TempDir,
+}
+
+/// Runs a project's name and arguments, split at spaces, in an empty folder.
+pub fn run(line: &str) -> Run {
+    run_with(line, &[])
+}
+
+/// Like [`run`], with further options whose values are paths.
+pub fn run_with(line: &str, paths: &[(&str, &Path)]) -> Run {
+    let (mut words, folder) = (line.split_whitespace(), tempfile::tempdir().unwrap());
+    let mut command = Command::new(&PROGRAMS[words.next().unwrap()]);
+    command
+        .args(words)
+        .current_dir(&folder)
+        .env("RUST_BACKTRACE", "1");
+    for (option, path) in paths {
+        command.arg(option).arg(path);
+    }
+    let output = command.output().unwrap();
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    Run {
+        stdout,
+        stderr,
+        code: output.status.code(),
+        folder,
+    }
+}
+
+impl Run {
+    /// The last line of a run that succeeded, which must be all `key=number` pairs.
+    #[track_caller]
+    pub fn summary(&self) -> Vec<(&str, f64)> {
+        assert_eq!(self.code, Some(0), "{self:#?}");
+        let pairs = self.stdout.lines().last().unwrap().split(' ');
+        let pairs = pairs.map(|pair| pair.split_once('=').expect(pair));
+        pairs
+            .map(|(key, value)| (key, value.parse().expect(value)))
+            .collect()
+    }
+
+    #[track_caller]
+    pub fn keys(&self) -> Vec<&str> {
+        self.summary().into_iter().map(|(key, _)| key).collect()
+    }
+
+    #[track_caller]
+    pub fn value(&self, key: &str) -> f64 {
+        self.summary()
+            .into_iter()
+            .find(|pair| pair.0 == key)
+            .expect(key)
+            .1
+    }
+
+    /// The text of a whole picture in the default folder.
+    #[track_caller]
+    pub fn picture(&self, name: &str) -> String {
+        let text =
+            fs::read_to_string(self.folder.path().join(format!("out/{name}.svg"))).expect(name);
+        assert!(
+            text.starts_with("<svg") && text.ends_with("</svg>\n") && !text.contains("Not drawn"),
+            "{text}"
+        );
+        text
+    }
+
+    /// The run ended with one line of error, which holds each of `fragments`.
+    #[track_caller]
+    pub fn assert_fails(&self, fragments: &[&str]) {
+        assert_eq!((self.code, &self.stdout[..]), (Some(1), ""), "{self:#?}");
+        let last = self.stderr.lines().last().unwrap();
+        assert!(last.starts_with("error: "), "{self:#?}");
+        for fragment in fragments {
+            assert!(last.contains(fragment), "{last:?} lacks {fragment:?}");
+        }
+    }
+
+    /// The command line was refused, with mention of `option`, before anything was written.
+    #[track_caller]
+    pub fn assert_refuses(&self, option: &str) {
+        assert!(matches!(self.code, Some(1 | 2)), "{self:#?}");
+        assert!(
+            self.stderr.starts_with("error: ") && self.stderr.contains(option),
+            "{self:#?}"
+        );
+        assert_eq!(fs::read_dir(&self.folder).unwrap().count(), 0, "{self:#?}");
+    }
+}
+
+#[test]
+fn every_project_has_help() {
+    assert!(PROGRAMS.len() >= 3);
+    for name in PROGRAMS.keys() {
+        let help = run(&format!("{name} --help"));
+        assert_eq!(help.code, Some(0), "{help:#?}");
+        assert!(
+            help.stdout.contains("--seed") && help.stdout.contains("--out"),
+            "{help:#?}"
+        );
+    }
+}
+
+#[test]
+fn an_unwritable_folder_is_found_before_any_work() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    for project in ["points", "images", "exercises views", "exercises newton"] {
+        let run = run_with(project, &[("--out", &file.path().join("pictures"))]);
+        run.assert_fails(&["cannot write", "pictures"]);
+        assert_eq!(run.stderr.lines().count(), 1, "{run:#?}");
+    }
+}
