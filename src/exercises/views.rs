@@ -1,6 +1,7 @@
 //! Views worked out from shape, strides and offset alone.
 //!
-//! Every input may have any layout. [`TensorData::restride`] makes a view from the three.
+//! Every input may have any layout. [`TensorData::restride`] makes a view from the three. Sizes,
+//! strides and steps are never so large that their product overflows a `usize`.
 
 use crate::tensor_data::TensorData;
 

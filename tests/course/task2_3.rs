@@ -1,1 +1,302 @@
-//! Task 2.3.
+//! Task 2.3: `map`, `zip` and `reduce`.
+//!
+//! Most inputs hold their own storage positions, so a report shows where the code looked.
+
+use matchstick::prelude::*;
+use matchstick::tensor_data::{IndexingError, TensorData};
+use matchstick::tensor_ops::naive::{map, reduce, zip};
+use ndarray::{ArrayD, Axis};
+use proptest::prelude::*;
+
+use crate::support::layouts::{
+    Layout, elements, layouts, read, shape_of_sum, shape_pairs, shapes, tangled_layouts, twists,
+};
+use crate::support::{expect, expect_eq, for_all, grade, suspect};
+
+const OFFSET: &str = "an offset is left out: the first element need not be at position 0";
+
+fn dense(shape: &[usize]) -> TensorData<usize> {
+    let positions = (0..shape.iter().product()).collect();
+    TensorData::new(positions, shape).expect("the positions fill the shape")
+}
+
+/// What would be read from `x` if its offset were forgotten.
+fn from_the_start(x: &TensorData<usize>) -> TensorData<usize> {
+    x.restride(x.shape(), x.strides(), 0)
+        .expect("it ends earlier in the same storage")
+}
+
+fn check_result(what: &str, got: &TensorData<usize>, expected: &ArrayD<usize>) {
+    let shape = format_args!("the shape of {what}");
+    expect_eq(shape, got.shape(), expected.shape());
+    let list = format_args!("the list of elements of {what}");
+    expect_eq(list, elements(&read(got)), elements(expected));
+    suspect(
+        got.storage() != elements(expected) || !got.is_contiguous(),
+        "the elements are right, but they must be in a new contiguous array from `TensorData::new`",
+    );
+    let storage = format_args!("the storage of {what}");
+    expect_eq(storage, got.storage(), elements(expected));
+    expect(got.is_contiguous(), format!("{what} is not contiguous"));
+}
+
+fn check_map(x: &TensorData<usize>) {
+    let plus_100 = |position| position + 100;
+    let (got, expected) = (map(x, plus_100), read(x).mapv(plus_100));
+    let without_offset = read(&from_the_start(x)).mapv(plus_100);
+    suspect(x.offset() > 0 && read(&got) == without_offset, OFFSET);
+    check_result("map(x, |position| position + 100)", &got, &expected);
+}
+
+#[test]
+fn map_keeps_the_shape() {
+    grade(
+        "the result has the input's shape, and holds `f` of each element in row-major order",
+        || {
+            for_all("shape", shapes(1..=4, 1..=4), |shape| {
+                check_map(&dense(&shape))
+            });
+        },
+    );
+}
+
+#[test]
+fn map_follows_the_strides() {
+    grade(
+        "the input's storage is not in row-major order: find each element from its index",
+        || {
+            let layouts = prop_oneof![layouts(1..=4, 1..=4), tangled_layouts(1..=3, 1..=4)];
+            for_all("layout", layouts, |layout| check_map(&layout.positions()));
+        },
+    );
+}
+
+#[test]
+fn map_with_no_axes_or_no_elements() {
+    grade(
+        "an array with no axes has one element, and one with a size of 0 has none to read",
+        || {
+            for_all("layout", layouts(0..=3, 0..=2), |layout| {
+                check_map(&dense(&layout.shape));
+                check_map(&layout.positions());
+            });
+        },
+    );
+}
+
+fn side_by_side(a: usize, b: usize) -> usize {
+    1000 * a + b
+}
+
+fn check_zip(left: &TensorData<usize>, right: &TensorData<usize>) {
+    let expect_from = |left, right| {
+        let shape = shape_of_sum(TensorData::shape(left), TensorData::shape(right));
+        let (left, right) = (read(left), read(right));
+        let [left, right] = [&left, &right].map(|x| x.broadcast(&shape[..]).expect("it fits"));
+        let pairs = left.iter().zip(&right).map(|(&a, &b)| side_by_side(a, b));
+        ArrayD::from_shape_vec(shape, pairs.collect()).expect("the pairs fill the shape")
+    };
+    let (got, expected) = (zip(left, right, side_by_side), expect_from(left, right));
+    expect_eq("the error from zip", got.as_ref().err(), None);
+    let got = got.unwrap();
+    let (early_left, early_right) = (from_the_start(left), from_the_start(right));
+    let mistakes = [
+        expect_from(&early_left, right),
+        expect_from(left, &early_right),
+        expect_from(&early_left, &early_right),
+    ];
+    let seen = read(&got);
+    suspect(seen != expected && mistakes.contains(&seen), OFFSET);
+    check_result("zip(left, right, |a, b| 1000 * a + b)", &got, &expected);
+}
+
+#[test]
+fn zip_pairs_arrays_of_one_shape() {
+    grade(
+        "each result is `f` of the two elements that have its index",
+        || {
+            for_all("shape", shapes(1..=3, 1..=4), |shape| {
+                check_zip(&dense(&shape), &dense(&shape))
+            });
+        },
+    );
+}
+
+#[test]
+fn zip_broadcasts_both_inputs() {
+    grade(
+        "either input may be stretched: the shape comes from `shape_broadcast`, and each input needs its own `broadcast_index`",
+        || {
+            let pairs = shape_pairs(2..=4, 1..=3, 1);
+            for_all("(left shape, right shape)", pairs, |(left, right)| {
+                check_zip(&dense(&left), &dense(&right))
+            });
+        },
+    );
+}
+
+#[test]
+fn zip_follows_both_layouts() {
+    grade(
+        "each input has strides of its own, even when the shapes are equal",
+        || {
+            let pairs = prop_oneof![
+                shapes(1..=3, 1..=3).prop_map(|shape| (shape.clone(), shape)),
+                shape_pairs(3..=4, 1..=3, 2),
+            ];
+            let layouts = (pairs, twists(), twists())
+                .prop_map(|((left, right), a, b)| (a.apply(&left), b.apply(&right)));
+            for_all("(left, right)", layouts, |(left, right)| {
+                check_zip(&left.positions(), &right.positions())
+            });
+        },
+    );
+}
+
+#[test]
+fn zip_with_no_axes_or_no_elements() {
+    grade(
+        "an array with no axes has one element, and one with a size of 0 has none to read",
+        || {
+            let layouts = (shape_pairs(0..=3, 0..=2, 3), twists(), twists())
+                .prop_map(|((left, right), a, b)| (a.apply(&left), b.apply(&right)));
+            for_all("(left, right)", layouts, |(left, right)| {
+                check_zip(&dense(&left.shape), &dense(&right.shape));
+                check_zip(&left.positions(), &right.positions());
+            });
+        },
+    );
+}
+
+#[test]
+fn zip_refuses_shapes_that_do_not_broadcast() {
+    grade(
+        "the error of `shape_broadcast`, for `left` and then `right`, must be passed on with `?`",
+        || {
+            let pairs: [(&[usize], &[usize]); 4] = [
+                (&[2], &[3]),
+                (&[2, 3], &[2]),
+                (&[2, 3], &[3, 2]),
+                (&[0], &[4, 2]),
+            ];
+            for (left, right) in pairs {
+                let got = zip(&dense(left), &dense(right), side_by_side).err();
+                let what = format!("the error from zip on shapes {left:?} and {right:?}");
+                let (left, right) = (left.to_vec(), right.to_vec());
+                let expected = IndexingError::CannotBroadcast { left, right };
+                expect_eq(what, got, Some(expected));
+            }
+        },
+    );
+}
+
+/// A function to reduce with, and how a report writes it.
+type Fold = (fn(usize, usize) -> usize, &'static str);
+
+const SUM: Fold = (|total, x| total + x, "|total, position| total + position");
+const DIGITS: Fold = (|n, x| 10 * n + x, "|number, digit| 10 * number + digit");
+
+fn check_reduce(x: &TensorData<usize>, axis: usize, start: usize, (f, written): Fold) {
+    let expect_from = |x| {
+        let folded = read(x).fold_axis(Axis(axis), start, |&result, &x| f(result, x));
+        folded.insert_axis(Axis(axis))
+    };
+    let (got, expected) = (reduce(x, axis, start, f), expect_from(x));
+    suspect(
+        got.dims() < x.dims(),
+        "the reduced axis must stay in the shape, with size 1",
+    );
+    let (seen, early) = (read(&got), from_the_start(x));
+    suspect(seen != expected && seen == expect_from(&early), OFFSET);
+    let (seen, wanted) = (elements(&seen), elements(&expected));
+    suspect(
+        matches!((&seen[..], &wanted[..]), ([a, b, ..], [c, d, ..]) if a == c && b != d && *b == c + d),
+        "one result runs on into the next: each must begin again from `start`",
+    );
+    let call = format!("reduce(x, {axis}, {start}, {written})");
+    check_result(&call, &got, &expected);
+}
+
+fn with_an_axis(layouts: BoxedStrategy<Layout>) -> impl Strategy<Value = (Layout, usize)> {
+    (layouts, 0..12_usize).prop_map(|(layout, axis)| {
+        let axis = axis % layout.shape.len();
+        (layout, axis)
+    })
+}
+
+#[test]
+fn reduce_sums_along_any_axis() {
+    grade(
+        "each result combines all the elements whose indices differ from its own only on `axis`",
+        || {
+            let layouts = shapes(1..=4, 1..=4).prop_map(|shape| Layout::dense(&shape));
+            let inputs = with_an_axis(layouts.boxed());
+            for_all("(layout, axis)", inputs, |(layout, axis)| {
+                check_reduce(&dense(&layout.shape), axis, 0, SUM)
+            });
+        },
+    );
+}
+
+#[test]
+fn reduce_follows_the_strides() {
+    grade(
+        "the input's storage is not in row-major order: a step along `axis` is that axis's own stride, which may be 0",
+        || {
+            let layouts = prop_oneof![layouts(1..=4, 1..=4), tangled_layouts(1..=3, 1..=4)];
+            let inputs = with_an_axis(layouts.boxed());
+            for_all("(layout, axis)", inputs, |(layout, axis)| {
+                check_reduce(&layout.positions(), axis, 0, SUM)
+            });
+        },
+    );
+}
+
+#[test]
+fn reduce_goes_from_start_and_from_first_to_last() {
+    grade(
+        "each result begins as `start`, and takes in the elements from first to last",
+        || {
+            let inputs = with_an_axis(layouts(1..=3, 1..=4));
+            for_all("(layout, axis)", inputs, |(layout, axis)| {
+                let digits = layout.filled(|position| 1 + position % 8);
+                check_reduce(&digits, axis, 9, DIGITS)
+            });
+        },
+    );
+}
+
+#[test]
+fn reduce_with_no_elements() {
+    grade(
+        "an `axis` of size 0 leaves each result at `start`, and another axis of size 0 leaves no results",
+        || {
+            let inputs = with_an_axis(layouts(1..=3, 0..=2));
+            for_all("(layout, axis)", inputs, |(layout, axis)| {
+                check_reduce(&dense(&layout.shape), axis, 9, SUM);
+                check_reduce(&layout.positions(), axis, 9, SUM);
+            });
+        },
+    );
+}
+
+#[test]
+fn tensors_run_on_the_three_loops() {
+    grade(
+        "the loops must work for any element type and any `start`: a maximum starts at minus infinity, not 0",
+        || {
+            with_device(Device::Naive, || {
+                let x = Tensor::new([[1., 5., 3.], [6., 2., 4.]]).transpose(0, 1);
+                let negated = -&x;
+                let expected = [-1., -6., -5., -2., -3., -4.];
+                let what = "-x, for x = [[1, 6], [5, 2], [3, 4]],";
+                expect_eq(what, negated.to_vec::<f32>(), expected);
+                let largest = negated.amax(1);
+                expect_eq("(-x).amax(1)", largest.to_vec::<f32>(), [-1., -2., -3.]);
+                let shifted = &x - Tensor::new([1., 2.]);
+                let expected = [0., 4., 4., 0., 2., 2.];
+                expect_eq("x - [1, 2]", shifted.to_vec::<f32>(), expected);
+            });
+        },
+    );
+}

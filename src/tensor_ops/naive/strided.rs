@@ -1,4 +1,7 @@
 //! Map, zip and reduce over arrays in any layout.
+//!
+//! Each result is a *new contiguous array*, as [`TensorData::new`] makes: its storage holds its
+//! elements in row-major order, and nothing else.
 
 use crate::tensor_data::{IndexingError, TensorData, broadcast_index, shape_broadcast, to_index};
 
@@ -25,8 +28,8 @@ pub fn map<T: Copy, U: Copy>(x: &TensorData<T>, f: impl Fn(T) -> U) -> TensorDat
 /// A new contiguous array holding `f(a, b)` for each pair of elements that broadcasting lines up,
 /// `a` from `left` and `b` from `right`.
 ///
-/// Its shape is the one that both broadcast to. Either may have any layout, and either may be the
-/// one that is stretched.
+/// Its shape is the one that both broadcast to. Either may have any layout, no axes, or no
+/// elements, and either or both may be stretched.
 ///
 /// # Errors
 ///

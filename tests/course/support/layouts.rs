@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::RangeInclusive;
 
-use matchstick::tensor_data::TensorData;
+use matchstick::tensor_data::{TensorData, strides_from_shape};
 use ndarray::{ArrayD, ArrayView, IxDyn, ShapeBuilder};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -42,6 +42,51 @@ pub fn layouts(dims: RangeInclusive<usize>, sizes: RangeInclusive<usize>) -> Box
         .boxed()
 }
 
+/// Layouts whose strides follow no pattern, so that many indices may share a position.
+pub fn tangled_layouts(
+    dims: RangeInclusive<usize>,
+    sizes: RangeInclusive<usize>,
+) -> BoxedStrategy<Layout> {
+    let axes = vec((sizes, 0..10_usize), dims);
+    (axes, 0..4_usize)
+        .prop_map(|(axes, offset)| {
+            let (shape, strides) = axes.into_iter().unzip();
+            Layout {
+                shape,
+                strides,
+                offset,
+            }
+        })
+        .boxed()
+}
+
+/// Two shapes that broadcast together. One lacks up to `most_missing` of the result's first axes.
+pub fn shape_pairs(
+    dims: RangeInclusive<usize>,
+    sizes: RangeInclusive<usize>,
+    most_missing: usize,
+) -> BoxedStrategy<(Vec<usize>, Vec<usize>)> {
+    let axis = (sizes, 0..3).prop_map(|(size, squashed)| match squashed {
+        0 => (size, size),
+        1 => (size, 1),
+        _ => (1, size),
+    });
+    (vec(axis, dims), 0..=most_missing, any::<bool>())
+        .prop_map(|(axes, missing, from_left)| {
+            let (mut left, mut right): (Vec<_>, Vec<_>) = axes.into_iter().unzip();
+            let shortened = if from_left { &mut left } else { &mut right };
+            shortened.drain(..missing.min(shortened.len()));
+            (left, right)
+        })
+        .boxed()
+}
+
+/// The shape of the sum that ndarray makes of arrays of these shapes.
+pub fn shape_of_sum(left: &[usize], right: &[usize]) -> Vec<usize> {
+    let sum = &ArrayD::<u8>::zeros(left) + &ArrayD::<u8>::zeros(right);
+    sum.shape().to_vec()
+}
+
 /// A way to lay out any shape of up to six axes, for tests that choose the shapes themselves.
 #[derive(Clone, Debug)]
 pub struct Twist {
@@ -76,6 +121,15 @@ impl Twist {
 }
 
 impl Layout {
+    /// The layout of a new array: row-major, with no gaps and no offset.
+    pub fn dense(shape: &[usize]) -> Self {
+        Self {
+            shape: shape.to_vec(),
+            strides: strides_from_shape(shape),
+            offset: 0,
+        }
+    }
+
     /// An array in this layout whose storage holds `value(0)`, `value(1)` and so on.
     pub fn filled<T: Copy>(&self, value: impl Fn(usize) -> T) -> TensorData<T> {
         let reach: usize = (0..self.shape.len())

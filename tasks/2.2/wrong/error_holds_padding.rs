@@ -1,0 +1,23 @@
+//! Mistake: reports the padded shapes
+//! Message: as they were given
+
+pub fn shape_broadcast(left: &[usize], right: &[usize]) -> Result<Vec<usize>, IndexingError> {
+    let (mut a, mut b) = (left.to_vec(), right.to_vec());
+    while a.len() < b.len() {
+        a.insert(0, 1);
+    }
+    while b.len() < a.len() {
+        b.insert(0, 1);
+    }
+    let mut shape = Vec::new();
+    for axis in 0..a.len() {
+        if a[axis] == b[axis] || b[axis] == 1 {
+            shape.push(a[axis]);
+        } else if a[axis] == 1 {
+            shape.push(b[axis]);
+        } else {
+            return Err(IndexingError::CannotBroadcast { left: a, right: b });
+        }
+    }
+    Ok(shape)
+}

@@ -1,0 +1,29 @@
+//! Mistake: steps along the axis by its row-major stride
+//! Message: that axis's own stride
+
+pub fn reduce<T: Copy, A: Copy>(
+    x: &TensorData<T>,
+    axis: usize,
+    start: A,
+    f: impl Fn(A, T) -> A,
+) -> TensorData<A> {
+    use crate::tensor_data::{index_to_position, strides_from_shape};
+
+    let mut shape = x.shape().to_vec();
+    shape[axis] = 1;
+    let mut results = Vec::new();
+    for ordinal in 0..shape.iter().product() {
+        let mut index = vec![0; x.dims()];
+        to_index(ordinal, &shape, &mut index);
+        let first = x.offset() + index_to_position(&index, x.strides());
+        let mut result = start;
+        for step in 0..x.shape()[axis] {
+            result = f(
+                result,
+                x.storage()[first + step * strides_from_shape(x.shape())[axis]],
+            );
+        }
+        results.push(result);
+    }
+    TensorData::new(results, shape).unwrap()
+}

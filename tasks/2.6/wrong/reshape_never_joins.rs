@@ -1,0 +1,31 @@
+//! Mistake: splits axes but never joins them
+//! Message: join all its axes
+
+pub fn reshape_strides(
+    shape: &[usize],
+    strides: &[usize],
+    new_shape: &[usize],
+) -> Option<Vec<usize>> {
+    let mut runs: Vec<(usize, usize)> = Vec::new();
+    for axis in 0..shape.len() {
+        let (size, stride) = (shape[axis], strides[axis]);
+        if size == 1 {
+            continue;
+        }
+        runs.push((size, stride));
+    }
+    let mut result = Vec::new();
+    let (mut length, mut stride) = (1, 1);
+    for &size in new_shape.iter().rev() {
+        if length == 1 && size > 1 {
+            (length, stride) = runs.pop()?;
+        }
+        if length % size != 0 {
+            return None;
+        }
+        result.insert(0, stride);
+        length /= size;
+        stride *= size;
+    }
+    Some(result)
+}

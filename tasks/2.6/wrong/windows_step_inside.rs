@@ -1,0 +1,17 @@
+//! Mistake: spaces out the elements of a window too
+//! Message: not the elements inside them
+
+pub fn sliding_windows<T: Copy>(
+    x: &TensorData<T>,
+    axis: usize,
+    size: usize,
+    step: usize,
+) -> TensorData<T> {
+    let mut shape = x.shape().to_vec();
+    let mut strides = x.strides().to_vec();
+    shape.push(size);
+    strides.push(x.strides()[axis] * step);
+    shape[axis] = (x.shape()[axis] - size) / step + 1;
+    strides[axis] = x.strides()[axis] * step;
+    x.restride(&shape, &strides, x.offset()).unwrap()
+}
