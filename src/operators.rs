@@ -34,7 +34,7 @@ pub fn max(x: f64, y: f64) -> f64 {
     if x > y { x } else { y }
 }
 
-/// Whether `x` and `y` differ by less than [`TOLERANCE`], whichever is the larger.
+/// Whether `x` and `y` are less than [`TOLERANCE`] apart, in either direction.
 ///
 /// The tolerance does not grow with the numbers. NaN is close to nothing.
 ///
@@ -47,7 +47,7 @@ pub fn is_close(x: f64, y: f64) -> bool {
     (x - y).abs() < TOLERANCE
 }
 
-/// The inverse of `x`: the number that gives 1 when multiplied by `x`, which is not 0.
+/// The number that gives 1 when multiplied by `x`. You may assume that `x` is not 0.
 pub fn inv(x: f64) -> f64 {
     1.0 / x
 }
@@ -57,7 +57,7 @@ pub fn exp(x: f64) -> f64 {
     x.exp()
 }
 
-/// The natural logarithm (base e) of `x`, which is positive.
+/// The natural logarithm (base e) of `x`. You may assume that `x` is positive.
 pub fn log(x: f64) -> f64 {
     x.ln()
 }

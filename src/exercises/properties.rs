@@ -1,9 +1,11 @@
 //! Laws that operators must obey.
 //!
 //! Each function is handed operators and some numbers, and says whether a law holds *for those
-//! numbers*. A property test then tries it on hundreds. It must be true for right operators on all
-//! numbers from −10 to 10, in spite of rounding, and false where the law is broken by 0.001 or more.
-//! A result of NaN breaks every law. Compare with [`is_close`].
+//! numbers*. A property test then tries it on hundreds.
+//!
+//! The answer must be true where the law holds but for rounding, and false where it is broken by
+//! 0.001 or more. No number or result is as large as a million, so [`is_close`] can tell the two
+//! apart. "Between" and "greater" make no allowance for rounding. A result of NaN breaks every law.
 
 use crate::operators::is_close;
 

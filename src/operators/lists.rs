@@ -1,4 +1,6 @@
 //! Three ways to apply a function to a list. Tensors repeat them on many axes.
+//!
+//! A list may be empty, or hold millions of values.
 
 use super::{add, mul};
 

@@ -1,1 +1,336 @@
-//! Task 0.1.
+//! Task 0.1: the operators and their backward helpers.
+
+use matchstick::operators::{
+    TOLERANCE, add, exp, exp_back, inv, inv_back, is_close, log, log_back, max, mul, neg, relu,
+    relu_back, sigmoid, sigmoid_back,
+};
+use proptest::prelude::*;
+
+use crate::support::{expect, expect_close, expect_eq, for_all, grade, number, suspect};
+
+const ACCURACY: f64 = 1e-9;
+
+fn near(x: f64, y: f64) -> bool {
+    (x - y).abs() <= ACCURACY * (1.0 + y.abs())
+}
+
+/// Checks `f` on pairs of an input and its result.
+fn check_unary(name: &str, f: fn(f64) -> f64, cases: &[(f64, f64)]) {
+    for &(x, expected) in cases {
+        expect_close(format_args!("{name}({x:?})"), f(x), expected, ACCURACY);
+    }
+}
+
+/// Checks `f` on two inputs and their result.
+fn check_binary(name: &str, f: fn(f64, f64) -> f64, cases: &[(f64, f64, f64)]) {
+    for &(x, y, expected) in cases {
+        let call = format_args!("{name}({x:?}, {y:?})");
+        expect_close(call, f(x, y), expected, ACCURACY);
+    }
+}
+
+/// Whole numbers, on which integer arithmetic says what is right.
+fn whole_pairs() -> impl Strategy<Value = (i32, i32)> {
+    (-1000..=1000, -1000..=1000)
+}
+
+#[test]
+fn add_adds() {
+    grade("`add` must return the sum of its two arguments", || {
+        check_binary("add", add, &[(2.0, 3.0, 5.0), (0.1, -0.7, -0.6)]);
+        for_all("(x, y)", whole_pairs(), |(x, y)| {
+            check_binary("add", add, &[(x.into(), y.into(), (x + y).into())]);
+        });
+    });
+}
+
+#[test]
+fn mul_multiplies() {
+    grade("`mul` must return the product of its two arguments", || {
+        check_binary("mul", mul, &[(2.0, 3.0, 6.0), (0.1, -0.7, -0.07)]);
+        for_all("(x, y)", whole_pairs(), |(x, y)| {
+            check_binary("mul", mul, &[(x.into(), y.into(), (x * y).into())]);
+        });
+    });
+}
+
+#[test]
+fn neg_changes_the_sign() {
+    grade(
+        "`neg` makes a positive number negative, and a negative number positive",
+        || {
+            let cases = [(2.0, -2.0), (-0.3, 0.3), (0.0, 0.0), (1e300, -1e300)];
+            check_unary("neg", neg, &cases);
+        },
+    );
+}
+
+#[test]
+fn max_picks_the_larger() {
+    grade(
+        "`max` returns whichever is further right on the number line, so -1 beats -5",
+        || {
+            let cases = [(-1.0, -5.0, -1.0), (0.1, 0.2, 0.2), (4.0, 4.0, 4.0)];
+            check_binary("max", max, &cases);
+            check_binary("max", max, &[(0.0, 1e-7, 1e-7), (1e-7, 0.0, 1e-7)]);
+            for_all("(x, y)", whole_pairs(), |(x, y)| {
+                check_binary("max", max, &[(x.into(), y.into(), x.max(y).into())]);
+            });
+        },
+    );
+}
+
+/// Checks `is_close` on `x` and `y`, in both orders.
+fn check_closeness(x: f64, y: f64, expected: bool) {
+    suspect(
+        is_close(x, y) != is_close(y, x),
+        "the answer depends on the order: a difference can be negative, so take its absolute value",
+    );
+    for (x, y) in [(x, y), (y, x)] {
+        expect_eq(
+            format_args!("is_close({x:?}, {y:?})"),
+            is_close(x, y),
+            expected,
+        );
+    }
+}
+
+#[test]
+fn is_close_tells_near_from_far() {
+    grade(
+        "`is_close` must compare the distance between the two numbers with `TOLERANCE`",
+        || {
+            check_closeness(1.0, 2.0, false);
+            check_closeness(1.0, -1.0, false);
+            check_closeness(0.1 + 0.2, 0.3, true);
+            check_closeness(1e-7, -1e-7, true);
+            for_all("x", number(-1.0, 1.0), |x| {
+                check_closeness(x, x, true);
+                check_closeness(x, x + 0.9 * TOLERANCE, true);
+                check_closeness(x, x + 1.1 * TOLERANCE, false);
+            });
+        },
+    );
+}
+
+#[test]
+fn is_close_keeps_to_its_tolerance() {
+    grade(
+        "the distance must be strictly less than `TOLERANCE`, however large the numbers are",
+        || {
+            check_closeness(0.0, TOLERANCE, false);
+            check_closeness(1000.0, 1000.00001, false);
+            check_closeness(1e300, 1e300, true);
+        },
+    );
+}
+
+#[test]
+fn nan_is_close_to_nothing() {
+    grade(
+        "`<` and `>=` are both false for NaN, so ask if the numbers are near, not if they are far",
+        || {
+            check_closeness(f64::NAN, 0.0, false);
+            check_closeness(f64::NAN, f64::NAN, false);
+        },
+    );
+}
+
+#[test]
+fn inv_inverts() {
+    grade(
+        "`x` times `inv(x)` must be 1, even for a tiny `x`: add nothing to it for safety",
+        || {
+            let cases = [(4.0, 0.25), (-0.1, -10.0), (1.0, 1.0), (1e-100, 1e100)];
+            check_unary("inv", inv, &cases);
+            for_all("x", nonzero(), |x| {
+                check_unary("inv", inv, &[(x, libm::pow(x, -1.0))]);
+            });
+        },
+    );
+}
+
+#[test]
+fn exp_raises_e() {
+    grade(
+        "`exp` needs the base e to full precision, and `f64` has a method that does it",
+        || {
+            for_all("x", number(-700.0, 700.0), |x| {
+                check_unary("exp", exp, &[(x, libm::exp(x))]);
+            });
+        },
+    );
+}
+
+#[test]
+fn log_is_the_natural_logarithm() {
+    grade(
+        "`log` must be accurate even for a tiny `x`: add nothing to it for safety",
+        || {
+            for x in [10.0, 2.0, 1.0, 0.3, 1e-9, 1e-300, 1e300] {
+                suspect(
+                    x == 10.0 && (near(log(x), 1.0) || near(log(x), libm::log2(x))),
+                    "this is a logarithm to another base: Rust calls the natural one `ln`",
+                );
+                check_unary("log", log, &[(x, libm::log(x))]);
+            }
+        },
+    );
+}
+
+#[test]
+fn relu_cuts_off_what_is_negative() {
+    grade(
+        "`relu` leaves a positive number as it is, and turns any other into 0",
+        || {
+            check_unary("relu", relu, &[(0.0, 0.0), (1e-7, 1e-7), (-1e-7, 0.0)]);
+            for_all("size", number(0.0, 1000.0), |size| {
+                check_unary("relu", relu, &[(size, size), (-size, 0.0)]);
+            });
+        },
+    );
+}
+
+/// The sigmoid by another route: it is a hyperbolic tangent, moved and scaled.
+fn logistic(x: f64) -> f64 {
+    0.5 + 0.5 * libm::tanh(0.5 * x)
+}
+
+#[test]
+fn sigmoid_follows_the_curve() {
+    grade(
+        "the values are off the curve: compare your formula, and its brackets, with the chapter's",
+        || {
+            for_all("x", number(-40.0, 40.0), |x| {
+                suspect(
+                    x != 0.0 && near(sigmoid(x), logistic(-x)),
+                    "the curve falls where it should rise: check the sign of the exponent",
+                );
+                check_unary("sigmoid", sigmoid, &[(x, logistic(x))]);
+            });
+        },
+    );
+}
+
+/// Numbers whose exponential is too large for an `f64`, or nearly so.
+const HUGE: [f64; 5] = [1000.0, 400.0, 710.0, 1e100, f64::MAX];
+
+#[test]
+fn sigmoid_survives_huge_inputs() {
+    grade(
+        "`exp` overflows to infinity above about 709, and infinity divided by infinity is NaN",
+        || {
+            for x in HUGE {
+                check_unary("sigmoid", sigmoid, &[(x, 1.0), (-x, 0.0)]);
+                for (x, got) in [(x, sigmoid(x)), (-x, sigmoid(-x))] {
+                    let problem = format_args!("sigmoid({x:?}) is {got:?}, outside 0 to 1");
+                    expect((0.0..=1.0).contains(&got), problem);
+                }
+            }
+        },
+    );
+}
+
+fn nonzero() -> BoxedStrategy<f64> {
+    let signed = |(size, negative): (f64, bool)| if negative { -size } else { size };
+    (number(0.25, 8.0), any::<bool>()).prop_map(signed).boxed()
+}
+
+/// The slope of `f` at `x`, measured from four values close by.
+fn measured_slope(f: fn(f64) -> f64, x: f64) -> f64 {
+    let step = 1.0 / 4096.0;
+    let rise = |reach: f64| f(x + reach) - f(x - reach);
+    (8.0 * rise(step) - rise(2.0 * step)) / (12.0 * step)
+}
+
+/// Checks that `back` gives the slope of `f` on `inputs`, and then that it scales with `d_out`.
+fn check_back(
+    name: &str,
+    back: fn(f64, f64) -> f64,
+    f: fn(f64) -> f64,
+    inputs: BoxedStrategy<f64>,
+) {
+    // The last digits of a measured slope are noise, which a report should not show.
+    let expected = |x, d_out: f64| (measured_slope(f, x) * d_out * 1e10).round() / 1e10 + 0.0;
+    for_all("x", inputs.clone(), |x| {
+        let (got, slope) = (back(x, 1.0), expected(x, 1.0));
+        suspect(
+            !near(got, slope) && near(-got, slope),
+            "the sign is wrong: a slope is negative where the function falls",
+        );
+        check_binary(name, back, &[(x, 1.0, slope)]);
+    });
+    for_all("(x, d_out)", (inputs, number(-4.0, 4.0)), |(x, d_out)| {
+        suspect(
+            true,
+            "the slope is right, but it must be multiplied by `d_out`, which can be any number",
+        );
+        check_binary(name, back, &[(x, d_out, expected(x, d_out))]);
+    });
+}
+
+#[test]
+fn inv_back_is_the_slope_of_inv() {
+    grade(
+        "`inv` raises `x` to the power -1, so the power rule gives its slope",
+        || {
+            check_back("inv_back", inv_back, |x| libm::pow(x, -1.0), nonzero());
+            check_binary("inv_back", inv_back, &[(1e-20, 3.0, -3e40)]);
+        },
+    );
+}
+
+#[test]
+fn exp_back_is_the_slope_of_exp() {
+    grade(
+        "the slope of `exp` is its own value, and `x` is its input, not its output",
+        || check_back("exp_back", exp_back, libm::exp, number(-8.0, 8.0)),
+    );
+}
+
+#[test]
+fn log_back_is_the_slope_of_log() {
+    grade(
+        "the slope of `log` is the inverse of `x`, with nothing added for safety",
+        || {
+            check_back("log_back", log_back, libm::log, number(0.25, 8.0));
+            check_binary("log_back", log_back, &[(1e-20, 3.0, 3e20)]);
+        },
+    );
+}
+
+#[test]
+fn relu_back_is_the_slope_of_relu() {
+    grade(
+        "the slope of `relu` is 1 where `x` is positive, and 0 elsewhere, `x = 0` included",
+        || {
+            check_back("relu_back", relu_back, |x| libm::fdim(x, 0.0), nonzero());
+            let corner = [(0.0, 3.0, 0.0), (-0.0, 3.0, 0.0), (1e-20, 3.0, 3.0)];
+            check_binary("relu_back", relu_back, &corner);
+        },
+    );
+}
+
+#[test]
+fn sigmoid_back_is_the_slope_of_sigmoid() {
+    grade(
+        "the slope of `sigmoid` is made from its value at `x`, not from `x` itself",
+        || check_back("sigmoid_back", sigmoid_back, logistic, number(-30.0, 30.0)),
+    );
+}
+
+#[test]
+fn sigmoid_back_survives_huge_inputs() {
+    grade(
+        "`exp` overflows to infinity here: build the slope from `sigmoid`, which stays finite",
+        || {
+            for x in HUGE {
+                check_binary(
+                    "sigmoid_back",
+                    sigmoid_back,
+                    &[(x, 3.0, 0.0), (-x, 3.0, 0.0)],
+                );
+            }
+        },
+    );
+}
