@@ -2,5 +2,5 @@
 //! Message: distance between
 
 pub fn is_close(x: f64, y: f64) -> bool {
-(x.abs() - y.abs()).abs() < TOLERANCE
+    (x.abs() - y.abs()).abs() < TOLERANCE
 }

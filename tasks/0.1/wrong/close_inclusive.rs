@@ -2,5 +2,5 @@
 //! Message: strictly less
 
 pub fn is_close(x: f64, y: f64) -> bool {
-(x - y).abs() <= TOLERANCE
+    (x - y).abs() <= TOLERANCE
 }

@@ -2,5 +2,5 @@
 //! Message: with `TOLERANCE`
 
 pub fn is_close(x: f64, y: f64) -> bool {
-(x - y).abs() < 1e-2
+    (x - y).abs() < 1e-2
 }

@@ -2,5 +2,5 @@
 //! Message: absolute value
 
 pub fn is_close(x: f64, y: f64) -> bool {
-x - y < TOLERANCE
+    x - y < TOLERANCE
 }

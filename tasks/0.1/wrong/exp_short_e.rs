@@ -2,5 +2,5 @@
 //! Message: full precision
 
 pub fn exp(x: f64) -> f64 {
-2.71828_f64.powf(x)
+    2.71828_f64.powf(x)
 }

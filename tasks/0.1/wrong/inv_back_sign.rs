@@ -2,5 +2,5 @@
 //! Message: sign is wrong
 
 pub fn inv_back(x: f64, d_out: f64) -> f64 {
-d_out / (x * x)
+    d_out / (x * x)
 }

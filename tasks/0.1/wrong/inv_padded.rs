@@ -2,5 +2,5 @@
 //! Message: add nothing
 
 pub fn inv(x: f64) -> f64 {
-1.0 / (x + 1e-12)
+    1.0 / (x + 1e-12)
 }

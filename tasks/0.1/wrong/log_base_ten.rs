@@ -2,5 +2,5 @@
 //! Message: another base
 
 pub fn log(x: f64) -> f64 {
-x.log10()
+    x.log10()
 }

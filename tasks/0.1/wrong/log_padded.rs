@@ -2,5 +2,5 @@
 //! Message: add nothing
 
 pub fn log(x: f64) -> f64 {
-(x + 1e-12).ln()
+    (x + 1e-12).ln()
 }

@@ -2,5 +2,5 @@
 //! Message: product of its two
 
 pub fn mul(x: f64, y: f64) -> f64 {
-x + y
+    x + y
 }

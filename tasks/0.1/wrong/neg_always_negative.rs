@@ -2,5 +2,5 @@
 //! Message: a negative number positive
 
 pub fn neg(x: f64) -> f64 {
--x.abs()
+    -x.abs()
 }

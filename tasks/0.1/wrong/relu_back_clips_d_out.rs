@@ -2,5 +2,5 @@
 //! Message: can be any number
 
 pub fn relu_back(x: f64, d_out: f64) -> f64 {
-if x > 0.0 { relu(d_out) } else { 0.0 }
+    if x > 0.0 { relu(d_out) } else { 0.0 }
 }

@@ -2,5 +2,5 @@
 //! Message: as it is
 
 pub fn relu(x: f64) -> f64 {
-if x > 0.0 { 1.0 } else { 0.0 }
+    if x > 0.0 { 1.0 } else { 0.0 }
 }

@@ -2,5 +2,9 @@
 //! Message: infinity divided by infinity
 
 pub fn sigmoid(x: f64) -> f64 {
-if x < 0.0 { 1.0 / (1.0 + (-x).exp()) } else { x.exp() / (1.0 + x.exp()) }
+    if x < 0.0 {
+        1.0 / (1.0 + (-x).exp())
+    } else {
+        x.exp() / (1.0 + x.exp())
+    }
 }

@@ -2,5 +2,5 @@
 //! Message: sign of the exponent
 
 pub fn sigmoid(x: f64) -> f64 {
-1.0 / (1.0 + x.exp())
+    1.0 / (1.0 + x.exp())
 }

@@ -2,5 +2,5 @@
 //! Message: the law holds here
 
 pub fn commutes(op: Binary, x: f64, y: f64) -> bool {
-false
+    false
 }

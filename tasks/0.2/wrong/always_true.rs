@@ -2,5 +2,5 @@
 //! Message: planted bug got through
 
 pub fn commutes(op: Binary, x: f64, y: f64) -> bool {
-true
+    true
 }

@@ -2,5 +2,5 @@
 //! Message: not with `==`
 
 pub fn commutes(op: Binary, x: f64, y: f64) -> bool {
-op(x, y) == op(y, x)
+    op(x, y) == op(y, x)
 }

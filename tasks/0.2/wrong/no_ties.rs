@@ -2,5 +2,5 @@
 //! Message: may be equal
 
 pub fn is_maximum(max: Binary, x: f64, y: f64) -> bool {
-(max(x, y) == x && x > y) || (max(x, y) == y && y > x)
+    (max(x, y) == x && x > y) || (max(x, y) == y && y > x)
 }

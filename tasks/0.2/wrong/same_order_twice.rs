@@ -2,5 +2,5 @@
 //! Message: both orders
 
 pub fn commutes(op: Binary, x: f64, y: f64) -> bool {
-is_close(op(x, y), op(x, y))
+    is_close(op(x, y), op(x, y))
 }

@@ -2,5 +2,5 @@
 //! Message: `f` is applied first
 
 pub fn undoes(undo: Unary, f: Unary, x: f64) -> bool {
-is_close(f(undo(x)), x)
+    is_close(f(undo(x)), x)
 }

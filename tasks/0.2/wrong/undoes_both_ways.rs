@@ -2,5 +2,5 @@
 //! Message: only that way round
 
 pub fn undoes(undo: Unary, f: Unary, x: f64) -> bool {
-is_close(undo(f(x)), x) && is_close(f(undo(x)), x)
+    is_close(undo(f(x)), x) && is_close(f(undo(x)), x)
 }

@@ -2,5 +2,5 @@
 //! Message: by multiplying
 
 pub fn product(values: &[f64]) -> f64 {
-reduce(values, 1.0, add)
+    reduce(values, 1.0, add)
 }

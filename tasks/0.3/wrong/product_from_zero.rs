@@ -2,5 +2,5 @@
 //! Message: when it is a factor
 
 pub fn product(values: &[f64]) -> f64 {
-reduce(values, 0.0, mul)
+    reduce(values, 0.0, mul)
 }

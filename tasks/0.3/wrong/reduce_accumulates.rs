@@ -2,5 +2,9 @@
 //! Message: keep what it returns
 
 pub fn reduce(values: &[f64], start: f64, f: impl Fn(f64, f64) -> f64) -> f64 {
-let mut so_far = start; for &value in values { so_far += f(so_far, value); } so_far
+    let mut so_far = start;
+    for &value in values {
+        so_far += f(so_far, value);
+    }
+    so_far
 }

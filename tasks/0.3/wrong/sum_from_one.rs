@@ -2,5 +2,5 @@
 //! Message: when it is added
 
 pub fn sum(values: &[f64]) -> f64 {
-reduce(values, 1.0, add)
+    reduce(values, 1.0, add)
 }

@@ -2,7 +2,10 @@
 //! Message: that was asked for
 
 pub trait Module<T: ParameterValue> {
-fn set_mode(&self, mode: Mode) {
-self.set_own_mode(mode); for (_, child) in self.children() { child.eval(); }
-}
+    fn set_mode(&self, mode: Mode) {
+        self.set_own_mode(mode);
+        for (_, child) in self.children() {
+            child.eval();
+        }
+    }
 }

@@ -2,7 +2,15 @@
 //! Message: on the way down
 
 pub trait Module<T: ParameterValue> {
-fn named_parameters(&self) -> Vec<(String, Parameter<T>)> {
-let mut found = self.own_parameters(); for (prefix, child) in self.children() { for (path, parameter) in child.named_parameters() { found.push((format!("{path}.{prefix}"), parameter)); } }  let mut seen = std::collections::HashSet::new(); found.retain(|(_, parameter)| seen.insert(parameter.id()));  found
-}
+    fn named_parameters(&self) -> Vec<(String, Parameter<T>)> {
+        let mut found = self.own_parameters();
+        for (prefix, child) in self.children() {
+            for (path, parameter) in child.named_parameters() {
+                found.push((format!("{path}.{prefix}"), parameter));
+            }
+        }
+        let mut seen = std::collections::HashSet::new();
+        found.retain(|(_, parameter)| seen.insert(parameter.id()));
+        found
+    }
 }
