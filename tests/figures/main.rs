@@ -5,6 +5,7 @@
 mod module0;
 mod module1;
 mod module2;
+mod module2_autodiff;
 mod viz;
 
 use std::collections::BTreeSet;
@@ -19,7 +20,12 @@ fn the_book_has_the_figures_that_the_code_draws() {
         fs::create_dir_all(&folder).unwrap();
     }
     let (mut drawn, mut faults) = (BTreeSet::new(), Vec::new());
-    let figures = [module0::figures(), module1::figures(), module2::figures()];
+    let figures = [
+        module0::figures(),
+        module1::figures(),
+        module2::figures(),
+        module2_autodiff::figures(),
+    ];
     for (name, picture) in figures.into_iter().flatten() {
         let (file, text) = (format!("{name}.svg"), picture.to_string());
         assert!(
