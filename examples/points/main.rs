@@ -71,7 +71,7 @@ fn solve(set: PointSet, options: &Options) -> Result<Score> {
             (Box::new(model), loss)
         }
         Engine::Scalar => {
-            let model = ScalarNetwork::new(options.hidden(set));
+            let model = ScalarNetwork::new(options.hidden());
             if options.check_gradients {
                 gradient_check::report(&model, &points);
             }
@@ -79,7 +79,7 @@ fn solve(set: PointSet, options: &Options) -> Result<Score> {
             (Box::new(model), loss)
         }
         Engine::Tensor => with_device(options.device.unwrap_or(Device::Naive), || {
-            let model = TensorNetwork::new(options.hidden(set));
+            let model = TensorNetwork::new(options.hidden());
             train(&model, set, &points, options).map(|loss| (Box::new(model) as _, loss))
         })?,
     };

@@ -23,7 +23,7 @@ pub struct Options {
     /// How many points to train on
     #[arg(long, default_value_t = 200, value_parser = count(100_000))]
     pub points: usize,
-    /// The width of the two hidden layers [default: 10; 12 for spiral]
+    /// The width of the two hidden layers [default: 12]
     #[arg(long, value_parser = count(256))]
     hidden: Option<usize>,
     /// How many times to go through the points [default: 50; 120 for spiral]
@@ -103,9 +103,8 @@ impl Options {
         }
     }
 
-    pub fn hidden(&self, set: PointSet) -> usize {
-        self.hidden
-            .unwrap_or(if set == PointSet::Spiral { 12 } else { 10 })
+    pub fn hidden(&self) -> usize {
+        self.hidden.unwrap_or(12)
     }
 
     pub fn schedule(&self, set: PointSet) -> Schedule {
