@@ -18,30 +18,25 @@ use crate::support::tensors::{
 };
 use crate::support::{expect, expect_eq, for_all, grade, seed, suspect};
 
-const NOT_F64: &str = "it is right in f32 but not in f64: `Tensor::zeros` and its like are always \
-    f32, so work from the tensors that you are given, and add no epsilon";
-const WRONG_DEVICE: &str = "it fails when its tensors are not on the default device, which is \
-    where `Tensor::zeros` and its like go: work from the tensors that you are given";
-
-/// Each element type and default device to try, and what it means if that is the first to fail.
-const SETTINGS: [(DType, Device, Option<&str>); 3] = [
-    (DType::F32, Device::Naive, None),
-    (DType::F64, Device::Naive, Some(NOT_F64)),
-    (DType::F64, Device::Cpu, Some(WRONG_DEVICE)),
-];
-
 /// Random numbers of either sign, and never 0, which would hide a mistake.
 fn signed(layout: &Layout) -> TensorData<f64> {
     layout.filled(|_| quarters(2, 11).copysign(quarters(-1, 0)))
 }
 
-/// Runs `check` in each of the settings, with a way to put an array on the naive device.
-fn in_each_setting(check: &dyn Fn(&dyn Fn(&TensorData<f64>) -> Tensor)) {
-    for (dtype, default_device, cause) in SETTINGS {
-        cause.inspect(|cause| suspect(true, cause));
-        let on_naive = |data: &_| laid_out(data, dtype).to_device(Device::Naive);
-        with_device(default_device, || check(&on_naive));
-    }
+/// Puts an array on the naive device, in the element type that is being tried.
+type OnNaive<'a> = &'a dyn Fn(&TensorData<f64>) -> Tensor;
+
+/// Runs `check` in f32, and then in f64 while another device is the default.
+fn in_each_setting(check: &dyn Fn(OnNaive)) {
+    with_device(Device::Naive, || check(&|data| laid_out(data, DType::F32)));
+    suspect(
+        true,
+        "it is right in f32 but not in f64, or not off the default device: `Tensor::zeros` and \
+         its like are f32 on that device, so work from the tensors given, and add no epsilon",
+    );
+    with_device(Device::Cpu, || {
+        check(&|data| laid_out(data, DType::F64).to_device(Device::Naive))
+    });
 }
 
 /// The gradient for `x`, when `upstream` is that for `operation(x)`, by finite differences.
@@ -224,7 +219,7 @@ fn check_unbroadcast((grad, shape): (Layout, Vec<usize>)) {
             "this is the mean over the copies, but each copy adds its whole gradient",
         );
         suspect(
-            got.shape() != shape && resembles(&got, &expected),
+            got.shape() != shape && got.size() > 0 && resembles(&got, &expected),
             "the numbers are right, but the result must have exactly `shape`, with no more \
              axes of size 1 and no fewer",
         );
@@ -492,7 +487,6 @@ fn mul_backward_stays_on_the_graph() {
 #[test]
 fn sum_backward_stays_on_the_graph() {
     grade(off_the_graph!("sum_backward"), || {
-        // Its slope is found by `unbroadcast`, which so far need only give the right numbers.
         let shape: &[usize] = &[2, 3, 2];
         check_twice("x.sum_all()", &[shape], &|x| x[0].sum_all());
         check_twice("x.sum([2, 0])", &[shape], &|x| x[0].sum([2, 0]));

@@ -1,5 +1,5 @@
 //! Mistake: stretches by adding zeros made on the default device
-//! Message: not on the default device
+//! Message: not off the default device
 
 fn sum_backward(grad: &Tensor, input_shape: &[usize], axes: &[usize]) -> Tensor {
     let mut ones = input_shape.to_vec();
