@@ -20,7 +20,7 @@ use crate::support::{expect, expect_eq, for_all, grade, seed, suspect};
 
 /// Random numbers of either sign, and never 0, which would hide a mistake.
 fn signed(layout: &Layout) -> TensorData<f64> {
-    layout.filled(|_| quarters(2, 11).copysign(quarters(-1, 0)))
+    layout.filled(|_| (quarters(3, 23) / 2.0).copysign(quarters(-1, 0)))
 }
 
 /// Puts an array on the naive device, in the element type that is being tried.
