@@ -307,8 +307,13 @@ fn check_reshape(shape: &[usize], strides: &[usize], new_shape: &[usize]) {
     );
     let count = format_args!("the number of strides from {call}");
     expect_eq(count, got.len(), new_shape.len());
+    let (seen, flat) = (visits(new_shape, &got), [positions.len()]);
+    suspect(
+        evenly_spaced(&seen, &flat) && !evenly_spaced(&positions, &flat),
+        "axes are joined that must stay apart: a step of the outer has to be exactly a whole run of the inner",
+    );
     let what = format_args!("{call} is Some({got:?}), and the list of positions that this reads");
-    expect_eq(what, visits(new_shape, &got), positions);
+    expect_eq(what, seen, positions);
 }
 
 /// A shape whose sizes are products of neighbouring `factors`. Bit `i` of `joins` says whether

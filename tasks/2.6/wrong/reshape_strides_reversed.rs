@@ -1,5 +1,5 @@
-//! Mistake: checks that a new size fits in a run, but not that it divides it
-//! Message: old axes can be joined only if
+//! Mistake: finds the strides from the last axis, and leaves them in that order
+//! Message: from the last new axis
 
 pub fn reshape_strides(
     shape: &[usize],
@@ -23,10 +23,10 @@ pub fn reshape_strides(
         if length == 1 && size > 1 {
             (length, stride) = runs.pop()?;
         }
-        if length < size {
+        if length % size != 0 {
             return None;
         }
-        result.insert(0, stride);
+        result.push(stride);
         length /= size;
         stride *= size;
     }
