@@ -67,6 +67,8 @@ impl ScalarNetwork {
     }
 
     /// The logit at `position`: the three layers in turn, with relu after the first and the second.
+    ///
+    /// The parameters are in the result's history.
     pub fn forward(&self, position: [f64; 2]) -> Scalar {
         let [first, second, last] = &self.layers;
         let mut values = position.map(Scalar::new).to_vec();
@@ -78,7 +80,8 @@ impl ScalarNetwork {
 
     /// The mean, over `points`, of minus the logarithm of the chance given to the point's own class.
     ///
-    /// There is at least one point. The loss is finite for logits between −500 and 500.
+    /// There is at least one point. The parameters are in the result's history. It is accurate
+    /// for logits between −500 and 500, even where the likelier class's chance rounds to 1.
     pub fn loss(&self, points: &[Point]) -> Scalar {
         let mut total = Scalar::new(0.0);
         for point in points {

@@ -1,1 +1,220 @@
-//! Task 1.4.
+//! Task 1.4: `topological_order` and `Scalar::backward`.
+
+use matchstick::scalar::{Scalar, central_difference, topological_order};
+
+use crate::support::scalars::programs;
+use crate::support::{expect, expect_close, expect_eq, for_all, grade, suspect};
+
+const CHAIN_LENGTH: usize = 1_000_000;
+const DIAMONDS: usize = 60;
+
+/// A leaf, and the end of a chain in which each node is the negative of the one before.
+fn long_chain() -> (Scalar, Scalar) {
+    let x = Scalar::new(2.0);
+    let end = (1..CHAIN_LENGTH).fold(x.clone(), |node, _| -node);
+    (x, end)
+}
+
+/// A leaf, and the top of a stack of diamonds. Each doubles the number of paths, and the slope.
+fn stacked_diamonds() -> (Scalar, Scalar) {
+    let x = Scalar::new(1.0);
+    let top = (0..DIAMONDS).fold(x.clone(), |node, _| node.relu() + node.relu());
+    (x, top)
+}
+
+/// The order for the last of `nodes`, with each node given as its place in `nodes`.
+fn numbered_order(nodes: &[Scalar]) -> Vec<usize> {
+    let number = |listed: &Scalar| {
+        let place = nodes.iter().position(|node| node.id() == listed.id());
+        suspect(
+            place.is_none(),
+            "the order must hold clones of the graph's nodes, not new scalars",
+        );
+        expect(place.is_some(), format_args!("{listed:?} is not a node"));
+        place.unwrap_or_default()
+    };
+    let order = topological_order(&nodes[nodes.len() - 1]);
+    order.iter().map(number).collect()
+}
+
+#[test]
+fn the_order_of_a_leaf_is_that_leaf() {
+    grade(
+        "the order includes the output itself, and it includes leaves",
+        || {
+            let order = numbered_order(&[Scalar::new(2.0)]);
+            expect_eq("the length of a leaf's order", order.len(), 1);
+        },
+    );
+}
+
+#[test]
+fn the_order_lists_each_node_once() {
+    grade(
+        "a node is missed: follow every input, and tell nodes apart by `id()`, not by value",
+        || {
+            for_all("graph", programs(), |program| {
+                let order = numbered_order(&program.run());
+                for (node, used) in program.used().into_iter().enumerate() {
+                    let times = order.iter().filter(|&&listed| listed == node).count();
+                    suspect(
+                        times > 1,
+                        "a node that is reached twice is listed twice: keep a set of the ids seen",
+                    );
+                    let what = format_args!("the number of times that v{node} is in {order:?}");
+                    expect_eq(what, times, usize::from(used));
+                }
+            });
+        },
+    );
+}
+
+#[test]
+fn each_node_comes_before_its_inputs() {
+    grade(
+        "a node is placed when it is first found, but it must wait for every node that uses it",
+        || {
+            for_all("graph", programs(), |program| {
+                let nodes = program.run();
+                let order = numbered_order(&nodes);
+                suspect(
+                    order.last() == Some(&(nodes.len() - 1)),
+                    "the order is back to front: the output must come first",
+                );
+                for (place, &user) in order.iter().enumerate() {
+                    for &earlier in &order[..place] {
+                        let inputs = nodes[user].inputs();
+                        expect(
+                            inputs.iter().all(|input| input.id() != nodes[earlier].id()),
+                            format_args!(
+                                "in the order {order:?}, v{user} comes after its input v{earlier}"
+                            ),
+                        );
+                    }
+                }
+            });
+        },
+    );
+}
+
+#[test]
+fn the_output_has_derivative_one() {
+    grade(
+        "the pass must begin by setting the output's own derivative to 1",
+        || {
+            let x = Scalar::new(3.0);
+            expect_eq("x.backward().of(&x)", x.backward().of(&x), 1.0);
+            let y = -&x;
+            expect_eq("y.backward().of(&y) for y = -x", y.backward().of(&y), 1.0);
+        },
+    );
+}
+
+#[test]
+fn derivatives_multiply_along_a_chain() {
+    grade(
+        "each node must pass on its own derivative from the table, and every node keeps an entry",
+        || {
+            let x = Scalar::new(7.0);
+            let doubled = &x * 2.0;
+            let grads = (&doubled * 3.0 * 5.0).backward();
+            let what = "in x * 2 * 3 * 5, the derivative with respect to";
+            expect_close(format_args!("{what} x"), grads.of(&x), 30.0, 1e-9);
+            expect_close(format_args!("{what} x * 2"), grads.of(&doubled), 15.0, 1e-9);
+        },
+    );
+}
+
+#[test]
+fn derivatives_add_where_paths_meet() {
+    grade(
+        "a share replaces the one before it: `set` overwrites, so add to what is there",
+        || {
+            let x = Scalar::new(3.0);
+            for (name, y, expected) in [
+                ("x * 2 + x * 5", &x * 2.0 + &x * 5.0, 7.0),
+                ("x * x", &x * &x, 6.0),
+            ] {
+                let what = format_args!("the derivative of {name} at x = 3");
+                expect_close(what, y.backward().of(&x), expected, 1e-9);
+            }
+        },
+    );
+}
+
+#[test]
+fn every_derivative_matches_a_central_difference() {
+    grade(
+        "each node must pass its derivative on once, after all of it has arrived",
+        || {
+            for_all("graph", programs(), |program| {
+                let nodes = program.run();
+                // Differences of large values have too few correct digits to judge by.
+                if nodes.iter().any(|node| node.value().abs() > 50.0) {
+                    return;
+                }
+                let last = nodes.len() - 1;
+                let grads = nodes[last].backward();
+                for (place, node) in nodes.iter().enumerate().rev() {
+                    let output = |nudge: &[f64]| program.run_nudged(place, nudge[0])[last].value();
+                    let expected = central_difference(output, &[0.0], 0, 1e-6);
+                    let what = format_args!("the derivative with respect to v{place}");
+                    expect_close(what, grads.of(node), expected, 1e-4);
+                }
+            });
+        },
+    );
+}
+
+#[test]
+fn the_order_of_a_million_nodes() {
+    grade(
+        "for a chain of a million nodes, `topological_order` cannot recurse, and cannot search \
+         or shift a Vec at each node",
+        || {
+            let (x, end) = long_chain();
+            let order = topological_order(&end);
+            expect_eq("the length of the order", order.len(), CHAIN_LENGTH);
+            let ends = [order[0].id(), order[CHAIN_LENGTH - 1].id()];
+            expect_eq(
+                "the pair of its first and last ids",
+                ends,
+                [end.id(), x.id()],
+            );
+        },
+    );
+}
+
+#[test]
+fn backward_through_a_million_nodes() {
+    grade(
+        "for a chain of a million nodes, `backward` cannot recurse: loop once over the order",
+        || {
+            let (x, end) = long_chain();
+            expect_eq("the derivative at its start", end.backward().of(&x), -1.0);
+        },
+    );
+}
+
+#[test]
+fn the_order_of_sixty_stacked_diamonds() {
+    grade(
+        "`topological_order` follows every path, and here there are 2⁶⁰: enter each node once",
+        || {
+            let length = topological_order(&stacked_diamonds().1).len();
+            expect_eq("the length of the order", length, 1 + 3 * DIAMONDS);
+        },
+    );
+}
+
+#[test]
+fn backward_through_sixty_stacked_diamonds() {
+    grade(
+        "`backward` follows every path, and here there are 2⁶⁰: loop once over the order",
+        || {
+            let (x, top) = stacked_diamonds();
+            let (got, paths) = (top.backward().of(&x), (1_u64 << DIAMONDS) as f64);
+            expect_close("the derivative at the bottom", got, paths, 1e-9);
+        },
+    );
+}

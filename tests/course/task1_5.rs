@@ -1,1 +1,421 @@
-//! Task 1.5.
+//! Task 1.5: `ScalarLinear::forward`, and `forward`, `loss` and `step` of `ScalarNetwork`.
+
+use std::fmt;
+
+use matchstick::data::{Point, PointSet};
+use matchstick::models::{Classifier, Learner, ScalarLinear, ScalarNetwork, Schedule};
+use matchstick::module::Parameter;
+use matchstick::operators;
+use matchstick::scalar::{Scalar, central_difference};
+use ndarray::{Array1, Array2, arr1};
+use proptest::collection::vec;
+use proptest::prelude::*;
+
+use crate::support::{expect, expect_all_close, expect_close, for_all};
+use crate::support::{grade, number, suspect};
+
+/// A layer's weights, row by row, and then its biases.
+fn parameters(layer: &ScalarLinear) -> impl Iterator<Item = &Parameter<Scalar>> {
+    layer.weights.iter().flatten().chain(&layer.biases)
+}
+
+fn all_parameters(network: &ScalarNetwork) -> Vec<&Parameter<Scalar>> {
+    network.layers.iter().flat_map(parameters).collect()
+}
+
+fn read(parameter: &Parameter<Scalar>) -> f64 {
+    parameter.value().value()
+}
+
+/// A layer's weights and biases, for ndarray to compute with.
+fn arrays(layer: &ScalarLinear) -> (Array2<f64>, Array1<f64>) {
+    let shape = (layer.weights.len(), layer.weights[0].len());
+    let weights = Array2::from_shape_fn(shape, |(j, i)| read(&layer.weights[j][i]));
+    (weights, layer.biases.iter().map(read).collect())
+}
+
+fn near(x: f64, y: f64) -> bool {
+    (x - y).abs() < 1e-6
+}
+
+/// A recipe for layers: their sizes, and more than enough numbers for their parameters.
+#[derive(Clone)]
+struct Layers {
+    sizes: Vec<usize>,
+    numbers: Vec<f64>,
+}
+
+impl Layers {
+    fn build(&self) -> Vec<ScalarLinear> {
+        let make = |sizes: &[usize]| ScalarLinear::new(sizes[0], sizes[1]);
+        let layers: Vec<_> = self.sizes.windows(2).map(make).collect();
+        for (parameter, &number) in layers.iter().flat_map(parameters).zip(&self.numbers) {
+            parameter.set(Scalar::new(number));
+        }
+        layers
+    }
+
+    fn network(&self) -> ScalarNetwork {
+        let mut network = ScalarNetwork::new(self.sizes[1]);
+        network.layers = self.build().try_into().expect("there are three layers");
+        network
+    }
+}
+
+impl fmt::Debug for Layers {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (weights, biases) in self.build().iter().map(arrays) {
+            let rows: Vec<_> = weights.outer_iter().map(|row| row.to_vec()).collect();
+            write!(f, "\nweights {rows:?}, biases {:?}", biases.to_vec())?;
+        }
+        Ok(())
+    }
+}
+
+/// One layer, and inputs for it.
+fn layers() -> impl Strategy<Value = (Vec<f64>, Layers)> {
+    let numbers = |count| vec(number(-2.0, 2.0), count);
+    (numbers(1..=4), 1..=4_usize, numbers(20..=20)).prop_map(|(inputs, outputs, numbers)| {
+        let sizes = vec![inputs.len(), outputs];
+        (inputs, Layers { sizes, numbers })
+    })
+}
+
+fn networks() -> impl Strategy<Value = Layers> {
+    (1..=4_usize, vec(number(-1.0, 1.0), 37)).prop_map(|(hidden, numbers)| Layers {
+        sizes: vec![2, hidden, hidden, 1],
+        numbers,
+    })
+}
+
+fn positions() -> impl Strategy<Value = [f64; 2]> {
+    [number(-1.0, 1.0), number(-1.0, 1.0)]
+}
+
+fn batches() -> impl Strategy<Value = Vec<Point>> {
+    let point = |(position, label)| Point { position, label };
+    vec((positions(), any::<bool>()).prop_map(point), 1..=3)
+}
+
+/// Every layer's sums, by ndarray. Before each layer, numbers are raised to at least its `floor`.
+fn sums(network: &ScalarNetwork, position: [f64; 2], floors: [f64; 3]) -> Vec<f64> {
+    let (mut all, mut values) = (Vec::new(), arr1(&position));
+    for ((weights, biases), floor) in network.layers.iter().map(arrays).zip(floors) {
+        values = weights.dot(&values.mapv(|x| x.max(floor))) + biases;
+        all.extend(&values);
+    }
+    all
+}
+
+const NO_FLOOR: f64 = f64::NEG_INFINITY;
+const TRUE_FLOORS: [f64; 3] = [NO_FLOOR, 0.0, 0.0];
+
+fn logit(network: &ScalarNetwork, position: [f64; 2], floors: [f64; 3]) -> f64 {
+    let last = sums(network, position, floors).pop();
+    last.expect("the last layer has an output")
+}
+
+/// The loss, in a form that needs no sigmoid.
+fn true_loss(network: &ScalarNetwork, points: &[Point]) -> f64 {
+    let each = points.iter().map(|point| {
+        let z = logit(network, point.position, TRUE_FLOORS);
+        z.exp().ln_1p() - z * f64::from(point.label)
+    });
+    each.sum::<f64>() / points.len() as f64
+}
+
+/// Whether some relu is so near its corner that a central difference would straddle it.
+fn at_a_corner(network: &ScalarNetwork, position: [f64; 2]) -> bool {
+    let sums = sums(network, position, TRUE_FLOORS);
+    sums.iter().rev().skip(1).any(|sum| sum.abs() < 1e-4)
+}
+
+/// The slope of `result` along each parameter, found by moving that parameter.
+fn slopes(network: &ScalarNetwork, result: &dyn Fn() -> f64) -> Vec<f64> {
+    let slope = |parameter: &Parameter<Scalar>| {
+        let start = read(parameter);
+        let moved = |to: &[f64]| {
+            parameter.set(Scalar::new(to[0]));
+            result()
+        };
+        let slope = central_difference(moved, &[start], 0, 1e-6);
+        parameter.set(Scalar::new(start));
+        slope
+    };
+    all_parameters(network).into_iter().map(slope).collect()
+}
+
+fn check_derivatives(network: &ScalarNetwork, result: &Scalar, truth: &dyn Fn() -> f64) {
+    let grads = result.backward();
+    let of = |parameter: &Parameter<Scalar>| grads.of(&parameter.value());
+    let got: Vec<f64> = all_parameters(network).into_iter().map(of).collect();
+    let what = "the list of derivatives for each layer's weights and biases";
+    expect_all_close(what, &got, &slopes(network, truth), 1e-6);
+}
+
+#[test]
+fn a_layer_gives_weighted_sums() {
+    grade(
+        "output j is bias j plus every `weights[j][i]` times input i, and nothing more",
+        || {
+            for_all("(inputs, layer)", layers(), |(inputs, recipe)| {
+                let layer = recipe.build().remove(0);
+                let (weights, biases) = arrays(&layer);
+                let products = weights.dot(&arr1(&inputs));
+                let scalars: Vec<_> = inputs.into_iter().map(Scalar::new).collect();
+                let got: Vec<f64> = layer.forward(&scalars).iter().map(Scalar::value).collect();
+                suspect(got == products.to_vec(), "the bias is left out");
+                let expected = (products + biases).to_vec();
+                expect_all_close("the list of outputs", &got, &expected, 1e-9);
+            });
+        },
+    );
+}
+
+#[test]
+fn derivatives_pass_through_a_layer() {
+    grade(
+        "a plain f64 has no history: compute with the scalars, and call `value()` once on a \
+         parameter and never on an input",
+        || {
+            let cases = (vec(number(1.0, 3.0), 4), layers());
+            for_all(
+                "(d_out, (inputs, layer))",
+                cases,
+                |(d_out, (inputs, recipe))| {
+                    let layer = recipe.build().remove(0);
+                    let d_out = &d_out[..layer.biases.len()];
+                    let scalars: Vec<_> = inputs.iter().copied().map(Scalar::new).collect();
+                    let mut result = Scalar::new(0.0);
+                    for (output, &d) in layer.forward(&scalars).iter().zip(d_out) {
+                        result = result + output * d;
+                    }
+                    let grads = result.backward();
+                    for (j, &d) in d_out.iter().enumerate() {
+                        let got = grads.of(&layer.biases[j].value());
+                        expect_close(format_args!("the derivative for bias {j}"), got, d, 1e-9);
+                        for (i, input) in inputs.iter().enumerate() {
+                            let what = format_args!("the derivative for weights[{j}][{i}]");
+                            expect_close(
+                                what,
+                                grads.of(&layer.weights[j][i].value()),
+                                d * input,
+                                1e-9,
+                            );
+                        }
+                    }
+                    let got: Vec<f64> = scalars.iter().map(|input| grads.of(input)).collect();
+                    let expected = arr1(d_out).dot(&arrays(&layer).0).to_vec();
+                    expect_all_close("the list of the inputs' derivatives", &got, &expected, 1e-9);
+                },
+            );
+        },
+    );
+}
+
+#[test]
+fn the_network_gives_a_logit() {
+    grade(
+        "the three layers run in turn, with relu after the first and the second only",
+        || {
+            for_all(
+                "(position, layers)",
+                (positions(), networks()),
+                |(position, recipe)| {
+                    let network = recipe.network();
+                    let got = network.forward(position).value();
+                    let expected = logit(&network, position, TRUE_FLOORS);
+                    suspect(
+                        near(got, logit(&network, position, [NO_FLOOR; 3])),
+                        "a relu is missing: one goes after the first layer, and one after the second",
+                    );
+                    suspect(
+                        near(got, operators::sigmoid(expected)),
+                        "this is a chance, but `forward` returns the logit, before any sigmoid",
+                    );
+                    expect_close("the logit", got, expected, 1e-9);
+                },
+            );
+        },
+    );
+}
+
+#[test]
+fn derivatives_pass_through_the_network() {
+    grade(
+        "the graph is cut between layers: use the scalars' own `relu`, and make no new leaves there",
+        || {
+            for_all(
+                "(position, layers)",
+                (positions(), networks()),
+                |(position, recipe)| {
+                    let network = recipe.network();
+                    let got = network.forward(position);
+                    if !at_a_corner(&network, position) {
+                        check_derivatives(&network, &got, &|| {
+                            logit(&network, position, TRUE_FLOORS)
+                        });
+                    }
+                },
+            );
+        },
+    );
+}
+
+#[test]
+fn the_loss_is_the_mean_surprise() {
+    grade(
+        "each point adds minus the log of the chance of its own class, and the sigmoid of the \
+         logit is the chance of class 1",
+        || {
+            for_all(
+                "(points, layers)",
+                (batches(), networks()),
+                |(points, recipe)| {
+                    let network = recipe.network();
+                    let (got, expected) =
+                        (network.loss(&points).value(), true_loss(&network, &points));
+                    suspect(
+                        near(got, expected * points.len() as f64),
+                        "this is the sum over the points, and the loss is their mean",
+                    );
+                    suspect(
+                        near(got, -expected),
+                        "the minus sign is missing: the logarithm of a chance is negative",
+                    );
+                    expect_close("the loss", got, expected, 1e-6);
+                },
+            );
+        },
+    );
+}
+
+#[test]
+fn the_loss_holds_when_the_network_is_very_sure() {
+    grade(
+        "a chance near 1 rounds to 1, so `1 - chance` is 0: get the other class's chance from the \
+         logit, and add no small constant",
+        || {
+            for z in [40.0, -40.0, 500.0, -500.0] {
+                // With every weight at 0, the last bias is the logit.
+                let numbers = vec![0.0, 0.0, 0.0, 0.0, 0.0, 0.0, z];
+                let sizes = vec![2, 1, 1, 1];
+                let network = Layers { sizes, numbers }.network();
+                for label in [true, false] {
+                    let position = [0.5, 0.5];
+                    let got = network.loss(&[Point { position, label }]).value();
+                    suspect(
+                        !near(operators::sigmoid(-z.abs()).ln(), -z.abs()),
+                        "`sigmoid` from task 0.1 rounds tiny results to 0: compute it from `exp`",
+                    );
+                    let expected = if label == (z > 0.0) { 0.0 } else { z.abs() };
+                    let what = format_args!("the loss for logit {z} and label {label}");
+                    expect_close(what, got, expected, 1e-6);
+                }
+            }
+        },
+    );
+}
+
+/// Runs `test` on networks and batches for which central differences can be trusted.
+fn for_smooth_cases(test: fn(&ScalarNetwork, &[Point])) {
+    for_all(
+        "(points, layers)",
+        (batches(), networks()),
+        |(points, recipe)| {
+            let network = recipe.network();
+            if !points.iter().any(|p| at_a_corner(&network, p.position)) {
+                test(&network, &points);
+            }
+        },
+    );
+}
+
+#[test]
+fn derivatives_pass_through_the_loss() {
+    grade(
+        "the graph is cut inside `loss`: the running total must be a scalar, not an f64",
+        || {
+            for_smooth_cases(|network, points| {
+                let loss = network.loss(points);
+                check_derivatives(network, &loss, &|| true_loss(network, points));
+            });
+        },
+    );
+}
+
+#[test]
+fn a_step_moves_every_parameter_downhill() {
+    grade(
+        "every weight and bias must move, by derivatives that all come from one backward pass",
+        || {
+            for_smooth_cases(|network, points| {
+                let values = || Array1::from_iter(all_parameters(network).into_iter().map(read));
+                for rate in [0.25, 2.0] {
+                    let slopes = arr1(&slopes(network, &|| true_loss(network, points)));
+                    let before = values();
+                    network.step(points, rate);
+                    let moves = values() - &before;
+                    let moved_by = |k: f64| moves.iter().zip(&slopes).all(|(&m, s)| near(m, k * s));
+                    suspect(moved_by(0.0), "nothing moved: store new values with `set`");
+                    suspect(
+                        moved_by(rate),
+                        "the step goes uphill: move against the derivative",
+                    );
+                    suspect(moved_by(-1.0), "the learning rate is not used");
+                    let what = format_args!("the list of moves at learning rate {rate}");
+                    expect_all_close(what, &moves.to_vec(), &(slopes * -rate).to_vec(), 1e-6);
+                    for (parameter, value) in all_parameters(network).into_iter().zip(before) {
+                        parameter.set(Scalar::new(value));
+                    }
+                }
+            });
+        },
+    );
+}
+
+#[test]
+fn a_step_returns_the_loss_before_it() {
+    grade(
+        "`step` must return the loss that it took derivatives of, from before the move",
+        || {
+            for_all(
+                "(points, layers)",
+                (batches(), networks()),
+                |(points, recipe)| {
+                    let network = recipe.network();
+                    let before = true_loss(&network, &points);
+                    expect_close(
+                        "the result of step",
+                        network.step(&points, 0.25),
+                        before,
+                        1e-6,
+                    );
+                },
+            );
+        },
+    );
+}
+
+#[test]
+fn the_network_learns_xor() {
+    grade(
+        "one step is right but many are not: each must start from the parameters' current values",
+        || {
+            let points = PointSet::Xor.sample(60);
+            let mut schedule = Schedule::default();
+            (schedule.epochs, schedule.batch_size, schedule.learning_rate) = (40, 5, 0.4);
+            let accuracy = |_| {
+                let network = ScalarNetwork::new(6);
+                network.fit(&points, schedule, &mut |_| {});
+                network.accuracy(&points)
+            };
+            // So small a network now and then starts with too many of its relus off.
+            let learnt = (0..8).map(accuracy).any(|accuracy| accuracy >= 0.9);
+            expect(
+                learnt,
+                "none of eight networks got 90% of xor's points right",
+            );
+        },
+    );
+}

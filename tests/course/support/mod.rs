@@ -8,6 +8,7 @@ mod failure;
 mod isolate;
 pub mod layouts;
 mod property;
+pub mod scalars;
 pub mod tensors;
 
 pub use expect::{expect, expect_all_close, expect_close, expect_eq, expect_panic};

@@ -1,0 +1,17 @@
+//! Mistake: lists a repeated input once
+//! Message: a pair of its own
+
+impl Scalar {
+    pub fn chain_rule(&self, d_out: f64) -> Vec<(Scalar, f64)> {
+        let mut pairs: Vec<(Scalar, f64)> = Vec::new();
+        if let Some(op) = self.op() {
+            let values: Vec<f64> = self.inputs().iter().map(|x| x.value()).collect();
+            let shares = op.backward(&values, d_out);
+            for i in 0..shares.len() {
+                pairs.push((self.inputs()[i].clone(), shares[i]));
+            }
+        }
+        pairs.dedup_by_key(|pair| pair.0.id());
+        pairs
+    }
+}

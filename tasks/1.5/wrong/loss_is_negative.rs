@@ -1,0 +1,18 @@
+//! Mistake: leaves out the minus sign
+//! Message: minus sign is missing
+
+impl ScalarNetwork {
+    pub fn loss(&self, points: &[Point]) -> Scalar {
+        let mut total = Scalar::new(0.0);
+        for point in points {
+            let logit = self.forward(point.position);
+            let chance = if point.label {
+                logit.sigmoid()
+            } else {
+                (-logit).sigmoid()
+            };
+            total = total + chance.log();
+        }
+        total / points.len() as f64
+    }
+}

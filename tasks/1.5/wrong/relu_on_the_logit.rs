@@ -1,0 +1,15 @@
+//! Mistake: has a relu after the last layer too
+//! Message: the second only
+
+impl ScalarNetwork {
+    pub fn forward(&self, position: [f64; 2]) -> Scalar {
+        let mut values = vec![Scalar::new(position[0]), Scalar::new(position[1])];
+        for i in 0..3 {
+            values = self.layers[i].forward(&values);
+            if i < 2 {
+                values = values.iter().map(|x| x.relu()).collect();
+            }
+        }
+        values[0].relu()
+    }
+}

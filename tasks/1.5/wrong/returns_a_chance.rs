@@ -1,0 +1,15 @@
+//! Mistake: applies the sigmoid in forward
+//! Message: before any sigmoid
+
+impl ScalarNetwork {
+    pub fn forward(&self, position: [f64; 2]) -> Scalar {
+        let mut values = vec![Scalar::new(position[0]), Scalar::new(position[1])];
+        for i in 0..3 {
+            values = self.layers[i].forward(&values);
+            if i < 2 {
+                values = values.iter().map(|x| x.relu()).collect();
+            }
+        }
+        values[0].sigmoid()
+    }
+}

@@ -1,0 +1,14 @@
+//! Mistake: adds the derivative
+//! Message: goes uphill
+
+impl ScalarNetwork {
+    pub fn step(&self, points: &[Point], learning_rate: f64) -> f64 {
+        let loss = self.loss(points);
+        let grads = loss.backward();
+        for parameter in self.parameters() {
+            let slope = grads.of(&parameter.value());
+            parameter.set(parameter.value() + learning_rate * slope);
+        }
+        loss.value()
+    }
+}

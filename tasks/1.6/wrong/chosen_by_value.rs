@@ -1,0 +1,15 @@
+//! Mistake: finds the chosen argument by its value
+//! Message: all the others tangent 0
+
+pub fn forward_derivative(f: impl Fn(&[Dual]) -> Dual, point: &[f64], argument: usize) -> f64 {
+    let mut duals = Vec::new();
+    for i in 0..point.len() {
+        let tangent = if point[i] == point[argument] {
+            1.0
+        } else {
+            0.0
+        };
+        duals.push(Dual::new(point[i], tangent));
+    }
+    f(&duals).tangent
+}
