@@ -67,6 +67,16 @@ fn the_step_is_the_one_asked_for() {
 }
 
 #[test]
+fn a_small_step_gives_many_correct_digits() {
+    grade("digits are lost: every number must stay an f64", || {
+        for_all("x", number(-4.0, 4.0), |x| {
+            let got = central_difference(|p| p[0].sin(), &[x], 0, 1e-6);
+            expect_close("the slope of sin x, with epsilon 1e-6", got, x.cos(), 1e-8);
+        });
+    });
+}
+
+#[test]
 fn only_the_chosen_argument_moves() {
     grade(
         "only `point[argument]` may move, and `f` needs all the others as they are",
@@ -81,14 +91,4 @@ fn only_the_chosen_argument_moves() {
             });
         },
     );
-}
-
-#[test]
-fn a_small_step_gives_many_correct_digits() {
-    grade("digits are lost: every number must stay an f64", || {
-        for_all("x", number(-4.0, 4.0), |x| {
-            let got = central_difference(|p| p[0].sin(), &[x], 0, 1e-6);
-            expect_close("the slope of sin x, with epsilon 1e-6", got, x.cos(), 1e-8);
-        });
-    });
 }

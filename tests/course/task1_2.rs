@@ -134,7 +134,7 @@ fn check_value(name: &str, combine: fn(&Scalar, &Scalar) -> Scalar, truth: fn(f6
     for_all("(x, y)", operands(), |(x, y)| {
         let got = combine(&Scalar::new(x), &Scalar::new(y)).value();
         suspect(
-            (got - truth(y, x)).abs() < 1e-9,
+            got == truth(y, x) || (got - truth(y, x)).abs() < 1e-9,
             "the operands are reversed: `self` is on the left of the sign",
         );
         suspect(got.is_nan(), "an operand may be negative or 0");

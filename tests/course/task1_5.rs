@@ -319,6 +319,13 @@ fn the_loss_holds_when_the_network_is_very_sure() {
 
 /// Runs `test` on networks and batches for which central differences can be trusted.
 fn for_smooth_cases(test: fn(&ScalarNetwork, &[Point])) {
+    // First a case in which every parameter matters, since most stop mattering as a case shrinks.
+    let (sizes, numbers) = (vec![2, 1, 1, 1], vec![0.5; 7]);
+    let (position, label) = ([0.5, 0.25], false);
+    test(
+        &Layers { sizes, numbers }.network(),
+        &[Point { position, label }],
+    );
     for_all(
         "(points, layers)",
         (batches(), networks()),
