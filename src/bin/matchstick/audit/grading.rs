@@ -1,0 +1,119 @@
+//! Whether a task's tests tell right from wrong.
+
+use anyhow::Result;
+
+use super::switch::{Switch, VARIABLE, Version};
+use crate::course::Course;
+use crate::files::Tree;
+use crate::runner::{Failure, Runner};
+use crate::source::Source;
+use crate::task::Task;
+use crate::work::Work;
+
+const FEWEST_WRONG_SOLUTIONS: usize = 3;
+
+/// What is wrong with how `task` is graded.
+pub fn audit(switch: &Switch, runner: &Runner, task: &Task) -> Result<Vec<String>> {
+    let course = switch.course;
+    let tests = match course
+        .file(&task.test_file())
+        .and_then(|source| runner.tests(task, source))
+    {
+        Ok(tests) => tests,
+        Err(error) => return Ok(vec![error.to_string()]),
+    };
+    let run = |tests: &[&str], choose: &dyn Fn(&Task, &str) -> Version| {
+        runner.first_failure(tests, &[(VARIABLE, &switch.setting(choose))])
+    };
+    // Runs the task alone: on the reference of earlier tasks, with later ones blank.
+    let alone = |tests: &[&str], own: &dyn Fn(&str) -> Version| {
+        run(tests, &|other, hole| match other.id.cmp(&task.id) {
+            std::cmp::Ordering::Less => Version::Reference,
+            std::cmp::Ordering::Equal => own(hole),
+            std::cmp::Ordering::Greater => Version::Blank,
+        })
+    };
+    let filled_if = |filled| {
+        if filled {
+            Version::Reference
+        } else {
+            Version::Blank
+        }
+    };
+    let failed =
+        |what: &str, failure: Failure| format!("{what}, at {}:\n{}", failure.test, failure.report);
+
+    if let Some(failure) = run(&tests, &|_, _| Version::Reference)? {
+        return Ok(vec![failed("the reference fails", failure)]);
+    }
+    if let Some(failure) = alone(&tests, &|_| Version::Reference)? {
+        return Ok(vec![failed(
+            "it fails while later tasks are blank",
+            failure,
+        )]);
+    }
+    let mut problems = Vec::new();
+    let needed = course.prerequisites(task);
+    let bare = run(&tests, &|other, _| {
+        filled_if(other.id == task.id || needed.contains(&other.id))
+    })?;
+    problems
+        .extend(bare.map(|failure| failed("it needs a task that `requires` leaves out", failure)));
+    for test in &tests {
+        if alone(&[test], &|_| Version::Blank)?.is_none() {
+            problems.push(format!("{test} passes while the task is blank"));
+        }
+    }
+    for blank in task.functions() {
+        if alone(&tests, &|hole| filled_if(hole != blank))?.is_none() {
+            problems.push(format!("the tests pass while `{blank}` is blank"));
+        }
+    }
+
+    let attempts = switch.attempts(task);
+    if attempts.iter().filter(|attempt| attempt.is_wrong()).count() < FEWEST_WRONG_SOLUTIONS {
+        problems.push(format!(
+            "it has fewer than {FEWEST_WRONG_SOLUTIONS} wrong solutions"
+        ));
+    }
+    problems.extend(
+        forbidden_use(course, task, None).map(|problem| format!("the reference: {problem}")),
+    );
+    for (place, attempt) in attempts.iter().enumerate() {
+        let path = &attempt.path;
+        problems.extend(
+            match (
+                alone(&tests, &|_| Version::Attempt(place))?,
+                &attempt.message,
+            ) {
+                (None, None) => forbidden_use(course, task, Some(&attempt.source))
+                    .map(|problem| format!("{path}: {problem}")),
+                (Some(failure), None) => Some(failed(&format!("{path} is rejected"), failure)),
+                (None, Some(_)) => Some(format!("{path} passes the tests")),
+                (Some(failure), Some(_)) if failure.met_a_blank() => {
+                    Some(failed(&format!("{path} only meets a blank"), failure))
+                }
+                (Some(failure), Some(message)) if failure.report.contains(message) => None,
+                (Some(failure), Some(message)) => Some(failed(
+                    &format!("{path} fails without {message:?}"),
+                    failure,
+                )),
+            },
+        );
+    }
+    Ok(problems)
+}
+
+/// What `check` would object to in the reference, with the functions of `solution` put into it.
+fn forbidden_use(course: &Course, task: &Task, solution: Option<&Source>) -> Option<String> {
+    let body = |name: &str| Some(format!("{{ {} }}", solution?.function(name).ok()?.code));
+    let fill = |file: &str| {
+        (
+            file.to_owned(),
+            course
+                .reference(file)
+                .splice(|function| body(&function.name)),
+        )
+    };
+    Work::new(course, task, &task.files().map(fill).collect::<Tree>()).forbidden_use()
+}

@@ -1,0 +1,90 @@
+//! `matchstick audit`: the proof that the course is sound.
+
+mod attempts;
+mod chapters;
+mod grading;
+mod leaks;
+mod switch;
+
+use anyhow::{Context, Result};
+
+use crate::course::Course;
+use crate::runner::{self, Runner};
+use crate::scratch::{Scratch, summary};
+use crate::starter;
+use crate::style::{bad, good, indented, say};
+use crate::task::Task;
+use switch::Switch;
+
+/// Audits the chosen tasks, or all, and returns whether it found nothing wrong.
+pub fn audit(course: &Course, which: Option<&str>) -> Result<bool> {
+    let tasks: Vec<&Task> = which.map_or(Ok(course.tasks.iter().collect()), |name| {
+        course.select(name)
+    })?;
+    let temporary = tempfile::tempdir()?;
+    let root = course.checkout.as_deref().unwrap_or(temporary.path());
+    let mut sound = true;
+    let mut report = |subject: &dyn std::fmt::Display, problems: Vec<String>| {
+        say!(
+            "{subject}: {}",
+            if problems.is_empty() {
+                good("sound")
+            } else {
+                bad("UNSOUND")
+            }
+        );
+        problems
+            .iter()
+            .for_each(|problem| say!("{}\n", indented(problem)));
+        sound &= problems.is_empty();
+    };
+
+    let blank = starter::package(course, |_| false)?;
+    let mut visible = starter::book(course)?;
+    visible.extend(blank.clone());
+    report(
+        &"no solution shows in a blank workspace",
+        leaks::find(course, &tasks, &visible)?,
+    );
+
+    let switch = Switch::new(course)?;
+    let mut package = switch.package()?;
+    chapters::add_doctests(course, &tasks, which.is_none(), &mut package)?;
+    let scratch = Scratch::open(root, "audit")?;
+    scratch.fill(&package)?;
+    let build = scratch.build(runner::TARGET)?;
+    let errors = build
+        .errors
+        .iter()
+        .map(|error| switch::explain(&package, error));
+    report(&"every solution compiles, right or wrong", errors.collect());
+    if !build.errors.is_empty() {
+        return Ok(false);
+    }
+    let runner = Runner::new(&build.program.context("cargo built no tests")?)?;
+    for task in &tasks {
+        let mut problems = grading::audit(&switch, &runner, task)?;
+        problems.extend(chapters::audit(course, task));
+        let wrong = switch
+            .attempts(task)
+            .iter()
+            .filter(|attempt| attempt.is_wrong())
+            .count();
+        report(
+            &format_args!("{task}, with {wrong} wrong solutions"),
+            problems,
+        );
+    }
+    report(&"the book's Rust runs", chapters::run_doctests(&scratch)?);
+
+    let scratch = Scratch::open(root, "audit-blank")?;
+    scratch.fill(&blank)?;
+    let build = scratch.build(&["--all-targets"])?;
+    let complaints =
+        Some(summary(build.errors.iter().chain(&build.warnings))).filter(|text| !text.is_empty());
+    report(
+        &"a blank workspace builds without warnings",
+        complaints.into_iter().collect(),
+    );
+    Ok(sound)
+}

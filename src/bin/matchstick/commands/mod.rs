@@ -1,0 +1,39 @@
+//! The student's commands.
+
+mod check;
+mod help;
+mod new;
+mod reset;
+mod run;
+mod status;
+
+pub use check::check;
+pub use help::{hint, solution};
+pub use new::new;
+pub use reset::reset;
+pub use run::run;
+pub use status::status;
+
+use anyhow::Result;
+
+use crate::style::{listed, say, strong};
+use crate::task::Task;
+use crate::workspace::Workspace;
+
+/// Says what to do about `task`, or about the next task if none is given.
+fn say_next_step(workspace: &Workspace, task: Option<&Task>) -> Result<()> {
+    let next = strong("Next:");
+    let Some(task) = task.or(workspace.next_task()?) else {
+        say!("\n{next} every task is done. Train a network on your library: matchstick run images");
+        return Ok(());
+    };
+    let (id, chapter, files) = (task.id, task.chapter(), listed(task.files()));
+    if workspace.work(task).is_started() {
+        say!("\n{next} work on {files}, then run `matchstick check {id}`.");
+        say!("Stuck? Run `matchstick hint {id}`, or go back to {chapter}.");
+    } else {
+        say!("\n{next} task {task} ({}).", task.kind);
+        say!("Read {chapter}, fill in {files}, then run `matchstick check {id}`.");
+    }
+    Ok(())
+}

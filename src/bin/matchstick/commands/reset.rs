@@ -1,0 +1,50 @@
+//! `matchstick reset`.
+
+use anyhow::{Context, Result};
+
+use crate::files;
+use crate::starter;
+use crate::style::{listed, say};
+use crate::workspace::Workspace;
+
+pub fn reset(workspace: &Workspace, name: &str) -> Result<()> {
+    let (root, task) = (&workspace.root, workspace.course.task(name)?);
+    let blanks = task
+        .holes
+        .iter()
+        .map(|holes| (&holes.file, starter::blank(workspace.course, task, holes)));
+    let changed: Vec<_> = blanks
+        .filter(|(path, blank)| {
+            workspace
+                .files
+                .get(*path)
+                .is_none_or(|own| own != blank.as_bytes())
+        })
+        .collect();
+    if changed.is_empty() {
+        say!("Task {} is already blank.", task.id);
+        return Ok(());
+    }
+    let mut folders = (1_u32..).map(|number| format!(".matchstick/backups/{}-{number}", task.id));
+    let backup = folders
+        .find(|folder| !root.join(folder).exists())
+        .context("there are too many backups")?;
+    // Every backup is written before any file is touched.
+    for path in task.files() {
+        if let Some(own) = workspace.files.get(path) {
+            files::write(&root.join(&backup).join(path), own)?;
+        }
+    }
+    for (path, blank) in &changed {
+        files::write(&root.join(path), blank)?;
+    }
+    say!(
+        "Task {} is blank again: {}.",
+        task.id,
+        listed(changed.iter().map(|(path, _)| path))
+    );
+    if root.join(&backup).exists() {
+        say!("What you had is in {backup}.");
+    }
+    Ok(())
+}

@@ -1,0 +1,66 @@
+//! What a workspace remembers between commands.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use crate::files;
+use crate::task::TaskId;
+
+const FILE: &str = ".matchstick/progress.toml";
+const FORMAT: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub struct Progress {
+    format: u32,
+    #[serde(default)]
+    pub tasks: BTreeMap<TaskId, Record>,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Record {
+    /// How many hints have been shown.
+    pub hints: usize,
+    /// Whether the last check passed.
+    pub passed: bool,
+    /// The fingerprint of the task's files at the last check.
+    pub checked: Option<u32>,
+    /// Their fingerprint when `new` filled them in, if it did.
+    pub given: Option<u32>,
+}
+
+impl Progress {
+    pub fn load(root: &Path) -> Result<Self> {
+        let path = root.join(FILE);
+        if !path.exists() {
+            return Ok(Self {
+                format: FORMAT,
+                tasks: BTreeMap::new(),
+            });
+        }
+        let advice = || {
+            format!(
+                "{} is damaged. Delete it and run `matchstick check --all`",
+                path.display()
+            )
+        };
+        let progress: Self = toml::from_str(&files::read_text(&path)?).with_context(advice)?;
+        ensure!(
+            progress.format == FORMAT,
+            "{} is from a newer matchstick: install that",
+            path.display()
+        );
+        Ok(progress)
+    }
+
+    /// Changes one task's record on disk, and returns it.
+    pub fn update(root: &Path, task: TaskId, change: impl FnOnce(&mut Record)) -> Result<Record> {
+        let mut progress = Self::load(root)?;
+        change(progress.tasks.entry(task).or_default());
+        files::write(&root.join(FILE), toml::to_string(&progress)?)?;
+        Ok(progress.tasks[&task])
+    }
+}

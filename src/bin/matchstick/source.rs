@@ -1,0 +1,193 @@
+//! Finding functions in Rust source, and replacing their bodies.
+
+use std::ops::Range;
+
+use anyhow::{Context, Result};
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use quote::ToTokens;
+use syn::spanned::Spanned;
+use syn::{Block, FnArg, ImplItem, Item, Signature, TraitItem, Type};
+
+/// A file that parses.
+pub struct Source {
+    pub text: String,
+    pub functions: Vec<Function>,
+    tokens: TokenStream,
+}
+
+pub struct Function {
+    /// `name`, `Type::name` or `Trait::name`.
+    pub name: String,
+    /// The types that it takes and returns, which its callers rely on.
+    pub types: String,
+    /// Where its signature is in the text.
+    pub signature: Range<usize>,
+    /// Where its body is in the text, braces included.
+    pub body: Range<usize>,
+    /// What is between the braces, without comments or line breaks.
+    pub code: String,
+    /// The body is one `todo!` and nothing else.
+    pub is_blank: bool,
+}
+
+impl Source {
+    pub fn parse(text: &str) -> Result<Self> {
+        let text = text.trim_start_matches('\u{feff}');
+        let file: syn::File = syn::parse_str(text)?;
+        let mut functions = Vec::new();
+        for item in &file.items {
+            match item {
+                Item::Fn(item) => functions.push(Function::new(None, &item.sig, &item.block)),
+                Item::Impl(block) => {
+                    let Type::Path(owner) = &*block.self_ty else {
+                        continue;
+                    };
+                    let owner = owner.path.segments.last().map(|segment| &segment.ident);
+                    functions.extend(block.items.iter().filter_map(|item| match item {
+                        ImplItem::Fn(item) => Some(Function::new(owner, &item.sig, &item.block)),
+                        _ => None,
+                    }));
+                }
+                Item::Trait(block) => {
+                    functions.extend(block.items.iter().filter_map(|item| match item {
+                        TraitItem::Fn(item) => Some(Function::new(
+                            Some(&block.ident),
+                            &item.sig,
+                            item.default.as_ref()?,
+                        )),
+                        _ => None,
+                    }));
+                }
+                _ => {}
+            }
+        }
+        Ok(Self {
+            text: text.to_owned(),
+            functions,
+            tokens: file.into_token_stream(),
+        })
+    }
+
+    pub fn function(&self, name: &str) -> Result<&Function> {
+        let found = self.functions.iter().find(|function| function.name == name);
+        found.with_context(|| format!("there is no function `{name}`"))
+    }
+
+    /// The text, with a new body, braces included, for each function that `replace` has one for.
+    pub fn splice(&self, mut replace: impl FnMut(&Function) -> Option<String>) -> String {
+        let mut text = self.text.clone();
+        for function in self.functions.iter().rev() {
+            if let Some(body) = replace(function) {
+                text.replace_range(function.body.clone(), &body);
+            }
+        }
+        text
+    }
+
+    /// The spaces that begin the line on which `function` does.
+    pub fn margin(&self, function: &Function) -> &str {
+        let line = self.text[..function.signature.start]
+            .rsplit('\n')
+            .next()
+            .unwrap_or_default();
+        &line[..line.len() - line.trim_start().len()]
+    }
+
+    /// The text of `function` from its signature up to `end`, moved to the left edge.
+    pub fn excerpt(&self, function: &Function, end: usize) -> String {
+        let text = &self.text[function.signature.start..end];
+        text.replace(&format!("\n{}", self.margin(function)), "\n")
+    }
+
+    /// How often `name` is called, or is part of a path. A variable of that name does not count.
+    pub fn uses(&self, name: &str) -> usize {
+        count_uses(self.tokens.clone(), name, false)
+    }
+}
+
+fn count_uses(tokens: TokenStream, name: &str, in_path: bool) -> usize {
+    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+    let colon =
+        |at| matches!(tokens.get(at), Some(TokenTree::Punct(mark)) if mark.as_char() == ':');
+    let count = |(at, token): (usize, &TokenTree)| {
+        let after_path = at >= 2 && colon(at - 1) && colon(at - 2);
+        match token {
+            TokenTree::Group(group) => count_uses(group.stream(), name, after_path),
+            TokenTree::Ident(ident) if ident == name => {
+                let called = matches!(tokens.get(at + 1),
+                    Some(TokenTree::Group(group)) if group.delimiter() == Delimiter::Parenthesis);
+                usize::from(called || in_path || after_path || (colon(at + 1) && colon(at + 2)))
+            }
+            _ => 0,
+        }
+    };
+    tokens.iter().enumerate().map(count).sum()
+}
+
+impl Function {
+    fn new(owner: Option<&syn::Ident>, signature: &Signature, block: &Block) -> Self {
+        let mut types = TokenStream::new();
+        for input in &signature.inputs {
+            match input {
+                FnArg::Typed(input) => input.ty.to_tokens(&mut types),
+                FnArg::Receiver(receiver) => receiver.to_tokens(&mut types),
+            }
+        }
+        signature.output.to_tokens(&mut types);
+        let code: TokenStream = block.stmts.iter().map(ToTokens::to_token_stream).collect();
+        let code = code.to_string();
+        let only_macro = syn::parse_str::<syn::Macro>(code.trim_end_matches(';'));
+        Self {
+            name: owner.map(|owner| format!("{owner}::")).unwrap_or_default()
+                + &signature.ident.to_string(),
+            types: types.to_string(),
+            signature: signature.span().byte_range(),
+            body: block.brace_token.span.join().byte_range(),
+            is_blank: only_macro.is_ok_and(|call| call.path.is_ident("todo")),
+            code,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn splices_exactly_past_a_bom_crlf_and_unicode() {
+        let text = "\u{feff}/// é ½ }\r\nfn a() { \"}\" }\r\nimpl<T> B<T> {\r\n  fn c(&self) { 1 }\r\n}\r\n";
+        let source = Source::parse(text).unwrap();
+        let spliced = source.splice(|function| Some(format!("{{{}}}", function.name)));
+        assert_eq!(
+            spliced,
+            "/// é ½ }\r\nfn a() {a}\r\nimpl<T> B<T> {\r\n  fn c(&self) {B::c}\r\n}\r\n"
+        );
+    }
+
+    #[test]
+    fn only_a_lone_todo_is_blank() {
+        let blank = |body| {
+            Source::parse(&format!("fn f() {{ {body} }}"))
+                .unwrap()
+                .functions[0]
+                .is_blank
+        };
+        assert!(blank("todo!()") && blank("// soon\n todo!(\"task\");"));
+        assert!(
+            !blank("") && !blank("let x = 1; todo!()") && !blank("todo!() + 1") && !blank("vec![]")
+        );
+    }
+
+    #[test]
+    fn counts_calls_and_paths_but_not_variables_or_comments() {
+        let uses = |code| Source::parse(code).unwrap().uses("view");
+        assert_eq!(
+            uses("fn f(view: u8) { let view = view; /* x.view() */ \"view()\"; }"),
+            0
+        );
+        assert_eq!(
+            uses("use a::{view as v}; fn f() { x.view(1); map(T::view); view::g(); }"),
+            4
+        );
+    }
+}

@@ -1,0 +1,148 @@
+//! What a student has written for one task, as far as reading it can tell.
+
+use anyhow::{Context, Result};
+
+use crate::course::Course;
+use crate::files::Tree;
+use crate::source::{Function, Source};
+use crate::task::{Holes, Task};
+
+pub struct Work<'a> {
+    pub task: &'a Task,
+    /// Changes when the task's files do, line endings aside.
+    pub fingerprint: u32,
+    files: Vec<File<'a>>,
+}
+
+struct File<'a> {
+    holes: &'a Holes,
+    reference: &'a Source,
+    /// The student's version, or why it cannot be read.
+    source: Result<Source>,
+    /// It is there, and is text, whether or not it is Rust.
+    readable: bool,
+}
+
+impl<'a> Work<'a> {
+    pub fn new(course: &'a Course, task: &'a Task, package: &Tree<impl AsRef<[u8]>>) -> Self {
+        let mut fingerprint = flate2::Crc::new();
+        let mut files = Vec::new();
+        for holes in &task.holes {
+            let bytes = package
+                .get(&holes.file)
+                .map(AsRef::as_ref)
+                .context("is missing");
+            let text =
+                bytes.and_then(|bytes| str::from_utf8(bytes).ok().context("is not saved as UTF-8"));
+            text.iter().flat_map(|text| text.lines()).for_each(|line| {
+                fingerprint.update(line.as_bytes());
+                fingerprint.update(b"\n");
+            });
+            let (reference, readable) = (course.reference(&holes.file), text.is_ok());
+            files.push(File {
+                holes,
+                reference,
+                readable,
+                source: text.and_then(Source::parse),
+            });
+        }
+        Self {
+            task,
+            fingerprint: fingerprint.sum(),
+            files,
+        }
+    }
+
+    /// Whether any hole holds more than its `todo!`, or is too damaged to tell.
+    pub fn is_started(&self) -> bool {
+        self.unwritten().len() < self.task.functions().count()
+    }
+
+    /// The holes that are still blank.
+    pub fn unwritten(&self) -> Vec<&'a str> {
+        let blank = |file: &File<'a>| {
+            let names = file.holes.functions.iter().map(String::as_str);
+            names
+                .filter(|name| file.own(name).is_some_and(|own| own.is_blank))
+                .collect::<Vec<_>>()
+        };
+        self.files.iter().flat_map(blank).collect()
+    }
+
+    /// A file or function that is gone, which would break the rest of the library.
+    pub fn missing_part(&self) -> Option<String> {
+        self.files
+            .iter()
+            .find_map(|file| match (&file.source, &file.holes.file) {
+                (Err(error), path) => (!file.readable).then(|| format!("{path} {error}")),
+                (Ok(_), path) => {
+                    let gone = file
+                        .holes
+                        .functions
+                        .iter()
+                        .find(|name| file.own(name).is_none())?;
+                    Some(format!(
+                        "{path} has no function `{gone}` any more: put it back under that name"
+                    ))
+                }
+            })
+    }
+
+    /// A hole that takes or returns other types than it did.
+    pub fn changed_signature(&self) -> Option<String> {
+        self.files.iter().find_map(|file| {
+            file.holes.functions.iter().find_map(|name| {
+                let reference = file.reference.function(name).ok()?;
+                let wanted = file.reference.excerpt(reference, reference.signature.end);
+                (file.own(name)?.types != reference.types).then(|| {
+                    format!("other code relies on the signature of `{name}` in {}. Put it back:\n{wanted}", file.holes.file)
+                })
+            })
+        })
+    }
+
+    /// A use of a forbidden name, beyond any in the code that was given.
+    pub fn forbidden_use(&self) -> Option<String> {
+        self.files.iter().find_map(|file| {
+            let own = file.source.as_ref().ok()?;
+            let hollow = |f: &Function| file.holes.functions.contains(&f.name).then(|| "{}".into());
+            let given = Source::parse(&file.reference.splice(hollow)).ok()?;
+            let name = self
+                .task
+                .forbidden
+                .iter()
+                .find(|name| own.uses(name) > given.uses(name))?;
+            Some(format!(
+                "{} uses `{name}`, which would do this task's work for you",
+                file.holes.file
+            ))
+        })
+    }
+
+    /// Fills this task's blank holes in `package` from the reference. Line numbers do not move.
+    pub fn borrow_into(&self, package: &mut Tree<Vec<u8>>) {
+        for file in &self.files {
+            let Ok(source) = &file.source else { continue };
+            let filled = source.splice(|own| {
+                let wanted = own.is_blank && file.holes.functions.contains(&own.name);
+                let reference = file.reference.function(&own.name).ok().filter(|_| wanted)?;
+                let breaks = "\n".repeat(source.text[own.body.clone()].matches('\n').count());
+                Some(format!("{{ {} {breaks}}}", reference.code))
+            });
+            package.insert(file.holes.file.clone(), filled.into());
+        }
+    }
+
+    /// Replaces this task's files in `package` with the reference.
+    pub fn set_aside(&self, package: &mut Tree<Vec<u8>>) {
+        for file in &self.files {
+            package.insert(file.holes.file.clone(), file.reference.text.clone().into());
+        }
+    }
+}
+
+impl File<'_> {
+    fn own(&self, name: &str) -> Option<&Function> {
+        self.source.as_ref().ok()?.function(name).ok()
+    }
+}
