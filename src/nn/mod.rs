@@ -26,6 +26,5 @@ use crate::tensor::Tensor;
 /// A module that turns one tensor into another.
 pub trait Layer: Module<Tensor> + Send + Sync {
     /// The output for `input`.
-    #[track_caller]
     fn forward(&self, input: &Tensor) -> Tensor;
 }

@@ -33,7 +33,12 @@ pub struct Function {
 impl Source {
     pub fn parse(text: &str) -> Result<Self> {
         let text = text.trim_start_matches('\u{feff}');
-        let file: syn::File = syn::parse_str(text)?;
+        let mut file: syn::File = syn::parse_str(text)?;
+        // A student's own unit tests are no part of their solution.
+        file.items.retain(|item| {
+            let code = item.to_token_stream().to_string();
+            !code.starts_with("# [cfg (test)]") && !code.starts_with("# [test]")
+        });
         let mut functions = Vec::new();
         for item in &file.items {
             match item {
@@ -176,6 +181,13 @@ mod tests {
         assert!(
             !blank("") && !blank("let x = 1; todo!()") && !blank("todo!() + 1") && !blank("vec![]")
         );
+    }
+
+    #[test]
+    fn unit_tests_are_left_out() {
+        let code =
+            "#[cfg(test)] mod t { fn f() { sum(); } } #[test] fn g() { sum(); } fn h() { sum(); }";
+        assert_eq!(Source::parse(code).unwrap().uses("sum"), 1);
     }
 
     #[test]
