@@ -5,7 +5,8 @@ use std::fs;
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use serde::de::DeserializeOwned;
 use walkdir::WalkDir;
 
 /// Files by their paths from some root, with `/` between the parts.
@@ -39,8 +40,24 @@ pub fn read_tree(root: &Path, entries: &[&str]) -> Result<Tree<Vec<u8>>> {
     Ok(tree)
 }
 
-pub fn read_text(path: &Path) -> Result<String> {
-    fs::read_to_string(path).with_context(|| cannot("read", path))
+/// Reads one of the tool's own TOML files, which must be in the given `format`.
+pub fn read_record<T: DeserializeOwned>(path: &Path, format: u32, advice: &str) -> Result<T> {
+    let (text, name) = (
+        fs::read_to_string(path).with_context(|| cannot("read", path))?,
+        path.display(),
+    );
+    let damaged = || format!("{name} is damaged. {advice}");
+    let table: toml::Table = text.parse().with_context(damaged)?;
+    // The format is looked at first, since a newer file may have any other fields.
+    let found = table
+        .get("format")
+        .and_then(toml::Value::as_integer)
+        .with_context(damaged)?;
+    ensure!(
+        found <= format.into(),
+        "{name} was written by a newer matchstick: install that"
+    );
+    table.try_into().with_context(damaged)
 }
 
 /// Writes a file and any folders above it. If this is cut short, the old file stays whole.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::files;
@@ -41,19 +41,7 @@ impl Progress {
                 tasks: BTreeMap::new(),
             });
         }
-        let advice = || {
-            format!(
-                "{} is damaged. Delete it and run `matchstick check --all`",
-                path.display()
-            )
-        };
-        let progress: Self = toml::from_str(&files::read_text(&path)?).with_context(advice)?;
-        ensure!(
-            progress.format == FORMAT,
-            "{} is from a newer matchstick: install that",
-            path.display()
-        );
-        Ok(progress)
+        files::read_record(&path, FORMAT, "Delete it, and run `matchstick check --all`")
     }
 
     /// Changes one task's record on disk, and returns it.

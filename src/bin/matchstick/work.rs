@@ -34,10 +34,12 @@ impl<'a> Work<'a> {
                 .context("is missing");
             let text =
                 bytes.and_then(|bytes| str::from_utf8(bytes).ok().context("is not saved as UTF-8"));
-            text.iter().flat_map(|text| text.lines()).for_each(|line| {
-                fingerprint.update(line.as_bytes());
-                fingerprint.update(b"\n");
-            });
+            text.iter()
+                .flat_map(|text| text.trim_start_matches('\u{feff}').lines())
+                .for_each(|line| {
+                    fingerprint.update(line.as_bytes());
+                    fingerprint.update(b"\n");
+                });
             let (reference, readable) = (course.reference(&holes.file), text.is_ok());
             files.push(File {
                 holes,

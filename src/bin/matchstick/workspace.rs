@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::course::Course;
@@ -62,14 +62,8 @@ impl<'a> Workspace<'a> {
         let root = here.ancestors().find(|dir| dir.join(MARKER).is_file()).context(
             "this folder is not in a workspace. Go into yours, or make one with `matchstick new DIR`",
         )?;
-        let path = root.join(MARKER);
-        let marker: Marker = toml::from_str(&files::read_text(&path)?)
-            .with_context(|| format!("{} is damaged", path.display()))?;
-        let (format, version) = (marker.format, marker.course);
-        ensure!(
-            format == FORMAT,
-            "this workspace has format {format}: install matchstick {version} or later"
-        );
+        let advice = "Copy it from a new workspace";
+        files::read_record::<Marker>(&root.join(MARKER), FORMAT, advice)?;
         let package = [
             "Cargo.toml",
             "Cargo.lock",

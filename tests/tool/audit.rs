@@ -1,0 +1,128 @@
+//! The audit can fail: each kind of fault is planted in a copy of the course, and must be named.
+
+use crate::folder::{CHECKOUT, Folder};
+
+fn copy_of_the_course(name: &str) -> Folder {
+    let copy = Folder::empty(name);
+    for part in [
+        "book/src",
+        "examples",
+        "src",
+        "tasks",
+        "template",
+        "tests/course",
+    ] {
+        for file in Folder([CHECKOUT, part].iter().collect()).files() {
+            copy.solve(&format!("{part}/{file}"));
+        }
+    }
+    for file in ["Cargo.lock", "book/book.toml"] {
+        copy.solve(file);
+    }
+    copy
+}
+
+fn wrong(message: &str, body: &str) -> String {
+    format!("//! Mistake: planted\n//! Message: {message}\nfn index_to_position() {{ {body} }}")
+}
+
+#[test]
+fn a_faulty_manifest_is_named() {
+    let manifest = "tasks/2.1/task.toml";
+    for (old, new, words) in [
+        (
+            "\"to_index\"",
+            "\"to_indices\"",
+            "0 functions called `to_indices`",
+        ),
+        ("requires = []", "requires = [\"2.2\"]", "not earlier"),
+        (
+            "requires = []",
+            "requires = [\"1.6\"]",
+            "requires elective 1.6",
+        ),
+        ("tensor_data/indexing.rs", "operators.rs", "already holds"),
+        ("points =", "pionts =", "unknown field `pionts`"),
+    ] {
+        let course = copy_of_the_course("manifests");
+        course.edit(manifest, old, new);
+        course.tool("audit").ends(2, &[manifest, words]);
+    }
+}
+
+#[test]
+#[ignore = "builds the library twice more"]
+fn every_planted_fault_is_found() {
+    let course = copy_of_the_course("unsound");
+    let append = |path: &str, text: &str| course.write(path, course.read(path) + text);
+    let test = |name: &str, body: &str| {
+        format!("#[test] fn {name}() {{ grade(\"\", || {{ {body} }}); }}\n")
+    };
+
+    let right = "(0..index.len()).map(|i| index[i] * strides[i]).sum()";
+    course.write("tasks/2.1/wrong/planted_right.rs", wrong("cause", right));
+    course.write("tasks/2.1/wrong/planted_vague.rs", wrong("never said", "0"));
+    course.write(
+        "tasks/2.1/right/planted_wrong.rs",
+        "fn index_to_position() { 0 }",
+    );
+    append("tests/course/task2_1.rs", &test("asserts_nothing", ""));
+    let later = "matchstick::exercises::views::is_dense(&[], &[]);";
+    append("tests/course/task2_2.rs", &test("looks_ahead", later));
+    append(
+        "tests/course/task2_3.rs",
+        &test("needs_more", "matchstick::operators::neg(1.0);"),
+    );
+    append("tests/course/task2_4.rs", &test("always_fails", "panic!()"));
+    append("src/exercises/views.rs", "pub fn untested() {}");
+    course.edit(
+        "tasks/2.6/task.toml",
+        "functions = [",
+        "functions = [\"untested\", ",
+    );
+    std::fs::remove_dir_all(course.0.join("tasks/2.7/wrong")).unwrap();
+    course.edit(
+        "book/src/module2/task2_7.md",
+        "{{#task 2.7}}",
+        "```rust\nassert!(false);\n```",
+    );
+    append(
+        "book/src/index.md",
+        &format!(
+            "```text\n{}```",
+            course.read("src/tensor_data/broadcast.rs")
+        ),
+    );
+    append("src/random.rs", "fn NotSnakeCase() {}");
+
+    let findings = [
+        "the body of `shape_broadcast` is in book/src/index.md",
+        "asserts_nothing passes while the task is blank",
+        "planted_right.rs passes the tests",
+        "planted_vague.rs fails without \"never said\"",
+        "planted_wrong.rs is rejected",
+        "it fails while later tasks are blank, at looks_ahead",
+        "it needs a task that `requires` leaves out, at needs_more",
+        "the reference fails, at always_fails",
+        "2.5 A network of tensors, with",
+        "wrong solutions: sound",
+        "the tests pass while `untested` is blank",
+        "fewer than 3 wrong solutions",
+        "needs the line `{{#task 2.7}}`",
+        "the book's Rust runs: UNSOUND",
+        "a blank workspace builds without warnings: UNSOUND",
+    ];
+    course.tool("audit 2").ends(1, &findings);
+    course.write(
+        "tasks/2.1/wrong/planted_right.rs",
+        wrong("cause", "\"text\""),
+    );
+    course.tool("audit 2.1").ends(
+        1,
+        &[
+            "UNSOUND",
+            "in tasks/2.1/wrong/planted_right.rs",
+            "mismatched types",
+        ],
+    );
+}

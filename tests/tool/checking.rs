@@ -1,0 +1,174 @@
+//! `check` and `run` through a student's ups and downs. One workspace serves, since each new one
+//! costs a full build.
+
+use crate::folder::Folder;
+
+const INDEXING: &str = "src/tensor_data/indexing.rs";
+const BROADCAST: &str = "src/tensor_data/broadcast.rs";
+const STRIDED: &str = "src/tensor_ops/naive/strided.rs";
+const TODO: &str = "todo!(\"task 2.1: read book/src/module2/task2_1.md\")";
+
+#[test]
+fn a_student_is_always_told_what_to_do_next() {
+    let folder = Folder::workspace("student", "");
+    a_wrong_answer_shows_its_smallest_input(&folder);
+    passing_moves_on(&folder);
+    a_crash_costs_only_its_own_task(&folder);
+    broken_code_costs_only_its_own_task(&folder);
+    handing_the_work_away_fails(&folder);
+    what_is_not_written_is_borrowed(&folder);
+}
+
+fn a_wrong_answer_shows_its_smallest_input(folder: &Folder) {
+    folder.edit(
+        INDEXING,
+        TODO,
+        "println!(\"saw {strides:?}\"); index.iter().sum()",
+    );
+    let before = folder.read(INDEXING);
+    let report = [
+        "2.1 Strides: failed test 1 of",
+        "expected: 2",
+        "got: 1",
+        "smallest failing input: layout = (shape [2, 2], strides [2, 1], offset 0)",
+        "likely cause:",
+        "your code printed:\n    saw [2, 1]\n",
+        "still to write: to_index, TensorData::permute",
+        "Next: work on src/tensor_data/indexing.rs",
+    ];
+    let first = folder.tool("check").ends(1, &report).text;
+    assert!(
+        first.ends_with(&folder.tool("check 2.1").text),
+        "a second run differs"
+    );
+    folder
+        .tool("status")
+        .ends(0, &["2.1 Strides", "failed", "2.2"]);
+    assert_eq!(folder.read(INDEXING), before);
+}
+
+fn passing_moves_on(folder: &Folder) {
+    folder.solve(INDEXING);
+    folder.write(
+        INDEXING,
+        format!("\u{feff}{}", folder.read(INDEXING).replace('\n', "\r\n")),
+    );
+    folder
+        .tool("status")
+        .ends(0, &["2.1 Strides", "changed, not checked", "2.2"]);
+    folder
+        .tool("check")
+        .ends(0, &["2.1 Strides: passed", "Next: task 2.2"]);
+    folder
+        .tool("status")
+        .ends(0, &["passed 1 of 18 tasks, for 10 of"]);
+    folder
+        .tool("check 2")
+        .ends(1, &["2.1 Strides: passed", "2.2 Broadcasting: not started"]);
+    folder.solve(BROADCAST);
+}
+
+fn a_crash_costs_only_its_own_task(folder: &Folder) {
+    // One build serves, since the environment picks the crash.
+    let crashes = r#"
+        fn deep(n: u64) -> u64 { std::hint::black_box(deep(std::hint::black_box(n))) + 1 }
+        match std::env::var("CRASH").as_deref() {
+            Ok("hang") => loop { println!("again") },
+            Ok("stack") => drop(deep(0)),
+            Ok("memory") => drop(std::hint::black_box(vec![0_u8; 2 << 30])),
+            Ok("exit") => std::process::exit(0),
+            _ => drop(index[99]),
+        }
+        let mut rest = ordinal;"#;
+    folder.edit(INDEXING, "let mut rest = ordinal;", crashes);
+    folder.tool("check 2.2").ends(0, &["passed"]);
+    for (crash, words) in [
+        ("hang", "stopped after 2 s"),
+        ("stack", "the stack overflowed"),
+        ("memory", "ran out of memory"),
+        ("exit", "ended in mid-test"),
+        ("panic", "panicked at src/tensor_data/indexing.rs:"),
+    ] {
+        let mut check = Folder::tool_command("check 2");
+        let outcome = folder.run(check.env("CRASH", crash).env("MATCHSTICK_TIMEOUT", "2"));
+        let report = [
+            "2.1 Strides: failed",
+            "2.2 Broadcasting: passed",
+            words,
+            "shape = ",
+            "Next:",
+        ];
+        assert!(outcome.ends(1, &report).text.lines().count() < 50);
+    }
+}
+
+fn broken_code_costs_only_its_own_task(folder: &Folder) {
+    let damage = [
+        (
+            "let mut rest = ordinal;",
+            "let mut rest = (ordinal;",
+            "src/tensor_data/indexing.rs:",
+        ),
+        (
+            "let mut rest = ordinal;",
+            "let mut rest: f64 = ordinal;",
+            "mismatched types",
+        ),
+        (
+            "fn to_index(ordinal: usize",
+            "fn to_index(ordinal: u8",
+            "signature of `to_index`",
+        ),
+        ("fn to_index(", "fn to_indices(", "no function `to_index`"),
+    ];
+    for (old, new, words) in damage {
+        folder.solve(INDEXING);
+        folder.edit(INDEXING, old, new);
+        folder.tool("check 2").ends(
+            1,
+            &["2.1 Strides: failed", "2.2 Broadcasting: passed", words],
+        );
+    }
+    folder
+        .tool("check 2.2")
+        .ends(0, &["passed", "Task 2.1 failed", "the reference stood in"]);
+    folder.solve(INDEXING);
+    folder.edit("src/random.rs", "pub fn", "pub fun");
+    folder
+        .tool("check 2.1")
+        .ends(1, &["does not compile", "src/random.rs", "Next:"]);
+    folder.solve("src/random.rs");
+}
+
+fn handing_the_work_away_fails(folder: &Folder) {
+    folder.write(
+        INDEXING,
+        folder.read(INDEXING) + "fn helper() { ndarray::arr0(1); }",
+    );
+    folder
+        .tool("check 2.1")
+        .ends(1, &["failed", "uses `ndarray`"]);
+}
+
+fn what_is_not_written_is_borrowed(folder: &Folder) {
+    folder.tool("reset 2.1").ends(0, &[]);
+    folder.solve(STRIDED);
+    folder
+        .tool("check 2.3")
+        .ends(0, &["passed", "2.1 was borrowed"]);
+    let run = "run points -- --engine tensor --set diagonal --epochs 5";
+    folder
+        .tool(run)
+        .ends(0, &["0.1", "2.1, 2.4", "is borrowed", "accuracy="]);
+    assert!(
+        folder
+            .files()
+            .iter()
+            .any(|file| file.starts_with("out/") && file.ends_with(".svg"))
+    );
+    // The project runs through the student's own code, where there is some.
+    folder.edit(INDEXING, TODO, "panic!(\"mine\")");
+    folder
+        .tool(run)
+        .ends(101, &["panicked at src/tensor_data/indexing.rs:", "mine"]);
+}

@@ -1,0 +1,130 @@
+//! A folder to run commands in.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+pub const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
+
+pub struct Folder(pub PathBuf);
+
+/// What a command printed, on both streams, and how it ended.
+pub struct Outcome {
+    pub text: String,
+    code: Option<i32>,
+}
+
+impl Folder {
+    /// An empty folder. Its path is the same on each run, so that cargo can reuse what it built.
+    pub fn empty(name: &str) -> Self {
+        let path = Path::new(env!("CARGO_TARGET_TMPDIR"))
+            .join("tool tests")
+            .join(name);
+        if path.exists() {
+            fs::remove_dir_all(&path).unwrap();
+        }
+        fs::create_dir_all(&path).unwrap();
+        Self(path)
+    }
+
+    pub fn workspace(name: &str, options: &str) -> Self {
+        let folder = Self::empty(name);
+        folder.tool(&format!("new . {options}")).ends(0, &["Wrote"]);
+        folder
+    }
+
+    /// The tool, with arguments split at spaces.
+    pub fn tool_command(line: &str) -> Command {
+        // Its scratch copies can share the dependencies that were compiled for this test.
+        let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
+        let mut command = Command::new(env!("CARGO_BIN_EXE_matchstick"));
+        command
+            .args(line.split_whitespace())
+            .env("CARGO_TARGET_DIR", target);
+        command
+    }
+
+    pub fn tool(&self, line: &str) -> Outcome {
+        self.run(&mut Self::tool_command(line))
+    }
+
+    pub fn run(&self, command: &mut Command) -> Outcome {
+        let command = command
+            .current_dir(&self.0)
+            .env("RUST_BACKTRACE", "1")
+            .env("NO_COLOR", "1");
+        let output = command.output().unwrap();
+        let text = String::from_utf8_lossy(&[output.stderr, output.stdout].concat()).into_owned();
+        Outcome {
+            text,
+            code: output.status.code(),
+        }
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.0.join(path)).expect(path)
+    }
+
+    pub fn write(&self, path: &str, contents: impl AsRef<[u8]>) {
+        let path = self.0.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, contents).unwrap();
+    }
+
+    /// Replaces the first `old` in a file.
+    #[track_caller]
+    pub fn edit(&self, path: &str, old: &str, new: &str) {
+        let text = self.read(path);
+        assert!(text.contains(old), "{path} lacks {old:?}");
+        self.write(path, text.replacen(old, new, 1));
+    }
+
+    /// Gives a file its finished contents.
+    pub fn solve(&self, path: &str) {
+        self.write(path, Self(CHECKOUT.into()).read(path));
+    }
+
+    /// Every file below this folder, by its path from here.
+    pub fn files(&self) -> Vec<String> {
+        let entries = walkdir::WalkDir::new(&self.0)
+            .sort_by_file_name()
+            .into_iter();
+        let paths = entries
+            .map(|entry| entry.unwrap().into_path())
+            .filter(|path| path.is_file());
+        let name = |path: PathBuf| {
+            path.strip_prefix(&self.0)
+                .unwrap()
+                .to_str()
+                .unwrap()
+                .replace('\\', "/")
+        };
+        paths.map(name).collect()
+    }
+}
+
+impl Outcome {
+    /// Checks the exit code, and that each fragment was printed, in this order.
+    #[track_caller]
+    pub fn ends(self, code: i32, fragments: &[&str]) -> Self {
+        assert_eq!(self.code, Some(code), "{}", self.text);
+        let mut rest = &self.text[..];
+        for fragment in fragments {
+            let Some((_, after)) = rest.split_once(fragment) else {
+                panic!("{fragment:?} is missing or out of order in:\n{}", self.text);
+            };
+            rest = after;
+        }
+        self.lacks("stack backtrace")
+    }
+
+    #[track_caller]
+    pub fn lacks(self, fragment: &str) -> Self {
+        assert!(
+            !self.text.contains(fragment),
+            "{fragment:?} is in:\n{}",
+            self.text
+        );
+        self
+    }
+}

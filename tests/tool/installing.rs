@@ -1,0 +1,126 @@
+//! matchstick as others get it: a package, a git repository, a dependency.
+
+use std::path::Path;
+use std::process::Command;
+
+use crate::folder::{CHECKOUT, Folder};
+
+/// Cargo, with a target folder of its own: a workspace has the checkout's name and version.
+fn cargo(line: &str) -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("installing");
+    cargo
+        .args(line.split_whitespace())
+        .env("CARGO_TARGET_DIR", target);
+    cargo
+}
+
+/// Unpacks `cargo package` into `folder`, and returns the path of what came out.
+fn packaged(folder: &Folder) -> String {
+    let mut package =
+        cargo("package --locked --allow-dirty --no-verify --target-dir . --manifest-path");
+    folder
+        .run(package.arg(Path::new(CHECKOUT).join("Cargo.toml")))
+        .ends(0, &[]);
+    let name = concat!("matchstick-", env!("CARGO_PKG_VERSION"));
+    folder
+        .run(Command::new("tar").args(["xzf", &format!("package/{name}.crate")]))
+        .ends(0, &[]);
+    // Cargo judges by dates, and a package's files are all dated long ago.
+    for file in Folder(folder.0.join(name)).files() {
+        let file = std::fs::File::options()
+            .write(true)
+            .open(folder.0.join(name).join(file));
+        file.unwrap()
+            .set_modified(std::time::SystemTime::now())
+            .unwrap();
+    }
+    name.to_owned()
+}
+
+/// Commits the checkout's files to a new repository in `folder`, and returns its URL.
+fn committed(folder: &Folder) -> String {
+    let git = |line: &str| {
+        let mut git = Command::new("git");
+        git.env("GIT_DIR", folder.0.join("repository.git"))
+            .env("GIT_WORK_TREE", CHECKOUT);
+        git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"])
+            .args(line.split(' '));
+        Folder(CHECKOUT.into()).run(&mut git).ends(0, &[]);
+    };
+    ["init", "add --all", "commit --message all"]
+        .into_iter()
+        .for_each(git);
+    format!("file://{}/repository.git", folder.0.display()).replace(' ', "%20")
+}
+
+#[test]
+#[ignore = "installs the tool twice, and builds two workspaces"]
+fn the_installed_tool_makes_workspaces_that_need_only_cargo() {
+    let folder = Folder::empty("installed");
+    let sources = [("path", packaged(&folder)), ("git", committed(&folder))];
+    let [from_package, from_git] = sources.map(|(kind, source)| {
+        folder
+            .run(cargo(&format!("install --debug --locked --root {kind} --{kind}")).arg(source))
+            .ends(0, &[]);
+        ["", "--solved"].map(|option| {
+            let name = format!("{kind}-workspace{option}");
+            let mut new = Command::new(folder.0.join(kind).join("bin/matchstick"));
+            folder
+                .run(new.args(["new", &name]).args(option.split_whitespace()))
+                .ends(0, &[]);
+            Folder(folder.0.join(name))
+        })
+    });
+    for (one, other) in from_package.iter().zip(&from_git) {
+        assert_eq!(one.files(), other.files());
+        for file in one.files().iter().filter(|file| *file != "Cargo.lock") {
+            assert_eq!(one.read(file), other.read(file), "{file}");
+        }
+    }
+    let [blank, solved] = from_package;
+    let named = [
+        "task 2.1: read book/src/module2/task2_1.md",
+        "FAILED. 0 passed",
+    ];
+    blank
+        .run(&mut cargo("test task2_1"))
+        .ends(101, &named)
+        .lacks("warning");
+    // To cargo, the second workspace is the first one over again, with older files.
+    solved
+        .run(&mut cargo("clean --package matchstick"))
+        .ends(0, &[]);
+    solved
+        .run(&mut cargo("test"))
+        .ends(0, &["task2_7::", "0 failed; 0 ignored"])
+        .lacks("warning");
+}
+
+#[test]
+#[ignore = "builds the library once more"]
+fn the_guides_first_program_runs_in_a_crate_of_its_own() {
+    let folder = Folder::empty("dependent");
+    let guide = Folder(CHECKOUT.into()).read("book/src/manual/library.md");
+    let program = guide
+        .split("```rust\n")
+        .nth(1)
+        .unwrap()
+        .split("```")
+        .next()
+        .unwrap();
+    assert!(program.contains("fn main()") && program.contains("assert_eq!"));
+    folder.write("src/main.rs", program);
+    folder.solve("Cargo.lock");
+    let dependency = format!("matchstick = {{ path = {CHECKOUT:?}, default-features = false }}");
+    let package = "[package]\nname = \"dependent\"\nedition = \"2024\"\n[workspace]";
+    folder.write(
+        "Cargo.toml",
+        format!("{package}\n[dependencies]\n{dependency}\n"),
+    );
+    folder.run(&mut cargo("run")).ends(0, &[]);
+    folder
+        .run(&mut cargo("tree"))
+        .ends(0, &["rayon"])
+        .lacks("clap");
+}
