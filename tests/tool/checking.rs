@@ -169,6 +169,6 @@ fn what_is_not_written_is_borrowed(folder: &Folder) {
     // The project runs through the student's own code, where there is some.
     folder.edit(INDEXING, TODO, "panic!(\"mine\")");
     folder
-        .tool(run)
+        .run(&mut Folder::tool_command(run))
         .ends(101, &["panicked at src/tensor_data/indexing.rs:", "mine"]);
 }

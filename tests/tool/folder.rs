@@ -41,18 +41,18 @@ impl Folder {
         command
             .args(line.split_whitespace())
             .env("CARGO_TARGET_DIR", target);
+        // Even when backtraces are asked for, a report has none.
+        command.env("RUST_BACKTRACE", "1");
         command
     }
 
     pub fn tool(&self, line: &str) -> Outcome {
         self.run(&mut Self::tool_command(line))
+            .lacks("stack backtrace")
     }
 
     pub fn run(&self, command: &mut Command) -> Outcome {
-        let command = command
-            .current_dir(&self.0)
-            .env("RUST_BACKTRACE", "1")
-            .env("NO_COLOR", "1");
+        let command = command.current_dir(&self.0).env("NO_COLOR", "1");
         let output = command.output().unwrap();
         let text = String::from_utf8_lossy(&[output.stderr, output.stdout].concat()).into_owned();
         Outcome {
@@ -115,7 +115,7 @@ impl Outcome {
             };
             rest = after;
         }
-        self.lacks("stack backtrace")
+        self
     }
 
     #[track_caller]
