@@ -1,8 +1,8 @@
 //! Second derivatives, and Newton's method without ever writing down the Hessian.
 //!
 //! Throughout, `f` takes a float tensor of any shape to a tensor of rank 0 that was computed from it.
-//! It may use other tracked tensors too, which count as constants. Each result has the shape and the
-//! element type of `x`, and none is tracked. These functions need the graph, so they cannot be
+//! It may use other tracked tensors too, which count as constants. Each result has the shape, element
+//! type and device of `x`, and none is tracked. These functions need the graph, so they cannot be
 //! called under `no_grad`.
 
 use crate::tensor::Tensor;

@@ -81,6 +81,7 @@ impl Tensor {
 /// If those of `left` were stretched, the backward pass undoes it.
 ///
 /// It is made by tensor operations, in the type and device of `grad`, so it stays on the graph.
+/// There may be too little memory to hold all m × k × n products at once.
 fn matmul_backward_left(grad: &Tensor, right: &Tensor) -> Tensor {
     grad.matmul(&right.transpose(-2, -1))
 }
@@ -91,6 +92,7 @@ fn matmul_backward_left(grad: &Tensor, right: &Tensor) -> Tensor {
 /// `grad`, and may be fewer. The result is `[batch.., k, n]`.
 ///
 /// It is made by tensor operations, in the type and device of `grad`, so it stays on the graph.
+/// There may be too little memory to hold all m × k × n products at once.
 fn matmul_backward_right(grad: &Tensor, left: &Tensor) -> Tensor {
     left.transpose(-2, -1).matmul(grad)
 }

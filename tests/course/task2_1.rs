@@ -44,6 +44,25 @@ fn position_with_no_axes_or_many() {
     );
 }
 
+#[test]
+fn position_far_into_the_storage() {
+    grade(
+        "a position must be worked out in `usize`: floats round, and smaller integers overflow",
+        || {
+            let (index, strides) = (
+                [123_456, 789_987, 654_321],
+                [1_000_000_000_000, 1_000_000, 1],
+            );
+            let call = format_args!("index_to_position({index:?}, {strides:?})");
+            expect_eq(
+                call,
+                index_to_position(&index, &strides),
+                123_456_789_987_654_321,
+            );
+        },
+    );
+}
+
 /// Checks `to_index` on every ordinal of `shape`, each time into an index full of `leftover`.
 fn check_counting(shape: &[usize], leftover: usize) {
     for (ordinal, expected) in ndarray::indices(shape).into_iter().enumerate() {

@@ -2,6 +2,8 @@
 //!
 //! Most inputs hold their own storage positions, so a report shows where the code looked.
 
+use std::cell::RefCell;
+
 use matchstick::prelude::*;
 use matchstick::tensor_data::{IndexingError, TensorData};
 use matchstick::tensor_ops::naive::{map, reduce, zip};
@@ -18,6 +20,15 @@ const OFFSET: &str = "an offset is left out: the first element need not be at po
 fn dense(shape: &[usize]) -> TensorData<usize> {
     let positions = (0..shape.iter().product()).collect();
     TensorData::new(positions, shape).expect("the positions fill the shape")
+}
+
+/// As [`Layout::positions`], but the storage ends at the last element, as a transposed matrix's
+/// does. With no elements it is empty, whatever the offset.
+fn snug(layout: &Layout) -> TensorData<usize> {
+    let last = read(&layout.positions()).into_iter().max();
+    let storage = (0..last.map_or(0, |last| last + 1)).collect();
+    TensorData::with_strides(storage, &layout.shape, &layout.strides, layout.offset)
+        .expect("the storage is long enough")
 }
 
 /// What would be read from `x` if its offset were forgotten.
@@ -97,6 +108,10 @@ fn check_zip(left: &TensorData<usize>, right: &TensorData<usize>) {
         ArrayD::from_shape_vec(shape, pairs.collect()).expect("the pairs fill the shape")
     };
     let (got, expected) = (zip(left, right, side_by_side), expect_from(left, right));
+    suspect(
+        matches!(&got, Err(IndexingError::OutOfBounds { index, shape }) if index.len() != shape.len()),
+        "an index has the wrong length: each input needs its own `broadcast_index`, into an index with as many axes as that input",
+    );
     expect_eq("the error from zip", got.as_ref().err(), None);
     let got = got.unwrap();
     let (early_left, early_right) = (from_the_start(left), from_the_start(right));
@@ -276,6 +291,72 @@ fn reduce_with_no_elements() {
                 check_reduce(&dense(&layout.shape), axis, 9, SUM);
                 check_reduce(&layout.positions(), axis, 9, SUM);
             });
+        },
+    );
+}
+
+#[test]
+fn the_storage_may_have_nothing_to_spare() {
+    grade(
+        "the storage's length says nothing about the layout: a transpose fills its storage exactly, and an array with no elements may begin past the end",
+        || {
+            for_all("layout", layouts(1..=3, 0..=3), |layout| {
+                check_map(&snug(&layout));
+                check_reduce(&snug(&layout), 0, 0, SUM);
+            });
+            let transposed = snug(&Layout {
+                shape: vec![3, 2],
+                strides: vec![1, 3],
+                offset: 0,
+            });
+            check_map(&transposed);
+            for other in [&dense(&[3, 2]), &transposed] {
+                check_zip(&transposed, other);
+                check_zip(other, &transposed);
+            }
+            for axis in [0, 1] {
+                check_reduce(&transposed, axis, 0, SUM);
+            }
+            let pairs = (shapes(1..=3, 0..=3), twists(), twists())
+                .prop_map(|(shape, a, b)| (a.apply(&shape), b.apply(&shape)));
+            for_all("(left, right)", pairs, |(left, right)| {
+                check_zip(&snug(&left), &snug(&right))
+            });
+        },
+    );
+}
+
+#[test]
+fn map_leaves_the_rest_of_the_storage_alone() {
+    grade(
+        "`f` must be given only the array's elements, and a view may hold few of those in its storage",
+        || {
+            for_all("layout", layouts(0..=3, 0..=3), |layout| {
+                let (x, given) = (layout.positions(), RefCell::new(Vec::new()));
+                map(&x, |position| given.borrow_mut().push(position));
+                let (own, mut strays) = (elements(&read(&x)), given.into_inner());
+                strays.retain(|position| !own.contains(position));
+                let problem = format_args!(
+                    "map gave `f` the positions {strays:?}, which are not in the array"
+                );
+                expect(strays.is_empty(), problem);
+            });
+        },
+    );
+}
+
+#[test]
+fn a_layers_worth_of_elements() {
+    grade(
+        "each element must cost only a few steps: `to_vec` goes through the whole array, so keep it out of the loop",
+        || {
+            let x = dense(&[784, 512])
+                .permute(&[1, 0])
+                .expect("the order is legal");
+            check_map(&x);
+            check_zip(&x, &dense(&[784]));
+            check_zip(&dense(&[784]), &x);
+            check_reduce(&x, 0, 0, SUM);
         },
     );
 }

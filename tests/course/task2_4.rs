@@ -23,19 +23,21 @@ fn signed(layout: &Layout) -> TensorData<f64> {
     layout.filled(|_| (quarters(3, 23) / 2.0).copysign(quarters(-1, 0)))
 }
 
-/// Puts an array on the naive device, in the element type that is being tried.
-type OnNaive<'a> = &'a dyn Fn(&TensorData<f64>) -> Tensor;
+/// Makes an array into a tensor, of the element type and on the device that are being tried.
+type Place<'a> = &'a dyn Fn(&TensorData<f64>) -> Tensor;
 
-/// Runs `check` in f32, and then in f64 while another device is the default.
-fn in_each_setting(check: &dyn Fn(OnNaive)) {
+/// Runs `check` in f32, then in f64 while another device is the default, and then on that device.
+fn in_each_setting(check: &dyn Fn(Place)) {
     with_device(Device::Naive, || check(&|data| laid_out(data, DType::F32)));
     suspect(
         true,
         "it is right in f32 but not in f64, or not off the default device: `Tensor::zeros` and \
-         its like are f32 on that device, so work from the tensors given, and add no epsilon",
+         its like are f32 on that device, so work from the tensors given, name no device, and \
+         add no epsilon",
     );
     with_device(Device::Cpu, || {
-        check(&|data| laid_out(data, DType::F64).to_device(Device::Naive))
+        check(&|data| laid_out(data, DType::F64).to_device(Device::Naive));
+        check(&|data| laid_out(data, DType::F32));
     });
 }
 
@@ -55,6 +57,9 @@ fn by_nudging(
     })
 }
 
+const NEW_HISTORY: &str = "a rule must not call `requires_grad`, which begins a new history: \
+    tensor operations carry on the old one by themselves";
+
 /// Checks the gradient for `x` in `operation(x)`, which a report calls `written`.
 fn check_rule(
     written: &str,
@@ -64,8 +69,8 @@ fn check_rule(
 ) {
     let expected = by_nudging(x, upstream, operation);
     let (values, weights) = (elements(&read(x)), elements(&read(upstream)));
-    in_each_setting(&|on_naive| {
-        let (x, upstream) = (on_naive(x).requires_grad(), on_naive(upstream));
+    in_each_setting(&|place| {
+        let (x, upstream) = (place(x).requires_grad(), place(upstream));
         let gradient = |upstream: &Tensor| operation(&x).backward_from(upstream)[&x].clone();
         let got = gradient(&upstream);
         suspect(
@@ -73,6 +78,11 @@ fn check_rule(
                 && array(&got).iter().any(|&value| value != 0.0)
                 && resembles(&gradient(&(&upstream * 3.0)), &array(&got)),
             "the incoming gradient is ignored: the result is the same whatever `grad` holds",
+        );
+        suspect(got.is_tracked(), NEW_HISTORY);
+        expect(
+            !got.is_tracked(),
+            format_args!("a plain backward pass through {written} gave a tracked gradient"),
         );
         let what = format_args!(
             "with x = {values:?} and grad = {weights:?},\nthe gradient for x in {written}"
@@ -168,7 +178,7 @@ fn log_backward_uses_the_input() {
 fn relu_backward_lets_through_where_the_output_is_positive() {
     grade(
         "relu_backward: `grad`, of either sign, passes unchanged where the output is above 0, \
-         and nowhere else",
+         and nowhere else. The output is never below 0, so `ge` lets everything through",
         || {
             for_all("(x, grad)", same_shape(), |(x, grad)| {
                 manual_seed(seed());
@@ -210,8 +220,8 @@ fn check_unbroadcast((grad, shape): (Layout, Vec<usize>)) {
     let any_x = any_x.expect("the elements fill the shape");
     let expected = by_nudging(&any_x, &grad, &|x| x.expand(&full));
     let values = elements(&read(&grad));
-    in_each_setting(&|on_naive| {
-        let grad = on_naive(&grad);
+    in_each_setting(&|place| {
+        let grad = place(&grad);
         let got = unbroadcast(&grad, &shape);
         let copies = grad.size() as f64 / expected.len() as f64;
         suspect(
@@ -225,6 +235,11 @@ fn check_unbroadcast((grad, shape): (Layout, Vec<usize>)) {
         );
         let what = format_args!("unbroadcast({values:?} of shape {full:?}, {shape:?})");
         expect_tensor(what, &got, &expected);
+        suspect(got.is_tracked(), NEW_HISTORY);
+        expect(
+            !got.is_tracked(),
+            "unbroadcast of an untracked gradient is tracked",
+        );
         let [got, given] = [&got, &grad].map(|x| (x.dtype(), x.device()));
         expect_eq("the result's element type and device", got, given);
     });
@@ -336,14 +351,16 @@ fn sum_backward_when_the_axes_vanished() {
 #[test]
 fn sum_backward_with_unsorted_axes() {
     grade("sum_backward: `axes` may come in any order", || {
-        check_sums(2..=3, false, false)
+        check_sums(2..=3, false, false);
+        check_sums(2..=2, true, false);
     });
 }
 
 #[test]
 fn sum_backward_with_no_elements() {
     grade("sum_backward: an axis may have size 0", || {
-        check_sums(0..=2, false, false)
+        check_sums(0..=2, false, false);
+        check_sums(0..=2, true, false);
     });
 }
 
@@ -432,6 +449,27 @@ fn matmul_backward_right_of_batches() {
         "matmul_backward_right: in a batch the matrices are the last two axes, and `left` may \
          have fewer axes than `grad`",
         || check_matmuls(Side::Right, 1..=2),
+    );
+}
+
+#[test]
+fn matmul_rules_on_large_matrices() {
+    grade(
+        "a rule of matmul stores all m × k × n products before it sums them: `matmul` sums as it goes",
+        || {
+            // The products would fill 1.2 GB, which is more than a test may use.
+            let (m, k, n) = (600, 700, 720);
+            with_device(Device::Cpu, || {
+                let [left, right] =
+                    [[m, k], [k, n]].map(|shape| Tensor::ones(shape).requires_grad());
+                let grads = left.matmul(&right).backward_from(&Tensor::ones([m, n]));
+                for (name, x, count) in [("left", &left, n), ("right", &right, m)] {
+                    let what =
+                        format_args!("the gradient for the {name} matrix, when all hold ones,");
+                    expect_tensor(what, &grads[x], &ArrayD::from_elem(x.shape(), count as f64));
+                }
+            });
+        },
     );
 }
 

@@ -125,6 +125,26 @@ fn linear_passes_gradients_on() {
     );
 }
 
+#[test]
+fn linear_on_a_large_batch() {
+    grade(
+        "the layer stores every product of an input and a weight before it sums them: `matmul` \
+         sums as it goes",
+        || {
+            // The products would fill 1.6 GB, which is more than a test may use.
+            with_device(Device::Cpu, || {
+                let layer = Linear::new(784, 256);
+                layer.weight.set(Tensor::ones([256, 784]));
+                layer.bias.set(Tensor::ones([256]));
+                let input = Tensor::ones([2000, 784]);
+                let expected = ArrayD::from_elem(vec![2000, 256], 785.0);
+                let what = "the output when the input, the weight and the bias hold ones";
+                expect_tensor(what, &layer.forward(&input), &expected);
+            });
+        },
+    );
+}
+
 /// A network's numbers and a batch, in f64, from which the right answers are worked out.
 #[derive(Clone)]
 struct Example {
@@ -301,31 +321,54 @@ fn loss_has_a_gradient_for_every_parameter() {
 const ROUNDS: &str = "in f32 the sigmoid of a large logit rounds to 0 or 1, and no epsilon or \
     clamp brings it back: use `logsigmoid`, which never forms the sigmoid";
 
+/// The loss of one point, and its slope along the logit.
+fn loss_and_slope(logit: f64, label: f64) -> (f64, f64) {
+    let mut example = Example::random(2, 1);
+    example.parameters[4].fill(0.0);
+    example.parameters[5].fill(logit);
+    example.labels.fill(label);
+    let (network, positions, labels) = example.tensors();
+    let loss = network.loss(&positions, &labels);
+    (loss.item(), loss.backward()[&network.layers[2].bias].item())
+}
+
 #[test]
 fn loss_bears_large_logits() {
     grade(ROUNDS, || {
         for logit in [20.0, -20.0, 100.0, -100.0, 1000.0, -1000.0_f64] {
             for label in [0.0, 1.0] {
                 case(0, || {
-                    let mut example = Example::random(2, 1);
-                    example.parameters[4].fill(0.0);
-                    example.parameters[5].fill(logit);
-                    example.labels.fill(label);
-                    let (network, positions, labels) = example.tensors();
-                    let loss = network.loss(&positions, &labels);
+                    let (loss, got) = loss_and_slope(logit, label);
                     let mistaken = (logit > 0.0) != (label == 1.0);
                     let (size, slope) = match mistaken {
                         true => (logit.abs(), logit.signum()),
                         false => (0.0, 0.0),
                     };
                     let what = format!("the loss for logit {logit} and label {label}");
-                    expect_close(&what, loss.item(), size, 1e-5);
-                    let got = loss.backward()[&network.layers[2].bias].item();
+                    expect_close(&what, loss, size, 1e-5);
                     expect_close(format!("the slope of {what}"), got, slope, 1e-5);
                 });
             }
         }
     });
+}
+
+#[test]
+fn loss_is_smooth_at_a_logit_of_zero() {
+    grade(
+        "the loss has no corner at 0, but `relu` and `abs` have, and count their slope there as \
+         0: use `logsigmoid`",
+        || {
+            for (label, slope) in [(0.0, 0.5), (1.0, -0.5)] {
+                case(0, || {
+                    let (size, got) = loss_and_slope(0.0, label);
+                    let what = format!("the loss for logit 0 and label {label}");
+                    expect_close(&what, size, 2_f64.ln(), 1e-5);
+                    expect_close(format!("the slope of {what}"), got, slope, 1e-5);
+                });
+            }
+        },
+    );
 }
 
 #[test]
@@ -386,15 +429,17 @@ fn step_returns_the_loss_before_the_move() {
 fn the_network_runs_where_its_tensors_are() {
     grade(
         "`Tensor::ones` and its like go on the default device, which need not be the network's: \
-         use plain numbers, or `ones_like`",
+         use plain numbers, or `ones_like`, and name no device",
         || {
-            let example = Example::random(3, 4);
-            let (network, positions, labels) = with_device(Device::Naive, || example.tensors());
-            let got = network.step(&positions, &labels, 0.25);
-            expect_close("the result of step", got, example.loss(), 1e-4);
-            for parameter in parameters(&network) {
-                let got = parameter.value().device();
-                expect_eq("a parameter's device after a step", got, Device::Naive);
+            for (own, default) in [(Device::Naive, Device::Cpu), (Device::Cpu, Device::Naive)] {
+                let example = Example::random(3, 4);
+                let (network, positions, labels) = with_device(own, || example.tensors());
+                let got = with_device(default, || network.step(&positions, &labels, 0.25));
+                expect_close("the result of step", got, example.loss(), 1e-4);
+                for parameter in parameters(&network) {
+                    let got = parameter.value().device();
+                    expect_eq("a parameter's device after a step", got, own);
+                }
             }
         },
     );

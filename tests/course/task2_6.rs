@@ -175,6 +175,23 @@ fn windows_of_another_view() {
     );
 }
 
+#[test]
+fn views_of_an_hour_of_sound() {
+    grade(
+        "a size must be counted in whole numbers: an f32 cannot tell 57,600,001 from 57,600,000",
+        || {
+            let silence = TensorData::with_strides(vec![0_usize], [57_600_399], [0], 0);
+            let silence = silence.expect("every sample is at position 0");
+            let got = stepped_slice(&silence, 0, 0, 57_600_001, 160);
+            let what = "the shape of the slice from 0 to 57600001 with step 160";
+            expect_eq(what, got.shape(), [360_001]);
+            let got = sliding_windows(&silence, 0, 400, 160);
+            let what = "the shape of the windows of 400 with step 160 on 57600399 elements";
+            expect_eq(what, got.shape(), [360_000, 400]);
+        },
+    );
+}
+
 /// The positions that `shape` reads under `strides`, in row-major order.
 fn visits(shape: &[usize], strides: &[usize]) -> Vec<usize> {
     let layout = Layout {

@@ -217,6 +217,53 @@ fn newton_step_stays_at_a_minimum() {
 }
 
 #[test]
+fn newton_step_minds_no_scale() {
+    grade(
+        "scaling `f` scales g and H alike, and leaves the step as it was: a small gradient is not \
+         0, so use no threshold and add no epsilon",
+        || {
+            for_all_bowls(|bowl| {
+                let x = tensor(&bowl.x, DType::F64);
+                let got = newton_step(&|x| bowl.f(x) * 1e-20, &x);
+                let what = "the end of a Newton step on a function that is scaled by 1e-20";
+                expect_tensor(what, &got, &(&bowl.x - bowl.correction()));
+            });
+        },
+    );
+}
+
+#[test]
+fn results_are_on_the_device_of_x() {
+    grade(
+        "`Tensor::zeros` and its like go on the default device: use `zeros_like`",
+        || {
+            for (own, default) in [(Device::Naive, Device::Cpu), (Device::Cpu, Device::Naive)] {
+                let x = Tensor::new([1., 2.]).to_device(own);
+                let (linear, curved) = (Tensor::sum_all, |x: &Tensor| (x * x).sum_all());
+                let results = with_device(default, || {
+                    [
+                        ("gradient", gradient(&curved, &x)),
+                        (
+                            "hessian_vector_product",
+                            hessian_vector_product(&curved, &x, &x),
+                        ),
+                        (
+                            "hessian_vector_product",
+                            hessian_vector_product(&linear, &x, &x),
+                        ),
+                        ("newton_step", newton_step(&curved, &x)),
+                    ]
+                });
+                for (name, result) in results {
+                    let what = format_args!("the device of the result of {name}");
+                    expect_eq(what, result.device(), own);
+                }
+            }
+        },
+    );
+}
+
+#[test]
 fn no_result_is_tracked() {
     grade(
         "a result keeps a history, which would grow with every step of a loop: `detach` what \

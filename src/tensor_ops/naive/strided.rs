@@ -1,13 +1,15 @@
 //! Map, zip and reduce over arrays in any layout.
 //!
 //! Each result is a *new contiguous array*, as [`TensorData::new`] makes: its storage holds its
-//! elements in row-major order, and nothing else.
+//! elements in row-major order, and nothing else. The arrays may be large, so the work for one
+//! element must not grow with their size.
 
 use crate::tensor_data::{IndexingError, TensorData, broadcast_index, shape_broadcast, to_index};
 
 /// A new contiguous array of the same shape as `x`, holding `f` of each of its elements.
 ///
-/// `x` may have any strides and offset, no axes, or no elements.
+/// `x` may have any strides and offset, no axes, or no elements. Whatever else its storage holds is
+/// never given to `f`.
 ///
 /// ```
 /// # use matchstick::{tensor_data::TensorData, tensor_ops::naive::map};

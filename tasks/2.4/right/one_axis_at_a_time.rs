@@ -1,4 +1,4 @@
-//! Loops over single axes, multiplies by a mask, and writes matmul's rules as sums of products.
+//! Loops over single axes, multiplies by a mask, and transposes the whole of matmul's rules.
 
 fn mul_backward(grad: &Tensor, other_factor: &Tensor) -> Tensor {
     other_factor.clone() * grad.clone()
@@ -48,9 +48,9 @@ fn permute_backward(grad: &Tensor, order: &[usize]) -> Tensor {
 }
 
 fn matmul_backward_left(grad: &Tensor, right: &Tensor) -> Tensor {
-    (grad.unsqueeze(-2) * right.unsqueeze(-3)).sum(-1)
+    right.matmul(&grad.transpose(-1, -2)).transpose(-1, -2)
 }
 
 fn matmul_backward_right(grad: &Tensor, left: &Tensor) -> Tensor {
-    (left.unsqueeze(-1) * grad.unsqueeze(-2)).sum(-3)
+    grad.transpose(-1, -2).matmul(left).transpose(-1, -2)
 }

@@ -1,8 +1,9 @@
-//! A sum of products for the layer, the textbook's stable loss, and no optimiser.
+//! One row at a time in the layer, a stable loss without `logsigmoid`, and no optimiser.
 
 impl Layer for Linear {
     fn forward(&self, input: &Tensor) -> Tensor {
-        (input.unsqueeze(-2) * self.weight.value()).sum(-1) + self.bias.value()
+        let columns = self.weight.value().permute([1, 0]);
+        self.bias.value() + input.unsqueeze(-2).matmul(&columns).squeeze(-2)
     }
 }
 
@@ -16,7 +17,7 @@ impl TensorNetwork {
     pub fn loss(&self, positions: &Tensor, labels: &Tensor) -> Tensor {
         let z = self.forward(positions);
         let y = labels.unsqueeze(1);
-        let each = z.relu() - &z * y + ((-z.abs()).exp() + 1.0).log();
+        let each = (&z + z.abs()) * 0.5 - &z * y + ((-z.abs()).exp() + 1.0).log();
         each.sum_all() / labels.size() as f64
     }
 
