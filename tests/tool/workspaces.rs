@@ -210,7 +210,7 @@ fn reset_touches_nothing_if_it_cannot_make_its_backup() {
 }
 
 #[test]
-fn files_saved_on_windows_read_the_same() {
+fn a_bom_and_other_line_ends_change_nothing() {
     let folder = Folder::workspace("windows", "--start 2.1");
     let before = folder.tool("status").ends(0, &[]).text;
     for path in [
@@ -221,7 +221,7 @@ fn files_saved_on_windows_read_the_same() {
     ] {
         folder.write(
             path,
-            format!("\u{feff}{}", folder.read(path).replace('\n', "\r\n")),
+            format!("\u{feff}{}", folder.read(path).replace('\n', " \r\n\r\n")),
         );
     }
     assert_eq!(folder.tool("status").text, before);

@@ -73,7 +73,7 @@ fn task_box(course: &Course, task: &Task) -> Result<String> {
     if !task.forbidden.is_empty() {
         write!(
             text,
-            " Do not use {}.",
+            " Your code may not call {}.",
             listed(task.forbidden.iter().map(|name| format!("`{name}`")))
         )?;
     }

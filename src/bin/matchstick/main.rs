@@ -46,7 +46,7 @@ enum Command {
         #[arg(long, conflicts_with = "start")]
         solved: bool,
     },
-    /// Test the task that you are on, or those named
+    /// Test the task that you are on, or one task or module that you name
     Check {
         /// A task, such as 2.1, or a module, such as 2
         #[arg(value_name = "TASK | MODULE")]

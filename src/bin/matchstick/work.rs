@@ -9,7 +9,7 @@ use crate::task::{Holes, Task};
 
 pub struct Work<'a> {
     pub task: &'a Task,
-    /// Changes when the task's files do, line endings aside.
+    /// Changes when the task's files do, blank lines and the space around lines aside.
     pub fingerprint: u32,
     files: Vec<File<'a>>,
 }
@@ -36,6 +36,8 @@ impl<'a> Work<'a> {
                 bytes.and_then(|bytes| str::from_utf8(bytes).ok().context("is not saved as UTF-8"));
             text.iter()
                 .flat_map(|text| text.trim_start_matches('\u{feff}').lines())
+                .map(str::trim)
+                .filter(|line| !line.is_empty())
                 .for_each(|line| {
                     fingerprint.update(line.as_bytes());
                     fingerprint.update(b"\n");

@@ -118,7 +118,7 @@ fn supervise(name: &str, likely_cause: &str, seconds: u64) -> io::Result<Result<
             };
             let input = Some(transcript.input).filter(|input| !input.is_empty());
             let input = input.map(|input| input + "\n").unwrap_or_default();
-            format!("{what}\n{input}likely cause: {likely_cause}")
+            format!("{what}\n{input}when this test fails, it is often because: {likely_cause}")
         }
     };
     if !transcript.printed.is_empty() {

@@ -28,6 +28,10 @@ fn say_next_step(workspace: &Workspace, task: Option<&Task>) -> Result<()> {
         return Ok(());
     };
     let (id, chapter, files) = (task.id, task.chapter(), listed(task.files()));
+    let files = match task.holes.len() {
+        1 | 2 => files,
+        _ => "the functions that its chapter lists".into(),
+    };
     if workspace.work(task).is_started() {
         say!("\n{next} work on {files}, then run `matchstick check {id}`.");
         say!("Stuck? Run `matchstick hint {id}`, or go back to {chapter}.");
