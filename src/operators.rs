@@ -4,8 +4,8 @@
 //! `d_out` times as fast as `f(x)`, it returns how fast that result changes with `x`: the slope of
 //! `f` at `x`, times `d_out`.
 //!
-//! Results are expected to be within `1e-9` of the true value, relative to its size if that is
-//! over 1. What happens to NaN is left open, except where a function says.
+//! Except where a function says otherwise, a result must be right to nine significant digits,
+//! however small it is, and what happens to NaN is left open.
 
 mod lists;
 
@@ -29,7 +29,7 @@ pub fn neg(x: f64) -> f64 {
     -x
 }
 
-/// The larger of `x` and `y`.
+/// The larger of `x` and `y`, exactly as it was given.
 pub fn max(x: f64, y: f64) -> f64 {
     if x > y { x } else { y }
 }
@@ -69,7 +69,9 @@ pub fn relu(x: f64) -> f64 {
 
 /// The logistic function, which rises smoothly from 0 through ½ at `x = 0` to 1.
 ///
-/// The result lies between 0 and 1 for every finite `x`, however large.
+/// The result lies between 0 and 1 for every finite `x`, however large. It keeps its nine digits
+/// all the way down to `x = -500`, where it is about `7e-218`, because a loss takes its logarithm.
+/// Below that, any result under `1e-9` will do.
 ///
 /// ```
 /// # use matchstick::operators::sigmoid;
@@ -86,7 +88,7 @@ pub fn sigmoid(x: f64) -> f64 {
     }
 }
 
-/// The slope of [`inv`] at `x`, which is not 0, times `d_out`.
+/// The slope of [`inv`] at `x`, times `d_out`. The size of `x` is between `1e-150` and `1e150`.
 pub fn inv_back(x: f64, d_out: f64) -> f64 {
     -d_out / (x * x)
 }
@@ -112,6 +114,8 @@ pub fn relu_back(x: f64, d_out: f64) -> f64 {
 }
 
 /// The slope of [`sigmoid`] at `x`, times `d_out`. It is finite for every finite `x`.
+///
+/// The slope keeps its nine digits for `x` from -500 to 0. Elsewhere it may be out by `1e-9`.
 pub fn sigmoid_back(x: f64, d_out: f64) -> f64 {
     d_out * sigmoid(x) * sigmoid(-x)
 }

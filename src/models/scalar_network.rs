@@ -81,7 +81,8 @@ impl ScalarNetwork {
     /// The mean, over `points`, of minus the logarithm of the chance given to the point's own class.
     ///
     /// There is at least one point. The parameters are in the result's history. It is accurate
-    /// for logits between −500 and 500, even where the likelier class's chance rounds to 1.
+    /// for logits between −500 and 500, even where the likelier class's chance rounds to 1. Its
+    /// derivatives are accurate for logits between −300 and 300.
     pub fn loss(&self, points: &[Point]) -> Scalar {
         let mut total = Scalar::new(0.0);
         for point in points {

@@ -6,7 +6,8 @@ use crate::operators;
 impl Op {
     /// For each of `inputs`, in order: this operation's slope along that input, times `d_out`.
     ///
-    /// `inputs` is as for [`forward`](Self::forward), and the result is as long.
+    /// `inputs` is as for [`forward`](Self::forward), and the result is as long. Where
+    /// [`operators`] has a `_back` function, this is as accurate, and agrees with it at a corner.
     ///
     /// ```
     /// # use matchstick::scalar::Op;

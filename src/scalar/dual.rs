@@ -6,7 +6,8 @@ use crate::operators;
 
 /// A value, and how fast it changes as one chosen input changes.
 ///
-/// Each operation returns the usual value, and the tangent that calculus gives for it.
+/// Each operation returns the usual value, and the tangent that calculus gives for it. Both are
+/// accurate for a tiny value too.
 ///
 /// ```
 /// # use matchstick::scalar::Dual;

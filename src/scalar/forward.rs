@@ -6,6 +6,8 @@ use crate::operators;
 impl Op {
     /// This operation's result. `inputs` holds two numbers for `Add` and `Mul`, and otherwise one.
     ///
+    /// It is as accurate as the function of the same name in [`operators`].
+    ///
     /// ```
     /// # use matchstick::scalar::Op;
     /// assert_eq!(Op::Mul.forward(&[3.0, 4.0]), 12.0);

@@ -6,7 +6,9 @@ use matchstick::operators::{
 };
 use proptest::prelude::*;
 
-use crate::support::{expect, expect_close, expect_eq, for_all, grade, number, suspect};
+use crate::support::{
+    expect, expect_close, expect_digits, expect_eq, for_all, grade, number, suspect,
+};
 
 const ACCURACY: f64 = 1e-9;
 
@@ -17,7 +19,7 @@ fn near(x: f64, y: f64) -> bool {
 /// Checks `f` on pairs of an input and its result.
 fn check_unary(name: &str, f: fn(f64) -> f64, cases: &[(f64, f64)]) {
     for &(x, expected) in cases {
-        expect_close(format_args!("{name}({x:?})"), f(x), expected, ACCURACY);
+        expect_digits(format_args!("{name}({x:?})"), f(x), expected);
     }
 }
 
@@ -25,8 +27,14 @@ fn check_unary(name: &str, f: fn(f64) -> f64, cases: &[(f64, f64)]) {
 fn check_binary(name: &str, f: fn(f64, f64) -> f64, cases: &[(f64, f64, f64)]) {
     for &(x, y, expected) in cases {
         let call = format_args!("{name}({x:?}, {y:?})");
-        expect_close(call, f(x, y), expected, ACCURACY);
+        expect_digits(call, f(x, y), expected);
     }
+}
+
+/// Checks a backward helper where a result that is nearly 0 need not have the right digits.
+fn check_roughly(name: &str, back: fn(f64, f64) -> f64, x: f64, d_out: f64, expected: f64) {
+    let call = format_args!("{name}({x:?}, {d_out:?})");
+    expect_close(call, back(x, d_out), expected, ACCURACY);
 }
 
 /// Whole numbers, on which integer arithmetic says what is right.
@@ -76,6 +84,20 @@ fn max_picks_the_larger() {
             for_all("(x, y)", whole_pairs(), |(x, y)| {
                 check_binary("max", max, &[(x.into(), y.into(), x.max(y).into())]);
             });
+        },
+    );
+}
+
+#[test]
+fn max_does_not_round() {
+    grade(
+        "arithmetic rounds: `max` must compare the two numbers, and hand one back untouched",
+        || {
+            for (small, large) in [(-0.7, 0.1), (0.1, 0.7), (-1e20, 1.0), (1e-300, 2e-300)] {
+                for (x, y) in [(small, large), (large, small)] {
+                    expect_eq(format_args!("max({x:?}, {y:?})"), max(x, y), large);
+                }
+            }
         },
     );
 }
@@ -143,6 +165,7 @@ fn inv_inverts() {
         || {
             let cases = [(4.0, 0.25), (-0.1, -10.0), (1.0, 1.0), (1e-100, 1e100)];
             check_unary("inv", inv, &cases);
+            check_unary("inv", inv, &[(1e-300, 1e300), (-1e300, -1e-300)]);
             for_all("x", nonzero(), |x| {
                 check_unary("inv", inv, &[(x, libm::pow(x, -1.0))]);
             });
@@ -158,6 +181,7 @@ fn exp_raises_e() {
             for_all("x", number(-700.0, 700.0), |x| {
                 check_unary("exp", exp, &[(x, libm::exp(x))]);
             });
+            check_unary("exp", exp, &[-700.0, 700.0].map(|x| (x, libm::exp(x))));
         },
     );
 }
@@ -184,6 +208,7 @@ fn relu_cuts_off_what_is_negative() {
         "`relu` leaves a positive number as it is, and turns any other into 0",
         || {
             check_unary("relu", relu, &[(0.0, 0.0), (1e-7, 1e-7), (-1e-7, 0.0)]);
+            check_unary("relu", relu, &[(1e-300, 1e-300), (1e300, 1e300)]);
             for_all("size", number(0.0, 1000.0), |size| {
                 check_unary("relu", relu, &[(size, size), (-size, 0.0)]);
             });
@@ -206,7 +231,8 @@ fn sigmoid_follows_the_curve() {
                     x != 0.0 && near(sigmoid(x), logistic(-x)),
                     "the curve falls where it should rise: check the sign of the exponent",
                 );
-                check_unary("sigmoid", sigmoid, &[(x, logistic(x))]);
+                let call = format_args!("sigmoid({x:?})");
+                expect_close(call, sigmoid(x), logistic(x), ACCURACY);
             });
         },
     );
@@ -221,11 +247,31 @@ fn sigmoid_survives_huge_inputs() {
         "`exp` overflows to infinity above about 709, and infinity divided by infinity is NaN",
         || {
             for x in HUGE {
-                check_unary("sigmoid", sigmoid, &[(x, 1.0), (-x, 0.0)]);
-                for (x, got) in [(x, sigmoid(x)), (-x, sigmoid(-x))] {
+                for (x, expected) in [(x, 1.0), (-x, 0.0)] {
+                    let got = sigmoid(x);
+                    expect_close(format_args!("sigmoid({x:?})"), got, expected, ACCURACY);
                     let problem = format_args!("sigmoid({x:?}) is {got:?}, outside 0 to 1");
                     expect((0.0..=1.0).contains(&got), problem);
                 }
+            }
+        },
+    );
+}
+
+/// Inputs at which the sigmoid and its slope are tiny, from the mildest to the most extreme.
+fn far_left() -> impl Iterator<Item = f64> {
+    (1..=50).map(|tens| -10.0 * f64::from(tens))
+}
+
+#[test]
+fn sigmoid_keeps_the_digits_of_tiny_results() {
+    grade(
+        "a tiny result is lost: subtracting from 1, `tanh` and cutting off `x` all do that, and \
+         the chapter's fractions do not",
+        || {
+            for x in far_left() {
+                let expected = libm::exp(0.5 * x) / (2.0 * libm::cosh(0.5 * x));
+                check_unary("sigmoid", sigmoid, &[(x, expected)]);
             }
         },
     );
@@ -258,14 +304,14 @@ fn check_back(
             !near(got, slope) && near(-got, slope),
             "the sign is wrong: a slope is negative where the function falls",
         );
-        check_binary(name, back, &[(x, 1.0, slope)]);
+        check_roughly(name, back, x, 1.0, slope);
     });
     for_all("(x, d_out)", (inputs, number(-4.0, 4.0)), |(x, d_out)| {
         suspect(
             true,
             "the slope is right, but it must be multiplied by `d_out`, which can be any number",
         );
-        check_binary(name, back, &[(x, d_out, expected(x, d_out))]);
+        check_roughly(name, back, x, d_out, expected(x, d_out));
     });
 }
 
@@ -275,7 +321,8 @@ fn inv_back_is_the_slope_of_inv() {
         "`inv` raises `x` to the power -1, so the power rule gives its slope",
         || {
             check_back("inv_back", inv_back, |x| libm::pow(x, -1.0), nonzero());
-            check_binary("inv_back", inv_back, &[(1e-20, 3.0, -3e40)]);
+            let extremes = [(1e-150, 3.0, -3e300), (1e150, 3.0, -3e-300)];
+            check_binary("inv_back", inv_back, &extremes);
         },
     );
 }
@@ -284,7 +331,15 @@ fn inv_back_is_the_slope_of_inv() {
 fn exp_back_is_the_slope_of_exp() {
     grade(
         "the slope of `exp` is its own value, and `x` is its input, not its output",
-        || check_back("exp_back", exp_back, libm::exp, number(-8.0, 8.0)),
+        || {
+            check_back("exp_back", exp_back, libm::exp, number(-8.0, 8.0));
+            suspect(
+                true,
+                "the slope must hold far from 0 too: put no limit on `x`",
+            );
+            let extremes = [-700.0, 700.0].map(|x| (x, 3.0, 3.0 * libm::exp(x)));
+            check_binary("exp_back", exp_back, &extremes);
+        },
     );
 }
 
@@ -294,7 +349,12 @@ fn log_back_is_the_slope_of_log() {
         "the slope of `log` is the inverse of `x`, with nothing added for safety",
         || {
             check_back("log_back", log_back, libm::log, number(0.25, 8.0));
-            check_binary("log_back", log_back, &[(1e-20, 3.0, 3e20)]);
+            let extremes = [
+                (1e-20, 3.0, 3e20),
+                (1e-300, 3.0, 3e300),
+                (1e300, 3.0, 3e-300),
+            ];
+            check_binary("log_back", log_back, &extremes);
         },
     );
 }
@@ -325,11 +385,21 @@ fn sigmoid_back_survives_huge_inputs() {
         "`exp` overflows to infinity here: build the slope from `sigmoid`, which stays finite",
         || {
             for x in HUGE {
-                check_binary(
-                    "sigmoid_back",
-                    sigmoid_back,
-                    &[(x, 3.0, 0.0), (-x, 3.0, 0.0)],
-                );
+                check_roughly("sigmoid_back", sigmoid_back, x, 3.0, 0.0);
+                check_roughly("sigmoid_back", sigmoid_back, -x, 3.0, 0.0);
+            }
+        },
+    );
+}
+
+#[test]
+fn sigmoid_back_keeps_the_digits_of_tiny_slopes() {
+    grade(
+        "a tiny slope is lost: build it from `sigmoid` at `x` itself, which keeps its digits here",
+        || {
+            for x in far_left() {
+                let slope = libm::pow(2.0 * libm::cosh(0.5 * x), -2.0);
+                check_binary("sigmoid_back", sigmoid_back, &[(x, 3.0, 3.0 * slope)]);
             }
         },
     );

@@ -247,6 +247,18 @@ fn is_sigmoid_shaped_exposes_a_curve_that_does_not_rise() {
 }
 
 #[test]
+fn is_sigmoid_shaped_compares_exactly() {
+    grade(
+        "only the sum is compared with a tolerance: the range and the rise are plain comparisons",
+        || {
+            verdict!(true, is_sigmoid_shaped(|x| 0.5 + x / 1e9; 2.0));
+            verdict!(false, is_sigmoid_shaped(|x| 0.5 + x; 0.500000001));
+            verdict!(false, is_sigmoid_shaped(|x| 0.5 + x; -0.500000001));
+        },
+    );
+}
+
+#[test]
 fn scales_with_d_out_accepts_right_operators() {
     grade(
         "the law holds here: `back` takes `x` and then `d_out`, and `d_out` or the slope may be 0",

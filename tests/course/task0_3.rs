@@ -157,6 +157,11 @@ fn sum_adds_everything() {
                     1e-9,
                 );
             });
+            suspect(
+                true,
+                "digits are lost: the running total must not be rounded",
+            );
+            expect_close("sum([0.1, 0.2, 0.4])", sum(&[0.1, 0.2, 0.4]), 0.7, 1e-12);
         },
     );
 }

@@ -230,6 +230,10 @@ fn check_modes(paths: &[&str]) {
                 path.is_empty() && told.get().is_none(),
                 "a module must call `set_own_mode` on itself, whether or not it has children",
             );
+            suspect(
+                told.get().is_none() && !path.contains('.'),
+                "every one of `children` must be told, even one that has no parameters",
+            );
             let module = if path.is_empty() { "the root" } else { path };
             let what = format_args!("after set_mode({mode:?}), the mode given to {module}");
             expect_eq(what, told.get(), Some(mode));
@@ -240,7 +244,7 @@ fn check_modes(paths: &[&str]) {
 #[test]
 fn set_mode_reaches_the_module_and_its_children() {
     grade(
-        "every one of `children` must be told, even one that has no parameters",
+        "`set_mode` calls itself on each child, and never on `self`",
         || {
             check_modes(&[""]);
             check_modes(&["", "top", "middle", "bottom"]);

@@ -77,6 +77,18 @@ fn a_small_step_gives_many_correct_digits() {
 }
 
 #[test]
+fn a_tiny_step_is_taken_as_it_is() {
+    grade(
+        "`epsilon` is positive, so it needs no lower limit, and the divisor needs nothing added",
+        || {
+            let got = central_difference(|p| (p[0] - 1e-12).max(0.0), &[0.0], 0, 2e-12);
+            let what = "the estimate for relu(x - 1e-12) at 0, with epsilon 2e-12,";
+            expect_close(what, got, 0.25, 1e-9);
+        },
+    );
+}
+
+#[test]
 fn only_the_chosen_argument_moves() {
     grade(
         "only `point[argument]` may move, and `f` needs all the others as they are",

@@ -2,9 +2,12 @@
 
 use matchstick::scalar::{Op, Scalar};
 use proptest::prelude::*;
+use proptest::sample::select;
 
 use crate::support::scalars::{OPS, calls};
-use crate::support::{expect, expect_close, expect_eq, for_all, grade, number, suspect};
+use crate::support::{
+    expect, expect_close, expect_digits, expect_eq, for_all, grade, number, suspect,
+};
 
 fn check_values(recorded: &[(Op, &[f64], f64)]) {
     for &(op, inputs, expected) in recorded {
@@ -51,6 +54,17 @@ fn operations_hold_at_the_extremes() {
                 (Op::Log, &[1e-30], -69.07755278982137),
                 (Op::Inv, &[1e-30], 1e30),
             ]);
+            for (op, x, expected) in [
+                (Op::Sigmoid, -40.0, libm::exp(-40.0)),
+                (Op::Sigmoid, -500.0, libm::exp(-500.0)),
+                (Op::Exp, -500.0, libm::exp(-500.0)),
+                (Op::Exp, 500.0, libm::exp(500.0)),
+                (Op::Log, 1e-300, libm::log(1e-300)),
+                (Op::Inv, 1e300, 1e-300),
+            ] {
+                let call = format_args!("Op::{op:?}.forward([{x:?}])");
+                expect_digits(call, op.forward(&[x]), expected);
+            }
         },
     );
 }
@@ -142,15 +156,21 @@ fn check_value(name: &str, combine: fn(&Scalar, &Scalar) -> Scalar, truth: fn(f6
     });
 }
 
-fn check_history(combine: fn(&Scalar, &Scalar) -> Scalar, truth: fn(f64, f64) -> f64) {
-    for_all("(x, y)", operands(), |(x, y)| {
+/// Checks the history on `special` operands, for which a short cut gives the right value, and on others.
+fn check_history(
+    combine: fn(&Scalar, &Scalar) -> Scalar,
+    truth: fn(f64, f64) -> f64,
+    special: &'static [(f64, f64)],
+) {
+    let inputs = prop_oneof![operands(), select(special)];
+    for_all("(x, y)", inputs, |(x, y)| {
         let (left, right) = (Scalar::new(x), Scalar::new(y));
         let result = combine(&left, &right);
         for (name, operand) in [("x", &left), ("y", &right)] {
             let kept = is_in_history(operand, &result);
             suspect(
                 !kept,
-                "arithmetic on `value()` leaves no record: apply operations to the scalars",
+                "arithmetic on `value()`, or a short cut, leaves no record: apply operations to the scalars",
             );
             expect(kept, format_args!("{name} is not in the result's history"));
         }
@@ -173,7 +193,13 @@ fn subtract_gives_the_difference() {
 fn subtract_leaves_a_true_history() {
     grade(
         "the history does not describe a subtraction: make each node with `Scalar::apply`",
-        || check_history(Scalar::subtract, |x, y| x - y),
+        || {
+            check_history(
+                Scalar::subtract,
+                |x, y| x - y,
+                &[(3.0, 0.0), (0.0, 3.0), (3.0, 3.0)],
+            )
+        },
     );
 }
 
@@ -181,7 +207,15 @@ fn subtract_leaves_a_true_history() {
 fn divide_gives_the_quotient() {
     grade(
         "it must be built from other operations: `/` between scalars calls `divide` again",
-        || check_value("x.divide(&y)", Scalar::divide, |x, y| x / y),
+        || {
+            check_value("x.divide(&y)", Scalar::divide, |x, y| x / y);
+            suspect(
+                true,
+                "the divisor is never 0, so add nothing to it for safety",
+            );
+            let got = Scalar::new(3.0).divide(&Scalar::new(1e-30)).value();
+            expect_digits("3 divided by 1e-30", got, 3e30);
+        },
     );
 }
 
@@ -189,6 +223,12 @@ fn divide_gives_the_quotient() {
 fn divide_leaves_a_true_history() {
     grade(
         "the history does not describe a division: make each node with `Scalar::apply`",
-        || check_history(Scalar::divide, |x, y| x / y),
+        || {
+            check_history(
+                Scalar::divide,
+                |x, y| x / y,
+                &[(3.0, 1.0), (1.0, 3.0), (0.0, 3.0), (3.0, 3.0)],
+            )
+        },
     );
 }

@@ -3,12 +3,14 @@
 use matchstick::scalar::{Op, Scalar, central_difference};
 
 use crate::support::scalars::{OPS, calls};
-use crate::support::{expect_all_close, expect_eq, for_all, grade, number, suspect};
+use crate::support::{expect_all_close, expect_digits, expect_eq, for_all, grade, number, suspect};
 
 /// The slope of `op` along each input, times `d_out`, found from values alone.
 fn estimates(op: Op, inputs: &[f64], d_out: f64) -> Vec<f64> {
     let estimate = |input| central_difference(|x| d_out * op.forward(x), inputs, input, 1e-5);
-    (0..inputs.len()).map(estimate).collect()
+    // The last digits of an estimate are noise, which a report should not show.
+    let rounded = |input| (estimate(input) * 1e7).round() / 1e7 + 0.0;
+    (0..inputs.len()).map(rounded).collect()
 }
 
 fn near(xs: &[f64], ys: &[f64]) -> bool {
@@ -36,6 +38,8 @@ fn sums_and_products_have_a_slope_along_each_input() {
         || {
             check_backward(Op::Add, &[3.0, 4.0], 1.0);
             check_backward(Op::Mul, &[3.0, 4.0], 1.0);
+            check_backward(Op::Mul, &[0.0, 4.0], 1.0);
+            check_backward(Op::Mul, &[3.0, 0.0], 1.0);
             for_all("(op, inputs)", calls(&OPS[..2]), |(op, inputs)| {
                 check_backward(op, &inputs, 1.0)
             });
@@ -88,6 +92,16 @@ fn slopes_hold_at_corners_and_extremes() {
                 let call = format_args!("Op::{op:?}.backward([{input:?}], 3.0)");
                 expect_all_close(call, &op.backward(&[input], 3.0), &[expected], 1e-9);
             }
+            for (op, input, slope) in [
+                (Op::Sigmoid, -40.0, libm::exp(-40.0)),
+                (Op::Sigmoid, -500.0, libm::exp(-500.0)),
+                (Op::Exp, -500.0, libm::exp(-500.0)),
+                (Op::Exp, 500.0, libm::exp(500.0)),
+                (Op::Log, 1e-300, 1e300),
+            ] {
+                let call = format_args!("Op::{op:?}.backward([{input:?}], 3.0)[0]");
+                expect_digits(call, op.backward(&[input], 3.0)[0], 3.0 * slope);
+            }
         },
     );
 }
@@ -121,6 +135,17 @@ fn chain_rule_pairs_each_input_with_its_derivative() {
                 );
                 check_step(&node, d_out, &estimates(op, &values, d_out));
             });
+        },
+    );
+}
+
+#[test]
+fn a_derivative_of_zero_is_passed_on_too() {
+    grade(
+        "every input needs a pair, even one whose derivative is 0",
+        || {
+            check_step(&(Scalar::new(3.0) * 4.0), 0.0, &[0.0, 0.0]);
+            check_step(&Scalar::new(-3.0).relu(), 5.0, &[0.0]);
         },
     );
 }

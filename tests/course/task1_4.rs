@@ -3,7 +3,7 @@
 use matchstick::scalar::{Scalar, central_difference, topological_order};
 
 use crate::support::scalars::programs;
-use crate::support::{expect, expect_close, expect_eq, for_all, grade, suspect};
+use crate::support::{expect, expect_close, expect_digits, expect_eq, for_all, grade, suspect};
 
 const CHAIN_LENGTH: usize = 1_000_000;
 const DIAMONDS: usize = 60;
@@ -40,9 +40,13 @@ fn numbered_order(nodes: &[Scalar]) -> Vec<usize> {
 #[test]
 fn the_order_of_a_leaf_is_that_leaf() {
     grade(
-        "the order includes the output itself, and it includes leaves",
+        "a loop must take an entry off its to-do list each time round, and stop when it is empty",
         || {
             let order = numbered_order(&[Scalar::new(2.0)]);
+            suspect(
+                true,
+                "the order includes the output itself, once, and it includes leaves",
+            );
             expect_eq("the length of a leaf's order", order.len(), 1);
         },
     );
@@ -126,6 +130,18 @@ fn derivatives_multiply_along_a_chain() {
 }
 
 #[test]
+fn a_tiny_derivative_is_passed_on() {
+    grade(
+        "a tiny derivative is not 0, and a later slope may make it large: skip no node",
+        || {
+            let x = Scalar::new(7.0);
+            let got = (&x * 1e100 * 3e-100).backward().of(&x);
+            expect_digits("the derivative of x * 1e100 * 3e-100", got, 3.0);
+        },
+    );
+}
+
+#[test]
 fn derivatives_add_where_paths_meet() {
     grade(
         "a share replaces the one before it: `set` overwrites, so add to what is there",
@@ -181,6 +197,20 @@ fn the_order_of_a_million_nodes() {
                 ends,
                 [end.id(), x.id()],
             );
+        },
+    );
+}
+
+#[test]
+fn the_order_of_a_long_sum() {
+    grade(
+        "a graph can be deep through either input, so `topological_order` can recurse on neither",
+        || {
+            let terms = || (0..CHAIN_LENGTH / 10).map(|_| Scalar::new(1.0));
+            let deep_on_the_left = terms().fold(Scalar::new(0.0), |total, term| total + term);
+            let deep_on_both = terms().fold(deep_on_the_left, |total, term| term + total);
+            let length = topological_order(&deep_on_both).len();
+            expect_eq("the length of the order", length, 1 + 4 * terms().len());
         },
     );
 }

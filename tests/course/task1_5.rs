@@ -125,9 +125,10 @@ fn true_loss(network: &ScalarNetwork, points: &[Point]) -> f64 {
 }
 
 /// Whether some relu is so near its corner that a central difference would straddle it.
+/// A logit of 0 counts too: it has a test of its own, which names the cause.
 fn at_a_corner(network: &ScalarNetwork, position: [f64; 2]) -> bool {
     let sums = sums(network, position, TRUE_FLOORS);
-    sums.iter().rev().skip(1).any(|sum| sum.abs() < 1e-4)
+    sums.iter().any(|sum| sum.abs() < 1e-4)
 }
 
 /// The slope of `result` along each parameter, found by moving that parameter.
@@ -283,11 +284,28 @@ fn the_loss_is_the_mean_surprise() {
                         near(got, -expected),
                         "the minus sign is missing: the logarithm of a chance is negative",
                     );
+                    suspect(
+                        got.is_nan(),
+                        "this is the logarithm of a negative number: `-z.sigmoid()` is not \
+                         `(-z).sigmoid()`, and a logit is not a chance",
+                    );
                     expect_close("the loss", got, expected, 1e-6);
                 },
             );
         },
     );
+}
+
+/// A network whose weights are all 0, so that its last bias, `logit`, is its logit everywhere.
+fn constant_network(logit: f64) -> ScalarNetwork {
+    let numbers = vec![0.0, 0.0, 0.0, 0.0, 0.0, 0.0, logit];
+    let sizes = vec![2, 1, 1, 1];
+    Layers { sizes, numbers }.network()
+}
+
+fn point_labelled(label: bool) -> Point {
+    let position = [0.5, 0.5];
+    Point { position, label }
 }
 
 #[test]
@@ -297,13 +315,9 @@ fn the_loss_holds_when_the_network_is_very_sure() {
          logit, and add no small constant",
         || {
             for z in [40.0, -40.0, 500.0, -500.0] {
-                // With every weight at 0, the last bias is the logit.
-                let numbers = vec![0.0, 0.0, 0.0, 0.0, 0.0, 0.0, z];
-                let sizes = vec![2, 1, 1, 1];
-                let network = Layers { sizes, numbers }.network();
+                let network = constant_network(z);
                 for label in [true, false] {
-                    let position = [0.5, 0.5];
-                    let got = network.loss(&[Point { position, label }]).value();
+                    let got = network.loss(&[point_labelled(label)]).value();
                     suspect(
                         !near(operators::sigmoid(-z.abs()).ln(), -z.abs()),
                         "`sigmoid` from task 0.1 rounds tiny results to 0: compute it from `exp`",
@@ -313,6 +327,19 @@ fn the_loss_holds_when_the_network_is_very_sure() {
                     expect_close(what, got, expected, 1e-6);
                 }
             }
+        },
+    );
+}
+
+#[test]
+fn the_loss_holds_for_a_large_batch() {
+    grade(
+        "every point counts, and a product of many chances rounds to 0: add up their logarithms",
+        || {
+            let points: Vec<_> = (0..2000).map(|i| point_labelled(i < 1500)).collect();
+            let network = constant_network(1.0);
+            let (got, expected) = (network.loss(&points).value(), true_loss(&network, &points));
+            expect_close("the loss of 2000 points", got, expected, 1e-6);
         },
     );
 }
@@ -347,6 +374,31 @@ fn derivatives_pass_through_the_loss() {
                 let loss = network.loss(points);
                 check_derivatives(network, &loss, &|| true_loss(network, points));
             });
+        },
+    );
+}
+
+#[test]
+fn the_loss_has_a_slope_at_every_logit() {
+    grade(
+        "the value is right but its history is not: take the log of a sigmoid, with no cut-off \
+         and no relu, whose slope at 0 counts as 0",
+        || {
+            for (z, chance) in [
+                (0.0, 0.5),
+                (40.0, 1.0),
+                (-40.0, 0.0),
+                (300.0, 1.0),
+                (-300.0, 0.0),
+            ] {
+                let network = constant_network(z);
+                for label in [true, false] {
+                    let grads = network.loss(&[point_labelled(label)]).backward();
+                    let got = grads.of(&network.layers[2].biases[0].value());
+                    let what = format_args!("the loss's slope at logit {z}, for label {label},");
+                    expect_close(what, got, chance - f64::from(label), 1e-6);
+                }
+            }
         },
     );
 }

@@ -123,6 +123,8 @@ fn tangents_hold_at_corners_and_extremes() {
                 ("sigmoid at 1000", at(1000.0).sigmoid(), [1.0, 0.0]),
                 ("sigmoid at -1000", at(-1000.0).sigmoid(), [0.0, 0.0]),
                 ("inv at 1e-12", at(1e-12).inv(), [1e12, -3e24]),
+                ("log at 1e-12", at(1e-12).log(), [libm::log(1e-12), 3e12]),
+                ("relu at 1e-12", at(1e-12).relu(), [1e-12, 3.0]),
             ] {
                 let what = format_args!("[value, tangent] of {name}, with tangent 3,");
                 expect_all_close(what, &[got.value, got.tangent], &expected, 1e-9);

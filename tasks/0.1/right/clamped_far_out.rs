@@ -1,6 +1,6 @@
-//! Avoids overflow by flattening the sigmoid where it is already flat to within the tolerance.
+//! Avoids overflow by flattening the sigmoid beyond the range in which its digits matter.
 
 pub fn sigmoid(x: f64) -> f64 {
-    let e = x.clamp(-100.0, 100.0).exp();
+    let e = x.clamp(-700.0, 700.0).exp();
     e / (1.0 + e)
 }

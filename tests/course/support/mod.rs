@@ -3,6 +3,7 @@
 //! A test calls [`grade`] with the mistake that it is designed to catch. Inside, [`for_all`] tries
 //! many inputs, and the `expect_` functions compare results.
 
+mod digits;
 mod expect;
 mod failure;
 mod isolate;
@@ -11,6 +12,7 @@ mod property;
 pub mod scalars;
 pub mod tensors;
 
+pub use digits::expect_digits;
 pub use expect::{expect, expect_all_close, expect_close, expect_eq, expect_panic};
 pub use failure::suspect;
 pub use isolate::grade;
