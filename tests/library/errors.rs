@@ -116,13 +116,33 @@ fn wrong_training() {
         x.detach().sum_all().backward() => "not tracked";
         x.backward_from(&Tensor::ones([3])) => "from a gradient of f32 [3]";
         x.sum_all().backward()[&x.exp()].clone() => "not a leaf";
-        model.forward(&x) => "the inner sizes 3 and 4 differ";
         mse_loss(&Tensor::ones([2, 1]), &Tensor::ones([2])) => "[2, 1] against [2]";
         bce_with_logits(&x, &Tensor::ones([3])) => "[2, 3] against [3]";
         cross_entropy(&x, &Tensor::ones([2])) => "i64 labels of [2]";
         cross_entropy(&x, &Tensor::arange(2..4)) => "no position 3";
         Sgd::new(model.parameters(), f64::NAN) => "learning rate";
     }
+}
+
+/// Blaming the caller of `forward` would hide which of a layer's lines is at fault.
+#[test]
+fn a_mistake_in_a_layer_is_blamed_on_the_line_inside_it() {
+    struct Square;
+    impl Module<Tensor> for Square {}
+    impl Layer for Square {
+        fn forward(&self, x: &Tensor) -> Tensor {
+            x.matmul(x)
+        }
+    }
+    let product_line = line!() - 3;
+    let x = Tensor::ones([2, 3]);
+    let (_, file, line) = refusal(|| Sequential::new().then(Square).forward(&x));
+    assert_eq!((&file[..], line), (file!(), product_line));
+    let (message, ..) = refusal(|| Linear::new(4, 1).forward(&x));
+    assert!(
+        message.contains("the inner sizes 3 and 4 differ"),
+        "{message}"
+    );
 }
 
 #[test]
