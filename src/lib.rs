@@ -40,13 +40,15 @@ pub mod viz;
 
 /// What most programs need: `use matchstick::prelude::*;`.
 pub mod prelude {
-    pub use crate::module::{Mode, Module, Parameter};
+    pub use crate::define_module;
+    pub use crate::module::{Buffer, Mode, ModeCell, Module, Parameter};
     pub use crate::nn::{
-        Flatten, Gelu, Layer, Linear, Relu, Sequential, Sigmoid, Tanh, bce_with_logits,
-        cross_entropy, mse_loss,
+        AvgPool2d, BatchNorm, Conv1d, Conv2d, Dropout, Embedding, Flatten, Gelu, GeluTanh, Layer,
+        LayerNorm, Linear, MaxPool2d, Model, MultiheadAttention, Projection, Relu, Sequential,
+        Sigmoid, Silu, Tanh, ZeroPad2d, bce_with_logits, cross_entropy, mse_loss,
     };
-    pub use crate::optim::{Optimizer, Sgd};
+    pub use crate::optim::{Adam, AdamW, Optimizer, RateSchedule, Sgd};
     pub use crate::random::manual_seed;
-    pub use crate::tensor::{Gradients, Tensor, keepdim, no_grad};
+    pub use crate::tensor::{ConvOptions, Gradients, Mask, Tensor, keepdim, no_grad};
     pub use crate::tensor_ops::{DType, Device, with_device};
 }

@@ -1,22 +1,16 @@
 //! A model as a tree: modules hold parameters and other modules.
 
+mod buffer;
+mod mode;
 mod parameter;
 
+pub use buffer::Buffer;
+pub use mode::{Mode, ModeCell};
 pub use parameter::{Id, Parameter, ParameterValue};
-
-/// Whether a model is learning or being used. Some layers behave differently in the two.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Mode {
-    /// The model is being trained.
-    #[default]
-    Train,
-    /// The model is being evaluated or used.
-    Eval,
-}
 
 /// A part of a model, whose parameters hold values of type `T`.
 ///
-/// A module describes only itself, in the first three methods. The others walk the tree.
+/// A module describes only itself, in the first four methods. The others walk the tree.
 ///
 /// ```
 /// use matchstick::module::{Module, Parameter};
@@ -43,6 +37,11 @@ pub enum Mode {
 pub trait Module<T: ParameterValue> {
     /// The parameters that this module holds itself, with their names.
     fn own_parameters(&self) -> Vec<(String, Parameter<T>)> {
+        Vec::new()
+    }
+
+    /// The buffers that this module holds itself, with their names. Most modules have none.
+    fn own_buffers(&self) -> Vec<(String, Buffer<T>)> {
         Vec::new()
     }
 
@@ -98,5 +97,15 @@ pub trait Module<T: ParameterValue> {
     /// Puts the whole tree in [`Mode::Eval`].
     fn eval(&self) {
         self.set_mode(Mode::Eval);
+    }
+
+    /// [Freezes](Parameter::freeze) every parameter at or below this module.
+    fn freeze(&self) {
+        self.parameters().iter().for_each(Parameter::freeze);
+    }
+
+    /// [Unfreezes](Parameter::unfreeze) every parameter at or below this module.
+    fn unfreeze(&self) {
+        self.parameters().iter().for_each(Parameter::unfreeze);
     }
 }

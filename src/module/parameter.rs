@@ -1,6 +1,6 @@
 //! A value that training changes, and the identity that it keeps.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, PoisonError, RwLock};
 
 /// Tells a parameter, or a node of a graph, from every other. A later id compares as greater.
@@ -18,6 +18,11 @@ impl Id {
 pub trait ParameterValue: Clone {
     /// This value cut from its history, so that gradients stop at it and are filed under `id`.
     fn into_leaf(self, id: Id) -> Self;
+
+    /// This value cut from its history, so that no parameter gets a gradient through it.
+    fn into_constant(self) -> Self {
+        self.into_leaf(Id::fresh())
+    }
 }
 
 impl ParameterValue for f64 {
@@ -43,6 +48,7 @@ impl ParameterValue for f64 {
 pub struct Parameter<T> {
     id: Id,
     cell: Arc<RwLock<T>>,
+    frozen: Arc<AtomicBool>,
 }
 
 impl<T: ParameterValue> Parameter<T> {
@@ -51,7 +57,8 @@ impl<T: ParameterValue> Parameter<T> {
     pub fn new(value: T) -> Self {
         let id = Id::fresh();
         let cell = Arc::new(RwLock::new(value.into_leaf(id)));
-        Self { id, cell }
+        let frozen = Arc::default();
+        Self { id, cell, frozen }
     }
 
     /// The identity that this parameter shares with its clones and keeps through updates.
@@ -62,7 +69,25 @@ impl<T: ParameterValue> Parameter<T> {
     /// The current value.
     pub fn value(&self) -> T {
         let value = self.cell.read().unwrap_or_else(PoisonError::into_inner);
-        value.clone()
+        match self.is_frozen() {
+            true => value.clone().into_constant(),
+            false => value.clone(),
+        }
+    }
+
+    /// Stops training this parameter: what is computed from now on gives it no gradient.
+    pub fn freeze(&self) {
+        self.frozen.store(true, Ordering::Relaxed);
+    }
+
+    /// Undoes [`freeze`](Self::freeze).
+    pub fn unfreeze(&self) {
+        self.frozen.store(false, Ordering::Relaxed);
+    }
+
+    /// Whether this parameter is [frozen](Self::freeze).
+    pub fn is_frozen(&self) -> bool {
+        self.frozen.load(Ordering::Relaxed)
     }
 
     /// Replaces the value, for every clone. Any history of `value` is forgotten.

@@ -24,3 +24,5 @@ activation!(Relu, relu);
 activation!(Sigmoid, sigmoid);
 activation!(Tanh, tanh);
 activation!(Gelu, gelu);
+activation!(GeluTanh, gelu_tanh);
+activation!(Silu, silu);

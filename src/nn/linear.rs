@@ -1,6 +1,7 @@
 //! The fully connected layer.
 
 use super::Layer;
+use super::init::by_fan_in;
 use crate::module::{Module, Parameter};
 use crate::tensor::Tensor;
 
@@ -18,15 +19,9 @@ impl Linear {
     /// A layer whose weights and biases are drawn evenly from ±1 / √`inputs`, as PyTorch's are.
     #[track_caller]
     pub fn new(inputs: usize, outputs: usize) -> Self {
-        let bound = if inputs == 0 {
-            0.0
-        } else {
-            (inputs as f64).sqrt().recip()
-        };
-        let spread = |draws: Tensor| Parameter::new((draws * 2.0 - 1.0) * bound);
         Self {
-            weight: spread(Tensor::rand([outputs, inputs])),
-            bias: spread(Tensor::rand([outputs])),
+            weight: by_fan_in(&[outputs, inputs], inputs),
+            bias: by_fan_in(&[outputs], inputs),
         }
     }
 }

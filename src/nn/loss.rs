@@ -53,9 +53,30 @@ pub fn cross_entropy(logits: &Tensor, targets: &Tensor) -> Tensor {
          it needs i64 labels of {wanted:?}, or float chances of {shape:?}"
     );
     let ignored = targets.eq(IGNORED);
-    let labels = targets.masked_fill(&ignored, 0.0).unsqueeze(axis);
-    let right = logits.log_softmax(axis).gather(axis, &labels).squeeze(axis);
-    -right.masked_fill(&ignored, 0.0).sum_all() / targets.ne(IGNORED).sum_all()
+    let labels = targets.masked_fill(&ignored, 0.0).reshape(-1);
+    let class_last: Vec<usize> = (0..shape.len())
+        .filter(|&a| a != axis)
+        .chain([axis])
+        .collect();
+    let rows = logits
+        .permute(class_last)
+        .reshape([labels.size(), shape[axis]]);
+    let losses = example_losses(&rows, &labels).masked_fill(&ignored.reshape(-1), 0.0);
+    losses.sum_all() / targets.ne(IGNORED).sum_all()
+}
+
+/// For each example, minus the logarithm of the chance that a softmax of its logits gives its label.
+///
+/// `logits` is `[examples, classes]`, `labels` is `[examples]` of i64, and the result is
+/// `[examples]`. It is right even where that chance rounds to 0, and where another class has a
+/// logit of −∞.
+///
+/// It is made by tensor operations, so its gradients need no rule.
+fn example_losses(logits: &Tensor, labels: &Tensor) -> Tensor {
+    -logits
+        .log_softmax(1)
+        .gather(1, &labels.unsqueeze(1))
+        .squeeze(1)
 }
 
 /// Broadcasting `[n, 1]` against `[n]` would give a wrong loss in silence, so losses refuse to.

@@ -9,16 +9,37 @@
 //! ```
 
 mod activations;
+mod attention;
+mod batch_norm;
+mod conv;
+mod define;
+mod dropout;
+mod embedding;
 mod flatten;
+mod init;
+mod layer_norm;
 mod linear;
 mod loss;
+mod pool;
+mod projection;
 mod sequential;
+mod state;
 
-pub use activations::{Gelu, Relu, Sigmoid, Tanh};
+pub use activations::{Gelu, GeluTanh, Relu, Sigmoid, Silu, Tanh};
+pub use attention::MultiheadAttention;
+pub use batch_norm::BatchNorm;
+pub use conv::{Conv, Conv1d, Conv2d};
+pub use define::{Field, Parts};
+pub use dropout::Dropout;
+pub use embedding::Embedding;
 pub use flatten::Flatten;
+pub use layer_norm::LayerNorm;
 pub use linear::Linear;
 pub use loss::{bce_with_logits, cross_entropy, mse_loss};
+pub use pool::{AvgPool2d, MaxPool2d, ZeroPad2d};
+pub use projection::Projection;
 pub use sequential::Sequential;
+pub use state::{Model, StateDict, StateError};
 
 use crate::module::Module;
 use crate::tensor::Tensor;

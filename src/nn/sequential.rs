@@ -24,6 +24,12 @@ impl Sequential {
     }
 }
 
+impl std::fmt::Debug for Sequential {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Sequential({} layers)", self.layers.len())
+    }
+}
+
 impl Module<Tensor> for Sequential {
     fn children(&self) -> Vec<(String, &dyn Module<Tensor>)> {
         let numbered = self.layers.iter().enumerate();

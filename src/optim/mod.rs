@@ -1,13 +1,75 @@
 //! Optimisers: rules for changing parameters, given their gradients.
+//!
+//! ```
+//! use matchstick::optim::clip_grad_norm;
+//! use matchstick::prelude::*;
+//!
+//! let (model, x, y) = (Linear::new(3, 1), Tensor::randn([8, 3]), Tensor::ones([8, 1]));
+//! let mut optimizer = AdamW::new(model.parameters(), 0.1).weight_decay(0.001);
+//! let schedule = RateSchedule::cosine(0.1, 200).warmup(10);
+//! for step in 0..200 {
+//!     let mut grads = mse_loss(&model.forward(&x), &y).backward();
+//!     clip_grad_norm(&mut grads, &model.parameters(), 1.0);
+//!     optimizer.set_learning_rate(schedule.rate(step));
+//!     optimizer.step(&grads);
+//! }
+//! assert!(mse_loss(&model.forward(&x), &y).item() < 0.01);
+//! ```
 
+mod adam;
+mod clip;
+mod schedule;
 mod sgd;
 
+use std::collections::HashSet;
+
+pub use adam::{Adam, AdamW};
+pub use clip::{clip_grad_norm, clip_grad_value};
+pub use schedule::RateSchedule;
 pub use sgd::Sgd;
 
-use crate::tensor::Gradients;
+use crate::module::{Buffer, Parameter};
+use crate::tensor::{Gradients, Tensor};
 
 /// Something that trains a list of parameters.
 pub trait Optimizer {
-    /// Updates each parameter that has a gradient in `grads`, and leaves the others as they are.
+    /// Updates each parameter that has a gradient in `grads` and is not frozen, and no other.
     fn step(&mut self, grads: &Gradients);
+
+    /// The learning rate of the next step.
+    fn learning_rate(&self) -> f64;
+
+    /// Changes the learning rate.
+    ///
+    /// # Panics
+    ///
+    /// If it is negative or not finite.
+    fn set_learning_rate(&mut self, learning_rate: f64);
+
+    /// All that this optimiser remembers between steps, which a checkpoint saves and restores: each
+    /// cell, with its parameter and its name in PyTorch, such as `exp_avg`.
+    fn state(&self) -> Vec<(Parameter<Tensor>, &'static str, Buffer<Tensor>)>;
+}
+
+/// `parameters`, with one that is listed twice kept once.
+fn distinct<'a>(
+    parameters: impl IntoIterator<Item = &'a Parameter<Tensor>>,
+) -> impl Iterator<Item = &'a Parameter<Tensor>> {
+    let mut seen = HashSet::new();
+    parameters.into_iter().filter(move |p| seen.insert(p.id()))
+}
+
+/// The gradient by which to move `parameter`, if it is to move.
+fn gradient<'a>(grads: &'a Gradients, parameter: &Parameter<Tensor>) -> Option<&'a Tensor> {
+    grads.get(parameter).filter(|_| !parameter.is_frozen())
+}
+
+/// `value`, once it is known to be finite and 0 or more.
+#[track_caller]
+fn checked(setting: &str, value: f64) -> f64 {
+    assert!(
+        (0.0..f64::INFINITY).contains(&value),
+        "cannot train at a {setting} of {value}: it must be finite, and 0 or more"
+    );
+    value
 }

@@ -1,51 +1,100 @@
 //! Stochastic gradient descent.
 
-use std::collections::HashSet;
-
-use super::Optimizer;
-use crate::module::Parameter;
+use super::{Optimizer, checked, distinct, gradient};
+use crate::module::{Buffer, Parameter};
 use crate::tensor::{Gradients, Tensor, no_grad};
 
 /// Moves each parameter against its gradient, by that gradient times the learning rate.
+///
+/// Each setting panics if it is negative or not finite.
 #[derive(Debug)]
+#[must_use]
 pub struct Sgd {
-    parameters: Vec<Parameter<Tensor>>,
+    /// Each parameter, and its velocity.
+    parameters: Vec<(Parameter<Tensor>, Buffer<Tensor>)>,
     learning_rate: f64,
+    momentum: f64,
+    nesterov: bool,
+    weight_decay: f64,
 }
 
 impl Sgd {
     /// An optimiser for `parameters`. One that is listed twice still moves once.
-    ///
-    /// # Panics
-    ///
-    /// If `learning_rate` is negative or not finite.
     #[track_caller]
     pub fn new(
         parameters: impl IntoIterator<Item = Parameter<Tensor>>,
         learning_rate: f64,
     ) -> Self {
-        assert!(
-            (0.0..f64::INFINITY).contains(&learning_rate),
-            "cannot train at a learning rate of {learning_rate}: it must be finite, and 0 or more"
-        );
-        let mut seen = HashSet::new();
-        let parameters = parameters
-            .into_iter()
-            .filter(|p| seen.insert(p.id()))
-            .collect();
+        let at_rest = |p: &Parameter<Tensor>| (p.clone(), Buffer::new(p.value().zeros_like()));
         Self {
-            parameters,
-            learning_rate,
+            parameters: distinct(&Vec::from_iter(parameters)).map(at_rest).collect(),
+            learning_rate: checked("learning rate", learning_rate),
+            momentum: 0.0,
+            nesterov: false,
+            weight_decay: 0.0,
         }
+    }
+
+    /// Moves by a velocity instead, which is the gradient plus `momentum` times the last velocity.
+    #[track_caller]
+    pub fn momentum(mut self, momentum: f64) -> Self {
+        self.momentum = checked("momentum", momentum);
+        self
+    }
+
+    /// Like [`momentum`](Self::momentum), but looks one step ahead, as Nesterov's method does.
+    #[track_caller]
+    pub fn nesterov(mut self, momentum: f64) -> Self {
+        self.nesterov = true;
+        self.momentum(momentum)
+    }
+
+    /// Adds `weight_decay` times each parameter to its gradient.
+    #[track_caller]
+    pub fn weight_decay(mut self, weight_decay: f64) -> Self {
+        self.weight_decay = checked("weight decay", weight_decay);
+        self
+    }
+
+    fn moved(&self, value: &Tensor, mut grad: Tensor, velocity: &Buffer<Tensor>) -> Tensor {
+        if self.weight_decay > 0.0 {
+            grad = grad + value * self.weight_decay;
+        }
+        if self.momentum > 0.0 {
+            velocity.set(velocity.value() * self.momentum + &grad);
+            grad = match self.nesterov {
+                true => grad + velocity.value() * self.momentum,
+                false => velocity.value(),
+            };
+        }
+        value - grad * self.learning_rate
     }
 }
 
 impl Optimizer for Sgd {
     fn step(&mut self, grads: &Gradients) {
-        for parameter in &self.parameters {
-            if let Some(grad) = grads.get(parameter) {
-                parameter.set(no_grad(|| parameter.value() - grad * self.learning_rate));
+        for (parameter, velocity) in &self.parameters {
+            if let Some(grad) = gradient(grads, parameter) {
+                parameter.set(no_grad(|| {
+                    self.moved(&parameter.value(), grad.clone(), velocity)
+                }));
             }
         }
+    }
+
+    fn learning_rate(&self) -> f64 {
+        self.learning_rate
+    }
+
+    #[track_caller]
+    fn set_learning_rate(&mut self, learning_rate: f64) {
+        self.learning_rate = checked("learning rate", learning_rate);
+    }
+
+    fn state(&self) -> Vec<(Parameter<Tensor>, &'static str, Buffer<Tensor>)> {
+        let moving = self.parameters.iter().filter(|_| self.momentum > 0.0);
+        moving
+            .map(|(parameter, velocity)| (parameter.clone(), "momentum_buffer", velocity.clone()))
+            .collect()
     }
 }

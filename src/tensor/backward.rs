@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::Index;
 use std::sync::Arc;
 
-use super::graph::{Edge, Node, Rule, with_recording};
+use super::graph::{Edge, Node, Rule, Shares, with_recording};
 use super::{Tensor, unbroadcast};
 use crate::module::{Id, Parameter};
 use crate::tensor_data::shape_broadcast;
@@ -15,7 +15,7 @@ impl Tensor {
     /// The graph is left as it was, so this may be called again.
     #[track_caller]
     pub fn backward(&self) -> Gradients {
-        self.propagate(self.seed(), false)
+        self.propagate(self.seed(), false, None)
     }
 
     /// Like [`backward`](Self::backward), but the gradients are tracked, so that they can be
@@ -29,7 +29,7 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn backward_with_graph(&self) -> Gradients {
-        self.propagate(self.seed(), true)
+        self.propagate(self.seed(), true, None)
     }
 
     /// The gradients of the sum of this tensor's elements, each weighted by its own in `upstream`.
@@ -41,7 +41,7 @@ impl Tensor {
             own == given,
             "cannot run backward through {own} from a gradient of {given}"
         );
-        self.propagate(upstream.detach(), false)
+        self.propagate(upstream.detach(), false, None)
     }
 
     #[track_caller]
@@ -54,8 +54,14 @@ impl Tensor {
         self.ones_like()
     }
 
+    /// The backward pass. Nodes older than `boundary` count as leaves.
     #[track_caller]
-    fn propagate(&self, seed: Tensor, keep_graph: bool) -> Gradients {
+    pub(super) fn propagate(
+        &self,
+        seed: Tensor,
+        keep_graph: bool,
+        boundary: Option<Id>,
+    ) -> Gradients {
         let Some(root) = &self.node else {
             panic!(
                 "cannot run backward: this tensor is not tracked. It was computed from no \
@@ -68,15 +74,17 @@ impl Tensor {
         let mut waiting = BTreeMap::from([(root.id, (root, seed))]);
         with_recording(keep_graph, || {
             while let Some((id, (node, grad))) = waiting.pop_last() {
+                if node.edges.is_empty() || Some(id) < boundary {
+                    leaves.insert(id, grad);
+                    continue;
+                }
+                let mut joint = None;
                 for edge in &node.edges {
-                    let mut total = share(node, edge, &grad);
+                    let mut total = share(node, edge, &grad, &mut joint);
                     if let Some((_, so_far)) = waiting.get(&edge.input.id) {
                         total = total + so_far;
                     }
                     waiting.insert(edge.input.id, (&edge.input, total));
-                }
-                if node.edges.is_empty() {
-                    leaves.insert(id, grad);
                 }
             }
         });
@@ -84,10 +92,14 @@ impl Tensor {
     }
 }
 
-/// What reaches an edge's input when `grad` reaches `node`.
-fn share(node: &Arc<Node>, edge: &Edge, grad: &Tensor) -> Tensor {
+/// What reaches an edge's input when `grad` reaches `node`. `joint` keeps a joint rule's results.
+fn share(node: &Arc<Node>, edge: &Edge, grad: &Tensor, joint: &mut Option<Shares>) -> Tensor {
     let share = match &edge.rule {
         Rule::Plain(rule) => rule(grad),
+        Rule::Joint(rule, place) => {
+            let share = joint.get_or_insert_with(|| rule(grad))[*place].take();
+            share.expect("a joint rule covers every tracked input")
+        }
         Rule::OfOutput(rule, output) => {
             let (array, device) = (output.clone(), node.device);
             rule(
@@ -132,6 +144,11 @@ impl Gradients {
     /// Gradients for tensors in between are not kept.
     pub fn get(&self, key: &impl GradientKey) -> Option<&Tensor> {
         self.0.get(&key.gradient_id()?)
+    }
+
+    /// Like [`get`](Self::get), for changing a gradient before an optimiser sees it.
+    pub fn get_mut(&mut self, key: &impl GradientKey) -> Option<&mut Tensor> {
+        self.0.get_mut(&key.gradient_id()?)
     }
 }
 

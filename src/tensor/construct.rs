@@ -137,6 +137,17 @@ impl Tensor {
         })
     }
 
+    /// The draws of [`rand`](Self::rand), in this tensor's shape, float type and device.
+    #[track_caller]
+    pub fn rand_like(&self) -> Tensor {
+        let draws = Tensor::rand(self.shape()).to_device(self.device);
+        if self.dtype().is_float() {
+            draws.to_dtype(self.dtype())
+        } else {
+            draws
+        }
+    }
+
     /// Random f32 from the normal distribution with mean 0 and variance 1.
     #[track_caller]
     pub fn randn(shape: impl Ints) -> Tensor {

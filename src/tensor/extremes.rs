@@ -30,8 +30,8 @@ impl Tensor {
         let x = self.detach();
         Operation::new(name, self.reduce(op, &plan).to_dtype(self.dtype()))
             .rule_with_output(self, move |grad, best| {
-                let winners = x.eq(best.reshape(&plan.kept)).to_dtype(x.dtype());
-                grad.reshape(&plan.kept) / winners.sum(keepdim(&plan.axes)) * winners
+                let [grad, best] = [grad, best].map(|x| x.reshape(&plan.kept));
+                extreme_backward(&grad, &x, &best, &plan.axes)
             })
             .finish()
     }
@@ -46,4 +46,16 @@ impl Tensor {
         self.sibling(backend.argmax(&x.array, axis))
             .reshape(plan.shape)
     }
+}
+
+/// The gradient for `input`, given that for `best`, its maximum (or minimum) along `axes`.
+///
+/// `grad` and `best` have the shape of `input`, but with size 1 on each of `axes`. Elements that tie
+/// for the best share its gradient equally, and all others get 0, even one that is nearly as good.
+/// The result has the shape of `input`.
+///
+/// It is made by tensor operations, in the type and device of `grad`, so it stays on the graph.
+fn extreme_backward(grad: &Tensor, input: &Tensor, best: &Tensor, axes: &[usize]) -> Tensor {
+    let winners = input.eq(best).to_dtype(grad.dtype());
+    grad / winners.sum(keepdim(axes)) * winners
 }

@@ -27,11 +27,14 @@ pub(super) struct Edge {
 }
 
 type RuleOfOutput = dyn Fn(&Tensor, &Tensor) -> Tensor + Send + Sync;
+pub(super) type Shares = Vec<Option<Tensor>>;
 
 pub(super) enum Rule {
     Plain(Box<dyn Fn(&Tensor) -> Tensor + Send + Sync>),
     // The output is kept as an array, because as a tensor it would hold the node that holds it.
     OfOutput(Box<RuleOfOutput>, Array),
+    // One run gives the shares of all a node's inputs, of which this edge's is at that place.
+    Joint(Arc<dyn Fn(&Tensor) -> Shares + Send + Sync>, usize),
 }
 
 thread_local! {
@@ -47,6 +50,10 @@ thread_local! {
 /// ```
 pub fn no_grad<R>(work: impl FnOnce() -> R) -> R {
     with_recording(false, work)
+}
+
+pub(super) fn is_recording() -> bool {
+    RECORDING.get()
 }
 
 pub(super) fn with_recording<R>(recording: bool, work: impl FnOnce() -> R) -> R {
@@ -116,6 +123,21 @@ impl Operation {
         self.edge(input, Rule::OfOutput(Box::new(rule), output))
     }
 
+    /// Adds one rule that gives the gradients of all `inputs`. It may leave out those not tracked.
+    pub(super) fn joint_rule(
+        mut self,
+        inputs: &[&Tensor],
+        rule: impl Fn(&Tensor) -> Shares + Send + Sync + 'static,
+    ) -> Self {
+        let rule = Arc::new(rule);
+        for (place, input) in inputs.iter().enumerate() {
+            if let Some(input) = self.tracked(input) {
+                self = self.edge(input, Rule::Joint(rule.clone(), place));
+            }
+        }
+        self
+    }
+
     /// The result, which is tracked if any input is.
     pub fn finish(self) -> Tensor {
         if self.edges.is_empty() {
@@ -182,6 +204,11 @@ impl ParameterValue for Tensor {
             "cannot track gradients of a tensor of {dtype}: convert it to floats with `to_dtype`"
         );
         self.with_node(id, "leaf", Vec::new())
+    }
+
+    fn into_constant(mut self) -> Self {
+        self.node = None;
+        self
     }
 }
 

@@ -51,6 +51,27 @@ impl Tensor {
         }
     }
 
+    /// This table's row for each of `ids`, which hold i64. The result is `[ids.., width]`.
+    ///
+    /// ```
+    /// # use matchstick::prelude::*;
+    /// let table = Tensor::new([[0., 1.], [2., 3.]]);
+    /// let ids = Tensor::from_vec(vec![1_i64, 1, 0], [3]);
+    /// assert_eq!(table.embedding(&ids).to_vec::<f32>(), [2., 3., 2., 3., 0., 1.]);
+    /// ```
+    #[track_caller]
+    pub fn embedding(&self, ids: &Tensor) -> Tensor {
+        let &[_, width] = self.shape() else {
+            panic!(
+                "cannot look up rows of {:?}: it needs two axes",
+                self.shape()
+            );
+        };
+        let index = ids.reshape([ids.size(), 1]).expand([ids.size(), width]);
+        let rows = self.pick("look up rows of", 0, &index);
+        rows.reshape([ids.shape(), &[width]].concat())
+    }
+
     /// A copy with the order of the elements reversed along each of `axes`.
     #[track_caller]
     pub fn flip(&self, axes: impl Ints) -> Tensor {

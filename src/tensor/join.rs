@@ -91,6 +91,9 @@ impl Tensor {
             let Some(kept) = shape[axis].checked_sub(skipped.saturating_add(dropped)) else {
                 panic!("cannot pad {shape:?} by {amounts:?}: axis {axis} is too short to cut so");
             };
+            if kept == shape[axis] && before + after == 0 {
+                continue;
+            }
             let length = kept.saturating_add(before + after);
             padded = Tensor::place(
                 &[(&padded.narrow(axis, skipped, kept), before)],
@@ -100,6 +103,27 @@ impl Tensor {
             );
         }
         padded
+    }
+
+    /// The reverse of a [`slice`](Self::slice): zeros, `length` long on `axis`, with this tensor's
+    /// elements at `start` and at every `step` after it. They must all fit.
+    ///
+    /// ```
+    /// # use matchstick::prelude::*;
+    /// assert_eq!(Tensor::new([7., 8.]).spread(0, 1, 2, 5).to_vec::<f32>(), [0., 7., 0., 8., 0.]);
+    /// ```
+    #[track_caller]
+    pub fn spread(&self, axis: impl Int, start: usize, step: usize, length: usize) -> Tensor {
+        let (axis, shape) = (self.axis("spread", axis), self.shape());
+        assert!(
+            !shape.is_empty()
+                && step > 0
+                && start <= length
+                && shape[axis] <= (length - start).div_ceil(step),
+            "cannot spread axis {axis} of {shape:?} from {start} by steps of {step}: \
+             it does not fit in {length}"
+        );
+        Tensor::place(&[(self, start)], axis, step, length)
     }
 
     /// Zeros, `length` long on `axis`, with each part written from its start at every `step`.

@@ -15,33 +15,46 @@
 mod activations;
 mod arguments;
 mod arithmetic;
+mod attention;
 mod backward;
+mod batch_norm;
 mod check;
 mod compare;
 mod construct;
+mod conv;
+mod conv1d;
+mod conv2d;
 mod convert;
 mod cumsum;
 mod elementwise;
 mod extremes;
+mod fused;
 mod graph;
 mod indexing;
 mod join;
+mod layer_norm;
 mod matmul;
 mod operand;
 mod plan;
+mod pool;
 mod reductions;
 mod signs;
+mod softmax;
 mod unbroadcast;
 mod views;
+mod windows;
 
 use std::fmt;
 use std::hint::black_box;
 use std::sync::Arc;
 
 pub use arguments::{Axes, Int, Ints, KeepDim, keepdim};
+pub use attention::Mask;
 pub use backward::{GradientKey, Gradients};
+pub(crate) use batch_norm::{channel_moments, normalize_channels};
 pub use check::{GradCheckError, grad_check};
 pub use construct::Nested;
+pub use conv::{ConvOptions, PerAxis};
 pub use graph::{Operation, no_grad};
 pub use operand::Operand;
 pub use unbroadcast::unbroadcast;
@@ -120,6 +133,11 @@ impl Tensor {
             or_panic(room, format_args!("{action} {:?}", self.shape()));
         }
         self.device.backend()
+    }
+
+    /// The elements as a contiguous array, for a kernel that takes no other.
+    fn dense(&self) -> Array {
+        self.detach().contiguous().array
     }
 
     /// `array` as a tensor on this one's device, with no history.

@@ -78,6 +78,17 @@ pub(super) fn promote(action: &str, left: &Tensor, right: &Tensor) -> (Tensor, T
     (left.to_dtype(dtype), right.to_dtype(dtype))
 }
 
+/// All the tensors in their common type, or as f32 if that is not a float.
+#[track_caller]
+pub(super) fn promote_all<const N: usize>(action: &str, tensors: [&Tensor; N]) -> [Tensor; N] {
+    let mut dtype = tensors[0].dtype();
+    for tensor in tensors {
+        check_devices(action, tensors[0], tensor);
+        dtype = common_dtype(action, dtype, tensor.dtype());
+    }
+    tensors.map(|tensor| tensor.to_dtype(dtype).floats())
+}
+
 /// The shape to which both stretch.
 #[track_caller]
 pub(super) fn common_shape(action: &str, left: &[usize], right: &[usize]) -> Vec<usize> {

@@ -3,7 +3,8 @@
 use super::dtype::Stored;
 use super::formulas::{self, Number};
 use super::{
-    Array, Backend, BinaryOp, Comparison, DType, Element, Reduction, UnaryOp, lanes, with_data,
+    Array, Backend, BinaryOp, Comparison, DType, Element, Reduction, UnaryOp, Window, batched,
+    lanes, with_data,
 };
 use crate::tensor_data::TensorData;
 
@@ -34,6 +35,9 @@ pub(super) trait Loops {
     ) -> TensorData<A>;
 
     fn matmul<T: Number>(left: &TensorData<T>, right: &TensorData<T>) -> TensorData<T>;
+
+    /// Does each of `jobs`, in any order.
+    fn each<J: Send>(jobs: impl Iterator<Item = J>, work: impl Fn(J) + Send + Sync);
 }
 
 impl<L: Loops> Backend for L {
@@ -93,6 +97,27 @@ impl<L: Loops> Backend for L {
             let rest = parts[1..].iter().map(|&(part, start)| (part.typed(), start));
             let parts = std::iter::once((first, parts[0].1)).chain(rest);
             lanes::place(parts, axis, step, shape).into()
+        })
+    }
+
+    fn im2col(&self, x: &Array, window: Window) -> Array {
+        with_data!(x, x => batched::im2col::<L, _>(x, window).into())
+    }
+
+    fn col2im(&self, x: &Array, window: Window, shape: [usize; 2]) -> Array {
+        with_data!(x, [F32, F64] x => batched::col2im::<L, _>(x, window, shape).into())
+    }
+
+    fn layer_norm(&self, [x, weight, bias]: [&Array; 3], epsilon: f64) -> Array {
+        with_data!(x, [F32, F64] x => {
+            batched::layer_norm::<L, _>([x, weight.typed(), bias.typed()], epsilon).into()
+        })
+    }
+
+    fn layer_norm_backward(&self, [grad, x, weight]: [&Array; 3], epsilon: f64) -> [Array; 2] {
+        with_data!(grad, [F32, F64] grad => {
+            let inputs = [grad, x.typed(), weight.typed()];
+            batched::layer_norm_backward::<L, _>(inputs, epsilon).map(Array::from)
         })
     }
 }

@@ -4,19 +4,25 @@
 //! a view only as strides. [`naive`] is the plainest version, and defines what the others must do.
 
 mod array;
+mod batched;
+pub mod columns;
 mod cpu;
 mod device;
 mod dtype;
 mod formulas;
 mod host;
 mod lanes;
+pub mod layer_norm;
 pub mod naive;
 mod walk;
+mod window;
 
 pub(crate) use array::{Array, with_data};
 pub use device::{Device, ParseDeviceError, with_device};
 pub use dtype::{DType, Element};
 pub(crate) use formulas::{BinaryOp, Comparison, Reduction, UnaryOp};
+pub use window::Window;
+pub(crate) use window::places_along;
 
 /// What a device must provide.
 ///
@@ -59,4 +65,17 @@ pub(crate) trait Backend {
 
     /// Zeros of `shape`, with each part written along `axis` from its start, at every `step`.
     fn place(&self, parts: &[(&Array, usize)], axis: usize, step: usize, shape: &[usize]) -> Array;
+
+    /// [`columns::im2col`] of each image along the last two axes of a contiguous array.
+    fn im2col(&self, x: &Array, window: Window) -> Array;
+
+    /// [`columns::col2im`] along the last four axes of a contiguous array, into images of `shape`.
+    fn col2im(&self, x: &Array, window: Window, shape: [usize; 2]) -> Array;
+
+    /// Normalises each row of a matrix, given it, the weight and the bias, all contiguous.
+    fn layer_norm(&self, inputs: [&Array; 3], epsilon: f64) -> Array;
+
+    /// From the gradient, the matrix and the weight, all contiguous, gives the matrix's gradient,
+    /// and `[parts, 2, width]`, whose sum over the parts is the weight's and the bias's.
+    fn layer_norm_backward(&self, inputs: [&Array; 3], epsilon: f64) -> [Array; 2];
 }

@@ -1,7 +1,7 @@
 //! PyTorch's operations, by name, in matchstick's terms.
 
 use matchstick::prelude::*;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::case::number;
 
@@ -27,6 +27,8 @@ pub fn apply(op: &str, inputs: &[&Tensor], args: &[Value]) -> Option<Tensor> {
         None if args[0].is_i64() || x.dtype().is_float() => x.full_like(number(&args[0])),
         None => Tensor::full((), number(&args[0])),
     };
+    // A pool with no stride moves by its own size.
+    let stride = || sizes::<2>(&args[usize::from(!args[1].is_null() && args[1] != json!([]))]);
     macro_rules! reduce {
         ($method:ident) => {{
             // To PyTorch, an empty list of axes means all of them.
@@ -104,6 +106,37 @@ pub fn apply(op: &str, inputs: &[&Tensor], args: &[Value]) -> Option<Tensor> {
         "cross_entropy" => cross_entropy(x, inputs[1]),
         "mse_loss" => mse_loss(x, inputs[1]),
         "bce_with_logits" => bce_with_logits(x, inputs[1]),
+        "embedding" => inputs[1].embedding(x),
+        "layer_norm" => x.layer_norm(inputs[1], inputs[2], number(&args[0])),
+        "batch_norm" => x.batch_norm(inputs[1], inputs[2], number(&args[0])),
+        "conv1d" => x.conv1d(inputs[1], conv_options(args)),
+        "conv2d" => x.conv2d(inputs[1], conv_options(args)),
+        "max_pool2d" => x.max_pool2d(sizes(&args[0]), stride(), sizes(&args[2])),
+        "avg_pool2d" => x.avg_pool2d(sizes(&args[0]), stride(), sizes(&args[2])),
+        "attention" if args[0] == true => x.attention(inputs[1], inputs[2], Mask::Causal),
+        "attention" => x.attention(inputs[1], inputs[2], Mask::None),
         _ => return None,
     })
+}
+
+/// One size for each of `N` axes, from a list or from one for all.
+fn sizes<const N: usize>(arg: &Value) -> [usize; N] {
+    let list = arg
+        .as_array()
+        .map_or(std::slice::from_ref(arg), Vec::as_slice);
+    // The library's types rule these out, so they are refused here.
+    assert!(
+        list.len() == 1 || list.len() == N,
+        "cannot use {arg} for {N} axes"
+    );
+    std::array::from_fn(|axis| match list[axis % list.len()].as_u64() {
+        Some(size) => size as usize,
+        None => panic!("cannot use {arg}: a size is negative"),
+    })
+}
+
+fn conv_options<const N: usize>(args: &[Value]) -> ConvOptions<N> {
+    let [stride, padding, dilation] = [0, 1, 2].map(|i| sizes::<N>(&args[i]));
+    let options = ConvOptions::new().stride(stride).padding(padding);
+    options.dilation(dilation).groups(sizes::<1>(&args[3])[0])
 }

@@ -68,6 +68,10 @@ impl Loops for Cpu {
     fn matmul<T: Number>(left: &TensorData<T>, right: &TensorData<T>) -> TensorData<T> {
         matmul::matmul(left, right)
     }
+
+    fn each<J: Send>(jobs: impl Iterator<Item = J>, work: impl Fn(J) + Send + Sync) {
+        jobs.collect::<Vec<_>>().into_par_iter().for_each(work);
+    }
 }
 
 /// A new array, filled in pieces of `piece` elements. `work` gets a piece and its first ordinal.

@@ -66,4 +66,8 @@ impl Loops for Naive {
         };
         output((0..shape.iter().product()).map(element).collect(), &shape)
     }
+
+    fn each<J: Send>(jobs: impl Iterator<Item = J>, work: impl Fn(J) + Send + Sync) {
+        jobs.for_each(work);
+    }
 }

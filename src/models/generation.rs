@@ -1,0 +1,107 @@
+//! Writing text with a [`Gpt`], a token at a time.
+
+use rand::RngExt;
+
+use super::{Gpt, KeyValueCache, Sampler};
+use crate::random::with_generator;
+use crate::tensor::{Tensor, no_grad};
+
+/// The most tokens read at once, so that a long prompt needs no more memory than a short one.
+const CHUNK: usize = 64;
+
+/// Why a model cannot continue a prompt.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum PromptError {
+    /// There is nothing to continue.
+    #[error("the prompt is empty")]
+    Empty,
+    /// It does not fit in the context.
+    #[error("the prompt is {tokens} tokens long, and the model can read at most {context}")]
+    TooLong {
+        /// The prompt's length.
+        tokens: usize,
+        /// The model's context.
+        context: usize,
+    },
+    /// It holds an id that the model has no vector for.
+    #[error("the prompt holds the token {0}, which is not in the model's vocabulary")]
+    UnknownToken(i64),
+}
+
+/// The tokens that follow a prompt, without end. [`Gpt::generate`] makes it.
+#[derive(Debug)]
+pub struct Generation<'a> {
+    model: &'a Gpt,
+    sampler: Sampler,
+    /// The tokens in the context. The cache has read some of them, from the first on.
+    tokens: Vec<i64>,
+    cache: KeyValueCache,
+}
+
+impl Gpt {
+    /// Continues `prompt`, drawing on the calling thread's generator.
+    ///
+    /// When the context is full, its older half is forgotten, so memory stays bounded.
+    ///
+    /// ```
+    /// use matchstick::models::{Gpt, GptConfig, Sampler};
+    ///
+    /// let model = Gpt::new(GptConfig::small(10));
+    /// let tokens: Vec<i64> = model.generate(&[3, 1], Sampler::new(0.8).top_k(5))?.take(70).collect();
+    /// assert_eq!(tokens.len(), 70);
+    /// # Ok::<(), matchstick::models::PromptError>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the prompt is empty, is longer than the context, or holds an unknown token.
+    pub fn generate(
+        &self,
+        prompt: &[i64],
+        sampler: Sampler,
+    ) -> Result<Generation<'_>, PromptError> {
+        let (tokens, context) = (prompt.len(), self.config().context);
+        if tokens == 0 {
+            return Err(PromptError::Empty);
+        }
+        if tokens > context {
+            return Err(PromptError::TooLong { tokens, context });
+        }
+        let known = 0..self.config().vocabulary as i64;
+        if let Some(&token) = prompt.iter().find(|token| !known.contains(token)) {
+            return Err(PromptError::UnknownToken(token));
+        }
+        Ok(Generation {
+            model: self,
+            sampler,
+            tokens: prompt.to_vec(),
+            cache: KeyValueCache::default(),
+        })
+    }
+}
+
+impl Iterator for Generation<'_> {
+    type Item = i64;
+
+    fn next(&mut self) -> Option<i64> {
+        let (context, device) = (
+            self.model.config().context,
+            self.model.norm.bias.value().device(),
+        );
+        if self.tokens.len() > context {
+            // Each key depends on its position, so those that stay must be made again.
+            self.tokens.drain(..self.tokens.len() - context.div_ceil(2));
+            self.cache = KeyValueCache::default();
+        }
+        let mut logits = None;
+        for chunk in self.tokens[self.cache.positions..].chunks(CHUNK) {
+            let ids = Tensor::from_vec(chunk.to_vec(), [1, chunk.len()]).to_device(device);
+            logits = Some(no_grad(|| self.cache.read(self.model, &ids)));
+        }
+        let draw = with_generator(|generator| generator.random());
+        let token = self.sampler.choose(&logits?.to_vec(), draw) as i64;
+        self.tokens.push(token);
+        Some(token)
+    }
+}

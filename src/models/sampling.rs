@@ -1,0 +1,135 @@
+//! Choosing the next token, and reading it without reading all those before it again.
+
+use super::Gpt;
+use crate::nn::Layer;
+use crate::tensor::{Mask, Tensor};
+
+/// A way to choose a token from its logits.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[must_use]
+pub struct Sampler {
+    temperature: f64,
+    top_k: usize,
+}
+
+impl Sampler {
+    /// Always takes the highest logit.
+    pub fn greedy() -> Self {
+        Self::new(0.0)
+    }
+
+    /// Draws from all the tokens. A temperature below 1 favours the likely ones, and 0 is greedy.
+    ///
+    /// # Panics
+    ///
+    /// If `temperature` is negative or not finite.
+    #[track_caller]
+    pub fn new(temperature: f64) -> Self {
+        assert!(
+            (0.0..f64::INFINITY).contains(&temperature),
+            "cannot sample at a temperature of {temperature}: it must be finite, and 0 or more"
+        );
+        let top_k = usize::MAX;
+        Self { temperature, top_k }
+    }
+
+    /// Draws only from the `top_k` highest logits.
+    ///
+    /// # Panics
+    ///
+    /// If `top_k` is 0.
+    #[track_caller]
+    pub fn top_k(mut self, top_k: usize) -> Self {
+        assert!(top_k > 0, "cannot sample from the top 0 tokens");
+        self.top_k = top_k;
+        self
+    }
+
+    /// The chance of each token, in the order of `logits`. They add up to 1.
+    ///
+    /// Only the `top_k` highest logits, or all if there are fewer, have a chance. Of equal logits the
+    /// earlier counts as higher. Their chances are the softmax of the logits divided by the
+    /// temperature, however small that is. At a temperature of 0, the highest has it all.
+    ///
+    /// At least one logit is finite, and the others may be −∞. There may be 50,000 of them.
+    pub fn chances(&self, logits: &[f64]) -> Vec<f64> {
+        let count = if self.temperature == 0.0 {
+            1
+        } else {
+            self.top_k.min(logits.len())
+        };
+        let mut order: Vec<usize> = (0..logits.len()).collect();
+        // Adding 0 turns −0 into 0, which `total_cmp` would rank apart.
+        let higher = |&a: &usize, &b: &usize| {
+            (logits[b] + 0.0)
+                .total_cmp(&(logits[a] + 0.0))
+                .then(a.cmp(&b))
+        };
+        order.select_nth_unstable_by(count - 1, higher);
+        let kept = &order[..count];
+        let top = kept
+            .iter()
+            .map(|&token| logits[token])
+            .fold(f64::MIN, f64::max);
+        let mut weights = vec![0.0; logits.len()];
+        for &token in kept {
+            weights[token] =
+                ((logits[token] - top) / self.temperature.max(f64::MIN_POSITIVE)).exp();
+        }
+        let total: f64 = weights.iter().sum();
+        weights.into_iter().map(|weight| weight / total).collect()
+    }
+
+    /// A token, drawn by its [`chances`](Self::chances). `draw` is a random number from 0 up to but
+    /// not including 1.
+    ///
+    /// It is the first token at which the running total of the chances is above `draw`. If rounding
+    /// leaves none, it is the last token that has a chance.
+    pub fn choose(&self, logits: &[f64], draw: f64) -> usize {
+        let (mut total, mut chosen) = (0.0, 0);
+        for (token, chance) in self.chances(logits).into_iter().enumerate() {
+            if chance > 0.0 && total <= draw {
+                (total, chosen) = (total + chance, token);
+            }
+        }
+        chosen
+    }
+}
+
+/// The keys and values that each block of a [`Gpt`] has made of the tokens so far.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct KeyValueCache {
+    /// For each block, its keys and its values, each `[batch, heads, positions, size]`. Before any
+    /// token is read, the list is empty.
+    pub blocks: Vec<[Tensor; 2]>,
+    /// How many positions have been read.
+    pub positions: usize,
+}
+
+impl KeyValueCache {
+    /// Reads the next tokens, `[batch, count]`, and returns the logits that follow the last of them,
+    /// as `[batch, vocabulary]`. They are those that `model.forward` would give for all the tokens.
+    ///
+    /// Only the new tokens go through the layers. Their keys and values join those in `blocks`, and
+    /// `positions` grows by `count`, which is at least 1. All the tokens fit in the context.
+    ///
+    /// Call it under [`no_grad`](crate::tensor::no_grad), or the cache keeps every step's graph.
+    pub fn read(&mut self, model: &Gpt, ids: &Tensor) -> Tensor {
+        let mut x = model.embed(ids, self.positions);
+        let mut earlier = std::mem::take(&mut self.blocks).into_iter();
+        for block in &model.blocks {
+            let [queries, mut keys, mut values] =
+                block.attention.split_heads(&block.norm1.forward(&x));
+            if let Some([old_keys, old_values]) = earlier.next() {
+                keys = Tensor::cat(&[old_keys, keys], 2);
+                values = Tensor::cat(&[old_values, values], 2);
+            }
+            let gathered = queries.attention(&keys, &values, Mask::CausalAfter(self.positions));
+            x = block.feed_forward(&(x + block.attention.join_heads(&gathered)));
+            self.blocks.push([keys, values]);
+        }
+        self.positions += ids.shape()[1];
+        model.head.forward(&model.norm.forward(&x.select(1, -1)))
+    }
+}

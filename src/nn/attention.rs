@@ -1,0 +1,98 @@
+//! Self-attention with several heads.
+
+use super::init::uniform;
+use super::{Layer, Linear};
+use crate::module::{Module, Parameter};
+use crate::tensor::{Mask, Tensor};
+
+/// A layer in which each position of `[batch, positions, width]` gathers from the others.
+///
+/// Its parameters have the names and layout of PyTorch's layer of this name.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct MultiheadAttention {
+    /// From `width` numbers to three times as many: a position's query, then its key, then its value.
+    pub in_proj: Linear,
+    /// From the heads' results, side by side, to the output.
+    pub out_proj: Linear,
+    heads: usize,
+    mask: Mask,
+}
+
+impl MultiheadAttention {
+    /// A layer whose `heads` heads each work on `width / heads` numbers, begun as PyTorch's is.
+    ///
+    /// # Panics
+    ///
+    /// Unless `heads` divides `width`.
+    #[track_caller]
+    pub fn new(width: usize, heads: usize, mask: Mask) -> Self {
+        assert!(
+            heads > 0 && width > 0 && width.is_multiple_of(heads),
+            "cannot split a width of {width} among {heads} heads"
+        );
+        let zeros = |size: usize| Parameter::new(Tensor::zeros(size));
+        let mut out_proj = Linear::new(width, width);
+        out_proj.bias = zeros(width);
+        // Glorot's bound: √(6 / (inputs + outputs)).
+        let weight = uniform(&[3 * width, width], (1.5 / width as f64).sqrt());
+        let bias = zeros(3 * width);
+        Self {
+            in_proj: Linear { weight, bias },
+            out_proj,
+            heads,
+            mask,
+        }
+    }
+
+    /// The queries, the keys and the values for `input`, each `[batch, heads, positions, size]`.
+    ///
+    /// `input` is `[batch, positions, width]`, and `size` is `width / heads`. `in_proj` gives each
+    /// position three runs of `width` numbers, and in each run head `h` takes the `h`-th `size`.
+    pub fn split_heads(&self, input: &Tensor) -> [Tensor; 3] {
+        let (batch, positions) = (input.shape()[0], input.shape()[1]);
+        let shape = [
+            batch,
+            positions,
+            3,
+            self.heads,
+            input.shape()[2] / self.heads,
+        ];
+        let all = self.in_proj.forward(input).reshape(shape);
+        [0, 1, 2].map(|part| all.select(2, part).transpose(1, 2))
+    }
+
+    /// Turns the heads' results, `[batch, heads, positions, size]`, into `[batch, positions, width]`:
+    /// each position's results side by side, in the order of the heads, through `out_proj`.
+    pub fn join_heads(&self, results: &Tensor) -> Tensor {
+        let shape = results.shape();
+        let joined = [shape[0], shape[2], shape[1] * shape[3]];
+        self.out_proj
+            .forward(&results.transpose(1, 2).reshape(joined))
+    }
+}
+
+impl Module<Tensor> for MultiheadAttention {
+    fn own_parameters(&self) -> Vec<(String, Parameter<Tensor>)> {
+        vec![
+            ("in_proj_weight".into(), self.in_proj.weight.clone()),
+            ("in_proj_bias".into(), self.in_proj.bias.clone()),
+        ]
+    }
+
+    fn children(&self) -> Vec<(String, &dyn Module<Tensor>)> {
+        vec![("out_proj".into(), &self.out_proj)]
+    }
+}
+
+impl Layer for MultiheadAttention {
+    fn forward(&self, input: &Tensor) -> Tensor {
+        let (shape, width) = (input.shape(), self.out_proj.bias.value().size());
+        assert!(
+            matches!(*shape, [_, _, given] if given == width),
+            "cannot attend within {shape:?}: it must be [batch, positions, {width}]"
+        );
+        let [queries, keys, values] = self.split_heads(input);
+        self.join_heads(&queries.attention(&keys, &values, self.mask))
+    }
+}

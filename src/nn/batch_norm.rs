@@ -1,0 +1,90 @@
+//! Batch normalisation as a layer, which remembers what it saw in training.
+
+use super::Layer;
+use crate::define_module;
+use crate::module::{Buffer, Mode, ModeCell, Parameter};
+use crate::tensor::{Tensor, channel_moments, normalize_channels};
+
+define_module! {
+    /// Normalises each channel of `[batch, channels, more..]`. It stands for each of PyTorch's
+    /// `BatchNorm1d`, `BatchNorm2d` and `BatchNorm3d`.
+    #[derive(Debug)]
+    #[non_exhaustive]
+    pub struct BatchNorm {
+        /// `[channels]`, which start as ones.
+        pub weight: Parameter<Tensor>,
+        /// `[channels]`, which start as zeros.
+        pub bias: Parameter<Tensor>,
+        /// `[channels]`: a moving average of the batches' means, which starts as zeros.
+        pub running_mean: Buffer<Tensor>,
+        /// `[channels]`: a moving average of the batches' sample variances, which starts as ones.
+        pub running_var: Buffer<Tensor>,
+        // Nothing reads it, but PyTorch's files have it.
+        num_batches_tracked: Buffer<Tensor>,
+        /// The share of a moving average that each batch replaces: 0.1 unless changed.
+        pub momentum: f64,
+        /// What is added to the variance: 10⁻⁵ unless changed.
+        pub epsilon: f64,
+        mode: ModeCell,
+    }
+}
+
+impl BatchNorm {
+    /// A layer for inputs of `channels` channels.
+    #[track_caller]
+    pub fn new(channels: usize) -> Self {
+        Self {
+            weight: Parameter::new(Tensor::ones(channels)),
+            bias: Parameter::new(Tensor::zeros(channels)),
+            running_mean: Buffer::new(Tensor::zeros(channels)),
+            running_var: Buffer::new(Tensor::ones(channels)),
+            num_batches_tracked: Buffer::new(Tensor::from_vec(vec![0_i64], ())),
+            momentum: 0.1,
+            epsilon: 1e-5,
+            mode: ModeCell::default(),
+        }
+    }
+
+    /// `input`, which is not empty, through [`normalize_channels`] with this layer's numbers.
+    ///
+    /// In [`Mode::Eval`] it uses the running mean and variance, and changes nothing.
+    ///
+    /// In [`Mode::Train`] it uses the batch's own [`channel_moments`], and gradients flow through
+    /// them. Each running value then moves toward the batch's by `momentum` of the gap. For that
+    /// alone the variance is the sample's: it divides by one less than the count of a channel's
+    /// values, which is at least 2.
+    fn normalize(&self, input: &Tensor, mode: Mode) -> Tensor {
+        let (mut mean, mut variance) = (self.running_mean.value(), self.running_var.value());
+        if mode == Mode::Train {
+            let count = (input.size() / input.shape()[1]) as f64;
+            let blend =
+                |old: Tensor, new: Tensor| old * (1.0 - self.momentum) + new * self.momentum;
+            let own = channel_moments(input);
+            self.running_mean.set(blend(mean, own.0.detach()));
+            self.running_var
+                .set(blend(variance, own.1.detach() * (count / (count - 1.0))));
+            (mean, variance) = own;
+        }
+        let (weight, bias) = (self.weight.value(), self.bias.value());
+        normalize_channels(input, &mean, &variance, &weight, &bias, self.epsilon)
+    }
+}
+
+impl Layer for BatchNorm {
+    fn forward(&self, input: &Tensor) -> Tensor {
+        let mode = self.mode.get();
+        input.check_channels(
+            [&self.weight.value(), &self.bias.value()],
+            mode == Mode::Train,
+        );
+        if input.size() == 0 {
+            return input.clone();
+        }
+        let output = self.normalize(input, mode);
+        if mode == Mode::Train {
+            let count = self.num_batches_tracked.value();
+            self.num_batches_tracked.set(&count + count.ones_like());
+        }
+        output
+    }
+}

@@ -1,0 +1,52 @@
+//! The layer that silences elements at random.
+
+use super::Layer;
+use crate::define_module;
+use crate::module::{Mode, ModeCell};
+use crate::tensor::Tensor;
+
+define_module! {
+    /// A layer that zeroes some elements in training, so that a network cannot lean on any one.
+    #[derive(Debug)]
+    pub struct Dropout {
+        rate: f64,
+        mode: ModeCell,
+    }
+}
+
+impl Dropout {
+    /// A layer that drops each element with a chance of `rate`.
+    ///
+    /// # Panics
+    ///
+    /// Unless `rate` is from 0 to 1.
+    #[track_caller]
+    pub fn new(rate: f64) -> Self {
+        assert!(
+            (0.0..=1.0).contains(&rate),
+            "cannot drop elements at a rate of {rate}: it must be from 0 to 1"
+        );
+        let mode = ModeCell::default();
+        Self { rate, mode }
+    }
+}
+
+impl Layer for Dropout {
+    /// In [`Mode::Eval`], the input as it is. In [`Mode::Train`], each element by itself becomes 0
+    /// with a chance of `rate`, drawn afresh on each call from the seeded generator. The others are
+    /// scaled so that the expected output is the input.
+    ///
+    /// A rate of 0 keeps everything, and a rate of 1 gives zeros and zero gradients. The result has
+    /// the shape, type and device of `input`, and is made by tensor operations.
+    fn forward(&self, input: &Tensor) -> Tensor {
+        if self.mode.get() == Mode::Eval || self.rate == 0.0 {
+            return input.clone();
+        }
+        let gain = if self.rate < 1.0 {
+            (1.0 - self.rate).recip()
+        } else {
+            0.0
+        };
+        (input * gain).masked_fill(&input.rand_like().lt(self.rate), 0.0)
+    }
+}

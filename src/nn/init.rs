@@ -1,0 +1,19 @@
+//! Random starting values for parameters.
+
+use crate::module::Parameter;
+use crate::tensor::Tensor;
+
+/// A parameter drawn evenly from ±`bound`.
+#[track_caller]
+pub(super) fn uniform(shape: &[usize], bound: f64) -> Parameter<Tensor> {
+    Parameter::new((Tensor::rand(shape) * 2.0 - 1.0) * bound)
+}
+
+/// PyTorch's default for a layer whose outputs each see `inputs` numbers: ±1 / √`inputs`.
+#[track_caller]
+pub(super) fn by_fan_in(shape: &[usize], inputs: usize) -> Parameter<Tensor> {
+    match inputs {
+        0 => uniform(shape, 0.0),
+        _ => uniform(shape, (inputs as f64).sqrt().recip()),
+    }
+}

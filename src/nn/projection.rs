@@ -1,0 +1,38 @@
+//! The fully connected layer, without a bias.
+
+use super::Layer;
+use super::init::by_fan_in;
+use crate::define_module;
+use crate::module::Parameter;
+use crate::tensor::Tensor;
+
+define_module! {
+    /// A [`Linear`](super::Linear) layer with no bias: PyTorch's `Linear(.., bias=False)`.
+    #[derive(Debug)]
+    #[non_exhaustive]
+    pub struct Projection {
+        /// `[outputs, inputs]`.
+        pub weight: Parameter<Tensor>,
+    }
+}
+
+impl Projection {
+    /// A layer whose weights are drawn evenly from ±1 / √`inputs`.
+    #[track_caller]
+    pub fn new(inputs: usize, outputs: usize) -> Self {
+        let weight = by_fan_in(&[outputs, inputs], inputs);
+        Self { weight }
+    }
+
+    /// A layer that shares `weight` with whatever else holds it.
+    pub fn tied_to(weight: &Parameter<Tensor>) -> Self {
+        let weight = weight.clone();
+        Self { weight }
+    }
+}
+
+impl Layer for Projection {
+    fn forward(&self, input: &Tensor) -> Tensor {
+        input.matmul(&self.weight.value().transpose(0, 1))
+    }
+}

@@ -1,0 +1,158 @@
+//! Adam and AdamW, which give each number a step size of its own.
+
+use super::{Optimizer, checked, distinct, gradient};
+use crate::module::{Buffer, Parameter};
+use crate::tensor::{Gradients, Tensor, no_grad};
+use crate::tensor_ops::Device;
+
+#[derive(Debug)]
+struct Settings {
+    learning_rate: f64,
+    betas: [f64; 2],
+    epsilon: f64,
+    weight_decay: f64,
+    /// Whether decay shrinks the parameter directly, or joins the gradient.
+    decoupled: bool,
+}
+
+/// What is remembered of one parameter's gradients.
+#[derive(Debug)]
+struct Moments {
+    parameter: Parameter<Tensor>,
+    mean: Buffer<Tensor>,
+    mean_square: Buffer<Tensor>,
+    /// How often the parameter has moved. It is read at each step, so it stays on the CPU.
+    steps: Buffer<Tensor>,
+}
+
+impl Moments {
+    fn new(parameter: &Parameter<Tensor>) -> Self {
+        Self {
+            parameter: parameter.clone(),
+            mean: Buffer::new(parameter.value().zeros_like()),
+            mean_square: Buffer::new(parameter.value().zeros_like()),
+            steps: Buffer::new(Tensor::from_vec(vec![0_f64], ()).to_device(Device::Cpu)),
+        }
+    }
+
+    fn step(&self, mut grad: Tensor, settings: &Settings) {
+        let (rate, [first, second]) = (settings.learning_rate, settings.betas);
+        let mut value = self.parameter.value();
+        if settings.weight_decay > 0.0 && settings.decoupled {
+            value = value * (1.0 - rate * settings.weight_decay);
+        } else if settings.weight_decay > 0.0 {
+            grad = grad + &value * settings.weight_decay;
+        }
+        self.steps.set(self.steps.value() + 1.0);
+        self.mean
+            .set(self.mean.value() * first + &grad * (1.0 - first));
+        self.mean_square
+            .set(self.mean_square.value() * second + &grad * &grad * (1.0 - second));
+        // Both means began at 0, and have got only this share of the way to the truth.
+        let steps = self.steps.value().item();
+        let [first, second] = settings.betas.map(|beta| 1.0 - beta.powf(steps));
+        let spread = self.mean_square.value().sqrt() / second.sqrt() + settings.epsilon;
+        self.parameter
+            .set(value - self.mean.value() * (rate / first) / spread);
+    }
+
+    fn state(&self) -> [(Parameter<Tensor>, &'static str, Buffer<Tensor>); 3] {
+        let cells = [
+            ("exp_avg", &self.mean),
+            ("exp_avg_sq", &self.mean_square),
+            ("step", &self.steps),
+        ];
+        cells.map(|(name, cell)| (self.parameter.clone(), name, cell.clone()))
+    }
+}
+
+macro_rules! adam {
+    ($(#[$docs:meta])* $name:ident, decoupled: $decoupled:literal, decay: $decay:literal) => {
+        $(#[$docs])*
+        ///
+        /// The defaults are PyTorch's. Each setting panics if it is negative or not finite.
+        #[derive(Debug)]
+        #[must_use]
+        pub struct $name {
+            moments: Vec<Moments>,
+            settings: Settings,
+        }
+
+        impl $name {
+            /// An optimiser for `parameters`. One that is listed twice still moves once.
+            #[track_caller]
+            pub fn new(
+                parameters: impl IntoIterator<Item = Parameter<Tensor>>,
+                learning_rate: f64,
+            ) -> Self {
+                let moments = distinct(&Vec::from_iter(parameters)).map(Moments::new).collect();
+                let settings = Settings {
+                    learning_rate: checked("learning rate", learning_rate),
+                    betas: [0.9, 0.999],
+                    epsilon: 1e-8,
+                    weight_decay: $decay,
+                    decoupled: $decoupled,
+                };
+                Self { moments, settings }
+            }
+
+            /// Sets how much of the mean, and of the mean square, each step keeps. They are 0.9 and
+            /// 0.999 by default, and must be below 1.
+            #[track_caller]
+            pub fn betas(mut self, first: f64, second: f64) -> Self {
+                self.settings.betas = [checked("beta", first), checked("beta", second)];
+                let most = first.max(second);
+                assert!(most < 1.0, "cannot train at a beta of {most}: it must be below 1");
+                self
+            }
+
+            /// Sets what is added to the root mean square before dividing by it: 10⁻⁸ by default.
+            #[track_caller]
+            pub fn epsilon(mut self, epsilon: f64) -> Self {
+                self.settings.epsilon = checked("minimum divisor", epsilon);
+                self
+            }
+
+            #[doc = concat!("Sets the weight decay: ", $decay, " by default.")]
+            #[track_caller]
+            pub fn weight_decay(mut self, weight_decay: f64) -> Self {
+                self.settings.weight_decay = checked("weight decay", weight_decay);
+                self
+            }
+        }
+
+        impl Optimizer for $name {
+            fn step(&mut self, grads: &Gradients) {
+                for moments in &self.moments {
+                    if let Some(grad) = gradient(grads, &moments.parameter) {
+                        no_grad(|| moments.step(grad.clone(), &self.settings));
+                    }
+                }
+            }
+
+            fn learning_rate(&self) -> f64 {
+                self.settings.learning_rate
+            }
+
+            #[track_caller]
+            fn set_learning_rate(&mut self, learning_rate: f64) {
+                self.settings.learning_rate = checked("learning rate", learning_rate);
+            }
+
+            fn state(&self) -> Vec<(Parameter<Tensor>, &'static str, Buffer<Tensor>)> {
+                self.moments.iter().flat_map(Moments::state).collect()
+            }
+        }
+    };
+}
+
+adam! {
+    /// Moves each number by its recent mean gradient, over the root of its recent mean squared
+    /// gradient. Weight decay joins the gradient.
+    Adam, decoupled: false, decay: 0.0
+}
+
+adam! {
+    /// [`Adam`], but with weight decay that shrinks the parameters directly.
+    AdamW, decoupled: true, decay: 0.01
+}

@@ -1,0 +1,93 @@
+//! Attention: each query takes a weighted mean of the values, by how well it matches their keys.
+
+use super::Tensor;
+use super::operand::{common_shape, promote_all};
+
+/// Which keys each query may see.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Mask {
+    /// All of them.
+    None,
+    /// Query `i` sees keys `0..=i`. This is PyTorch's `is_causal`.
+    Causal,
+    /// The queries come after this many earlier positions, so query `i` sees keys `0..=i + earlier`.
+    CausalAfter(usize),
+}
+
+impl Mask {
+    /// How far past its own number a query sees, if there is a limit.
+    fn lead(self) -> Option<usize> {
+        match self {
+            Self::None => None,
+            Self::Causal => Some(0),
+            Self::CausalAfter(earlier) => Some(earlier.min(isize::MAX as usize)),
+        }
+    }
+}
+
+impl Tensor {
+    /// Scaled dot-product attention, with this tensor as the queries, `[.., queries, size]`.
+    ///
+    /// `keys` is `[.., keys, size]` and `values` is `[.., keys, outputs]`. The result is
+    /// `[.., queries, outputs]`, and the leading axes broadcast.
+    ///
+    /// ```
+    /// # use matchstick::prelude::*;
+    /// let (alike, values) = (Tensor::ones([2, 4]), Tensor::new([[10.], [20.]]));
+    /// assert_eq!(alike.attention(&alike, &values, Mask::Causal).to_vec::<f32>(), [10., 15.]);
+    /// ```
+    #[track_caller]
+    pub fn attention(&self, keys: &Tensor, values: &Tensor, mask: Mask) -> Tensor {
+        let [queries, keys, values] = promote_all("attend with", [self, keys, values]);
+        let batch = queries.check_keys(&keys);
+        let (k, v) = (keys.shape(), values.shape());
+        assert!(
+            v.len() >= 2 && k[k.len() - 2] == v[v.len() - 2],
+            "cannot attend to keys of {k:?} and values of {v:?}: each key needs a row of values"
+        );
+        common_shape("attend over batches of", &batch, &v[..v.len() - 2]);
+        weigh_keys(&queries, &keys, mask.lead()).matmul(&values)
+    }
+
+    /// The weight that [`attention`](Self::attention) gives each key, as `[.., queries, keys]`.
+    #[track_caller]
+    pub fn attention_weights(&self, keys: &Tensor, mask: Mask) -> Tensor {
+        let [queries, keys] = promote_all("attend with", [self, keys]);
+        queries.check_keys(&keys);
+        weigh_keys(&queries, &keys, mask.lead())
+    }
+
+    /// The batch axes of these queries and `keys` together, once it is known that they fit.
+    #[track_caller]
+    fn check_keys(&self, keys: &Tensor) -> Vec<usize> {
+        let (q, k) = (self.shape(), keys.shape());
+        assert!(
+            q.len() >= 2 && k.len() >= 2 && q.last() == k.last(),
+            "cannot match queries of {q:?} with keys of {k:?}: each needs two axes, the last equal"
+        );
+        common_shape(
+            "attend over batches of",
+            &q[..q.len() - 2],
+            &k[..k.len() - 2],
+        )
+    }
+}
+
+/// The weight of each key for each query: `[.., queries, keys]`, whose rows add up to 1.
+///
+/// `queries` is `[.., queries, size]` and `keys` is `[.., keys, size]`. The two counts may differ,
+/// and the leading axes broadcast. A score is the dot product of a query and a key, divided by
+/// √`size`, and the weights are the softmax of a query's scores. With `Some(lead)`, query `i` sees
+/// only keys `0..=i + lead`, and the others get exactly 0 however high or low any score is.
+///
+/// It is made by tensor operations, in the type and device of `queries`, so it needs no rule.
+fn weigh_keys(queries: &Tensor, keys: &Tensor, lead: Option<usize>) -> Tensor {
+    let size = queries.shape()[queries.dims() - 1] as f64;
+    let mut scores = (queries / size.sqrt()).matmul(&keys.transpose(-2, -1));
+    if let Some(lead) = lead {
+        let grid = Tensor::ones(&scores.shape()[scores.dims() - 2..]).to_device(scores.device());
+        scores = scores.masked_fill(&grid.tril(lead as isize).eq(0.0), f64::NEG_INFINITY);
+    }
+    scores.softmax(-1)
+}

@@ -1,0 +1,59 @@
+//! Layer normalisation of one row, fused: nothing is stored but the results.
+//!
+//! All the slices given to a function here are equally long, and not empty. None of these
+//! functions allocates.
+
+use num_traits::Float;
+
+/// The mean of `x`, and its *scale*, 1 / √(variance + `epsilon`).
+///
+/// The variance is the mean squared distance from the mean: it divides by the count. It is accurate
+/// even in f32, and when the mean is a thousand times the spread.
+pub fn mean_and_scale<T: Float>(x: &[T], epsilon: T) -> (T, T) {
+    let count = T::from(x.len()).expect("a length fits in a float");
+    let mean = x.iter().fold(T::zero(), |total, &x| total + x) / count;
+    let add_square = |total, &x: &T| total + (x - mean) * (x - mean);
+    let variance = x.iter().fold(T::zero(), add_square) / count;
+    (mean, (variance + epsilon).sqrt().recip())
+}
+
+/// Sets `output[i]` to `(x[i] − mean) × scale × weight[i] + bias[i]`, by [`mean_and_scale`].
+///
+/// `output` may hold anything beforehand.
+pub fn forward<T: Float>(x: &[T], weight: &[T], bias: &[T], epsilon: T, output: &mut [T]) {
+    let (mean, scale) = mean_and_scale(x, epsilon);
+    for i in 0..x.len() {
+        output[i] = (x[i] - mean) * scale * weight[i] + bias[i];
+    }
+}
+
+/// Where [`backward`] puts its results.
+#[derive(Debug)]
+pub struct RowGradients<'a, T> {
+    /// To be overwritten with the gradient for `x`.
+    pub x: &'a mut [T],
+    /// To have this row's gradient for the weight added to it, since all rows share the weight.
+    pub weight: &'a mut [T],
+    /// To have this row's gradient for the bias added to it.
+    pub bias: &'a mut [T],
+}
+
+/// The gradients for the inputs of [`forward`], given `grad`, which is that for its output.
+///
+/// The mean and the scale depend on `x`, and its gradient counts those paths too. The work grows
+/// with the row's length, and not with its square.
+pub fn backward<T: Float>(grad: &[T], x: &[T], weight: &[T], epsilon: T, out: RowGradients<T>) {
+    let count = T::from(x.len()).expect("a length fits in a float");
+    let (mean, scale) = mean_and_scale(x, epsilon);
+    let (mut total, mut along) = (T::zero(), T::zero());
+    for i in 0..x.len() {
+        let (normal, inner) = ((x[i] - mean) * scale, grad[i] * weight[i]);
+        (total, along) = (total + inner, along + inner * normal);
+        out.weight[i] = out.weight[i] + grad[i] * normal;
+        out.bias[i] = out.bias[i] + grad[i];
+    }
+    for i in 0..x.len() {
+        let normal = (x[i] - mean) * scale;
+        out.x[i] = (grad[i] * weight[i] - (total + normal * along) / count) * scale;
+    }
+}
