@@ -31,6 +31,8 @@ pub mod optim;
 
 pub mod data;
 
+pub mod store;
+
 pub mod models;
 
 #[doc(hidden)]

@@ -36,3 +36,16 @@ pub fn permutation(count: usize) -> Vec<usize> {
 pub(crate) fn with_generator<R>(draw: impl FnOnce(&mut Xoshiro256PlusPlus) -> R) -> R {
     GENERATOR.with_borrow_mut(draw)
 }
+
+/// The four words that decide all that this thread's generator will draw.
+pub(crate) fn generator_state() -> [u64; 4] {
+    // Serialising a generator is the one way that rand offers to look inside it.
+    let fields = with_generator(|generator| serde_json::json!(generator));
+    serde_json::from_value(fields["s"].clone()).expect("xoshiro's state is four words")
+}
+
+/// Takes this thread's generator back to a [`generator_state`].
+pub(crate) fn set_generator_state(words: [u64; 4]) {
+    let seed = std::array::from_fn(|i| words[i / 8].to_le_bytes()[i % 8]);
+    GENERATOR.set(Xoshiro256PlusPlus::from_seed(seed));
+}

@@ -229,7 +229,7 @@ impl<T: Copy> TensorData<T> {
         }
     }
 
-    pub(super) fn try_to_vec(&self) -> Result<Vec<T>, IndexingError> {
+    pub(crate) fn try_to_vec(&self) -> Result<Vec<T>, IndexingError> {
         let mut copy = reserve(&self.shape)?;
         match self.as_slice() {
             Some(elements) => copy.extend_from_slice(elements),

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use super::canvas::{Canvas, text_width};
 use super::labels::escape;
+use crate::store::replace_file;
 
 const MARGIN: f64 = 14.0;
 
@@ -60,14 +61,7 @@ impl Svg {
     ///
     /// If the folder does not exist, or the file cannot be written.
     pub fn save(&self, path: impl AsRef<Path>) -> io::Result<()> {
-        let path = path.as_ref();
-        let folder = path.parent().unwrap_or(Path::new("."));
-        // Made as any file is, since a temporary one is private to its owner.
-        let create = |path: &Path| std::fs::File::create_new(path);
-        let mut file = tempfile::Builder::new().make_in(folder, create)?;
-        file.write_all(self.to_string().as_bytes())?;
-        file.persist(path)?;
-        Ok(())
+        replace_file(path.as_ref(), |file| write!(file, "{self}"))
     }
 
     /// What stands in for a picture that cannot be drawn.

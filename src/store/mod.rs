@@ -1,0 +1,37 @@
+//! Tensors, models and checkpoints in files that PyTorch and NumPy can read.
+//!
+//! ```
+//! use matchstick::prelude::*;
+//! use matchstick::store;
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("model.safetensors");
+//! let (trained, fresh) = (Linear::new(2, 3), Linear::new(2, 3));
+//! store::save_model(&path, &trained)?;
+//! store::load_model(&path, &fresh)?;
+//! assert_eq!(fresh.bias.value().to_vec::<f32>(), trained.bias.value().to_vec::<f32>());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! **Saving** replaces a file whole or not at all, even if the program is killed. The folder must
+//! exist. A tensor may have any layout and be on any device.
+//!
+//! **Loading** puts tensors on the [current](crate::tensor_ops::Device::current) device. f16 and
+//! bf16 widen to f32, and every integer type but u8 becomes i64. What a header claims is checked
+//! against the file before any room is made for it.
+
+mod atomic;
+mod checkpoint;
+mod elements;
+mod error;
+mod npy;
+mod npy_header;
+mod npz;
+mod safetensors;
+
+pub use self::safetensors::{load_safetensors, save_safetensors};
+pub(crate) use atomic::replace_file;
+pub use checkpoint::{Notes, load_checkpoint, load_model, read_notes, save_checkpoint, save_model};
+pub use error::{Cause, StoreError};
+pub use npy::{load_npy, save_npy};
+pub use npz::{load_npz, save_npz, save_npz_deflated};

@@ -1,0 +1,151 @@
+//! The header of a `.npy` file: a magic string, a version, a length, and a Python dictionary.
+//!
+//! ```text
+//! {'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }
+//! ```
+//!
+//! The dictionary always has these three keys, so it takes no general parser of Python.
+
+use std::io::Read;
+
+use super::Cause;
+use super::elements::{ByteOrder, Encoding};
+use super::error::require;
+
+const MAGIC: &[u8] = b"\x93NUMPY";
+
+/// The longest dictionary that NumPy itself reads by default.
+const MAX_DICTIONARY_BYTES: u64 = 10_000;
+
+/// NumPy's codes: a letter for the kind, and then the size in bytes.
+const TYPES: [(&str, Encoding); 12] = [
+    ("b1", Encoding::BOOL),
+    ("u1", Encoding::U8),
+    ("u2", Encoding::U16),
+    ("u4", Encoding::U32),
+    ("u8", Encoding::U64),
+    ("i1", Encoding::I8),
+    ("i2", Encoding::I16),
+    ("i4", Encoding::I32),
+    ("i8", Encoding::I64),
+    ("f2", Encoding::F16),
+    ("f4", Encoding::F32),
+    ("f8", Encoding::F64),
+];
+
+pub(super) struct Header {
+    pub encoding: Encoding,
+    pub order: ByteOrder,
+    /// Whether the first axis varies fastest, and not the last.
+    pub fortran: bool,
+    pub shape: Vec<usize>,
+}
+
+/// The header of a little-endian, row-major array.
+pub(super) fn header_bytes(encoding: Encoding, shape: &[usize]) -> Vec<u8> {
+    let known = TYPES.iter().find(|(_, known)| *known == encoding);
+    let (code, _) = known.expect("NumPy has each of a tensor's types");
+    let order = if encoding.bitsize() == 8 { '|' } else { '<' };
+    let sizes = match shape {
+        [size] => format!("{size},"),
+        _ => Vec::from_iter(shape.iter().map(usize::to_string)).join(", "),
+    };
+    let text =
+        format!("{{'descr': '{order}{code}', 'fortran_order': False, 'shape': ({sizes}), }}");
+    // Ten bytes come before the text, and a newline after. The elements start at a multiple of 64.
+    let width = (text.len() + 11).next_multiple_of(64) - 11;
+    let text = format!("{text:width$}\n");
+    [
+        MAGIC,
+        &[1, 0],
+        &(text.len() as u16).to_le_bytes(),
+        text.as_bytes(),
+    ]
+    .concat()
+}
+
+pub(super) fn read_header(reader: &mut dyn Read) -> Result<Header, Cause> {
+    let mut next = |count: u64| {
+        let mut bytes = Vec::new();
+        reader.take(count).read_to_end(&mut bytes)?;
+        require!(
+            bytes.len() as u64 == count,
+            "it is cut short inside its header"
+        );
+        Ok(bytes)
+    };
+    require!(next(6)? == MAGIC, "it does not begin as a .npy file does");
+    let version = next(2)?;
+    let (major, minor) = (version[0], version[1]);
+    require!(
+        (1..=3).contains(&major) && minor == 0,
+        "version {major}.{minor} of the .npy format is not supported"
+    );
+    let length = next(if major == 1 { 2 } else { 4 })?;
+    let length = (length.iter().rev()).fold(0, |sum, &byte| sum * 256 + u64::from(byte));
+    require!(
+        length <= MAX_DICTIONARY_BYTES,
+        "its header of {length} bytes is past the limit of {MAX_DICTIONARY_BYTES}"
+    );
+    let text = String::from_utf8_lossy(&next(length)?).replace('"', "'");
+    require!(!text.contains("[("), "structured arrays are not supported");
+    let invalid = || Cause::Contents(format!("its header is not valid: {:?}", text.trim()));
+    let (descr, fortran, shape) = parse_dictionary(&text).ok_or_else(invalid)?;
+    let (order, encoding) = parse_type(descr)?;
+    Ok(Header {
+        encoding,
+        order,
+        fortran,
+        shape,
+    })
+}
+
+/// The values of `descr`, `fortran_order` and `shape`, which may come in any order.
+fn parse_dictionary(text: &str) -> Option<(&str, bool, Vec<usize>)> {
+    let mut rest = text.trim().strip_prefix('{')?.strip_suffix('}')?.trim();
+    let (mut descr, mut fortran, mut shape) = (None, None, None);
+    while !rest.is_empty() {
+        let (key, after) = rest.split_once(':')?;
+        // A tuple has commas of its own.
+        let end = match after.trim_start().starts_with('(') {
+            true => after.find(')')? + 1,
+            false => after.find(',').unwrap_or(after.len()),
+        };
+        match (key.trim(), after[..end].trim()) {
+            ("'descr'", value) => descr = value.strip_prefix('\'')?.strip_suffix('\''),
+            ("'fortran_order'", "True") => fortran = Some(true),
+            ("'fortran_order'", "False") => fortran = Some(false),
+            ("'shape'", value) => shape = parse_shape(value),
+            _ => return None,
+        }
+        rest = after[end..].trim_start_matches([',', ' ', '\n']);
+    }
+    Some((descr?, fortran?, shape?))
+}
+
+fn parse_shape(tuple: &str) -> Option<Vec<usize>> {
+    let sizes = tuple.strip_prefix('(')?.strip_suffix(')')?.trim();
+    // Python 2 put an L after a long integer.
+    let parse = |size: &str| size.trim().trim_end_matches('L').parse().ok();
+    sizes.split_terminator(',').map(parse).collect()
+}
+
+fn parse_type(descr: &str) -> Result<(ByteOrder, Encoding), Cause> {
+    let order = match descr.starts_with('>') {
+        true => ByteOrder::Big,
+        false => ByteOrder::Little,
+    };
+    let code = descr.strip_prefix(['<', '>', '|', '=']).unwrap_or(descr);
+    if let Some(&(_, encoding)) = TYPES.iter().find(|(known, _)| *known == code) {
+        return Ok((order, encoding));
+    }
+    let kind = match code.chars().next() {
+        Some('c') => " (complex numbers)",
+        Some('O') => " (Python objects)",
+        Some('S' | 'U') => " (text)",
+        _ => "",
+    };
+    Err(Cause::Contents(format!(
+        "the element type {descr:?}{kind} is not supported"
+    )))
+}
