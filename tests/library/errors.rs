@@ -204,3 +204,32 @@ fn results_too_large_for_memory() {
         }
     }
 }
+
+#[test]
+fn networks_that_do_not_fit() {
+    let (images, kernels) = (Tensor::ones([2, 4, 5, 5]), Tensor::ones([6, 4, 3, 3]));
+    let (plain, four, rows) = (ConvOptions::new(), Tensor::ones(4), Tensor::ones([3, 4]));
+    refused! {
+        images.conv2d(&kernels, plain.groups(2)) => "takes 8 channels, and the input has 4";
+        images.conv2d(&kernels, plain.groups(4)) => "6 outputs do not split into 4 groups";
+        images.conv2d(&kernels, plain.stride(0)) => "at least 1";
+        images.conv2d(&kernels, plain.dilation(3)) => "larger than the padded input";
+        images.conv2d(&kernels, plain.dilation(usize::MAX)) => "larger than the padded input";
+        images.conv2d(&kernels, plain.padding(usize::MAX)) => "pad";
+        images.conv2d(&kernels, plain.padding(1 << 24)) => "memory";
+        images.conv1d(&kernels, ConvOptions::new()) => "each needs 3 axes";
+        images.max_pool2d(6, 1, 0) => "larger than the padded input";
+        images.max_pool2d(usize::MAX, 1, usize::MAX / 2) => "pool";
+        images.avg_pool2d(2, 1, 2) => "at most half the window";
+        images.avg_pool2d(0, 1, 0) => "at least 1";
+        images.layer_norm(&four, &four, 1e-5) => "the shape of its last axes";
+        rows.narrow(0, 0, 1).batch_norm(&four, &four, 1e-5) => "more than one value";
+        rows.embedding(&Tensor::arange(0..4)) => "3";
+        rows.attention(&images, &images, Mask::None) => "the last equal";
+        rows.attention(&rows, &images, Mask::None) => "each key needs a row of values";
+        Conv2d::with_options(3, 4, 1, plain.groups(2)) => "into 2 groups";
+        MultiheadAttention::new(10, 3, Mask::None) => "among 3 heads";
+        Dropout::new(f64::NAN) => "from 0 to 1";
+        Adam::new([], 0.1).betas(0.9, 1.0) => "below 1";
+    }
+}

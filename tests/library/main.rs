@@ -4,6 +4,7 @@ mod autodiff;
 mod constructors;
 mod errors;
 mod kernels;
+mod layers;
 mod promotion;
 mod sample;
 mod scale;

@@ -2,6 +2,7 @@
 
 mod case;
 mod operations;
+mod training;
 
 use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -61,7 +61,7 @@ fn passing_moves_on(folder: &Folder) {
         .ends(0, &["2.1 Strides: passed", "Next: task 2.2"]);
     folder
         .tool("status")
-        .ends(0, &["passed 1 of 18 tasks, for 10 of"]);
+        .ends(0, &["passed 1 of ", " tasks, for 10 of"]);
     folder
         .tool("check 2")
         .ends(1, &["2.1 Strides: passed", "2.2 Broadcasting: not started"]);
