@@ -215,7 +215,7 @@ fn networks_that_do_not_fit() {
         images.conv2d(&kernels, plain.stride(0)) => "at least 1";
         images.conv2d(&kernels, plain.dilation(3)) => "larger than the padded input";
         images.conv2d(&kernels, plain.dilation(usize::MAX)) => "larger than the padded input";
-        images.conv2d(&kernels, plain.padding(usize::MAX)) => "pad";
+        images.conv2d(&kernels, plain.padding(usize::MAX)) => "too many elements";
         images.conv2d(&kernels, plain.padding(1 << 24)) => "memory";
         images.conv1d(&kernels, ConvOptions::new()) => "each needs 3 axes";
         images.max_pool2d(6, 1, 0) => "larger than the padded input";
