@@ -1,12 +1,19 @@
-//! Data sets: points in a plane, and images.
+//! Data sets: points in a plane, images, and sentences.
 
+mod columns;
+mod delimited;
 mod digits;
 mod error;
 mod idx;
 mod images;
 mod points;
+mod reviews;
+mod sentences;
+mod words;
 
 pub use error::DataError;
 pub use idx::{MAX_IDX_BYTES, read_idx};
 pub use images::{ImageData, ImageSet};
 pub use points::{Point, PointSet};
+pub use sentences::{Sentence, SentenceData};
+pub use words::{WordVocabulary, words};

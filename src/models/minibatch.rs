@@ -40,15 +40,26 @@ pub fn train_epoch(
     total / set.labels.size() as f64
 }
 
-/// The share of the images whose highest logit is their label's. It puts the model in evaluation mode.
-pub fn accuracy(model: &dyn Layer, set: &ImageSet) -> f64 {
-    const BATCH_SIZE: usize = 500;
+/// The model's `[count, classes]` logits for any number of images, with no graph. It puts the model
+/// in evaluation mode.
+///
+/// # Panics
+///
+/// If there are no images.
+pub fn logits(model: &dyn Layer, images: &Tensor) -> Tensor {
+    const BATCH_SIZE: usize = 250;
     model.eval();
-    let count = set.labels.size();
-    let right_from = |start: usize| {
-        let batch = |x: &Tensor| x.slice(0, start, start + BATCH_SIZE, 1);
-        let guesses = no_grad(|| model.forward(&batch(&set.images))).argmax(1);
-        guesses.eq(batch(&set.labels)).sum_all().item()
-    };
-    (0..count).step_by(BATCH_SIZE).map(right_from).sum::<f64>() / count as f64
+    let batch = |start| no_grad(|| model.forward(&images.slice(0, start, start + BATCH_SIZE, 1)));
+    let starts = (0..images.shape()[0]).step_by(BATCH_SIZE);
+    Tensor::cat(&starts.map(batch).collect::<Vec<_>>(), 0)
+}
+
+/// The share of the images whose highest logit is their label's. It puts the model in evaluation mode.
+///
+/// # Panics
+///
+/// If there are no images.
+pub fn accuracy(model: &dyn Layer, set: &ImageSet) -> f64 {
+    let guesses = logits(model, &set.images).argmax(1);
+    guesses.eq(&set.labels).sum_all().item() / set.labels.size() as f64
 }

@@ -1,0 +1,100 @@
+//! Each network, and how it is trained.
+
+use anyhow::{Result, ensure};
+use matchstick::data::{ImageData, ImageSet};
+use matchstick::models::{LeNet, ResNet, mlp, train_epoch};
+use matchstick::prelude::*;
+
+use crate::options::{Network, Options};
+
+/// The most numbers in a layer's weights, or in its output for a batch: 512 MiB of f32.
+const MAX_NUMBERS: usize = 1 << 27;
+
+/// A random network that suits the images, and its optimiser.
+pub fn build(options: &Options, data: &ImageData) -> Result<(Box<dyn Layer>, Box<dyn Optimizer>)> {
+    let [images, channels, height, width] = data.train.images.shape().try_into()?;
+    let (pixels, batch_size) = (channels * height * width, options.batch_size.min(images));
+    if let Some(hidden) = options.hidden {
+        ensure!(
+            hidden.saturating_mul(batch_size.max(pixels)) <= MAX_NUMBERS,
+            "--hidden {hidden} is too wide for batches of {batch_size} images of {pixels} pixels"
+        );
+        let model = mlp(pixels, hidden, data.classes);
+        let optimizer = Sgd::new(model.parameters(), options.learning_rate);
+        return Ok((Box::new(model), Box::new(optimizer)));
+    }
+    // A convolution copies each pixel once for every window that holds it.
+    ensure!(
+        (batch_size * pixels).saturating_mul(36) <= MAX_NUMBERS,
+        "--batch-size {batch_size} is too large for convolutions over {height} × {width} pixels"
+    );
+    let model: Box<dyn Layer> = if options.model == Network::Lenet {
+        ensure!(
+            height.min(width) >= LeNet::SMALLEST_SIDE,
+            "--model lenet needs {} pixels a side, and these images are {height} × {width}",
+            LeNet::SMALLEST_SIDE
+        );
+        Box::new(LeNet::new([channels, height, width], data.classes))
+    } else {
+        // Batch norm needs two numbers a channel, and the last block leaves one of a small image.
+        ensure!(
+            height.max(width) > 8 || (batch_size > 1 && images % batch_size != 1),
+            "--batch-size {batch_size} leaves a batch of one image, and {height} × {width} is too small to normalise alone"
+        );
+        Box::new(ResNet::new(channels, data.classes))
+    };
+    let optimizer = AdamW::new(model.parameters(), options.learning_rate);
+    Ok((model, Box::new(optimizer)))
+}
+
+/// Trains for the epoch numbered `epoch`, from 0, and returns its mean loss.
+///
+/// The rate falls in a straight line: by epochs for SGD, and by steps for AdamW, after a warm-up.
+pub fn train(
+    options: &Options,
+    model: &dyn Layer,
+    optimizer: &mut dyn Optimizer,
+    set: &ImageSet,
+    epoch: usize,
+) -> f64 {
+    let (peak, batch_size) = (options.learning_rate, options.batch_size);
+    if options.model == Network::Mlp {
+        optimizer.set_learning_rate(RateSchedule::linear(peak, options.epochs).rate(epoch));
+        return train_epoch(model, optimizer, set, batch_size);
+    }
+    let batches = set.labels.size().div_ceil(batch_size);
+    let steps = options.epochs * batches;
+    let mut scheduled = Scheduled {
+        optimizer,
+        schedule: RateSchedule::linear(peak, steps).warmup(steps / 20),
+        step: epoch * batches,
+    };
+    train_epoch(model, &mut scheduled, set, batch_size)
+}
+
+/// An optimiser that takes its rate from a schedule before each step.
+struct Scheduled<'a> {
+    optimizer: &'a mut dyn Optimizer,
+    schedule: RateSchedule,
+    step: usize,
+}
+
+impl Optimizer for Scheduled<'_> {
+    fn step(&mut self, grads: &Gradients) {
+        self.optimizer.set_learning_rate(self.learning_rate());
+        self.optimizer.step(grads);
+        self.step += 1;
+    }
+
+    fn learning_rate(&self) -> f64 {
+        self.schedule.rate(self.step)
+    }
+
+    fn set_learning_rate(&mut self, learning_rate: f64) {
+        self.schedule = RateSchedule::constant(learning_rate);
+    }
+
+    fn state(&self) -> Vec<(Parameter<Tensor>, &'static str, Buffer<Tensor>)> {
+        self.optimizer.state()
+    }
+}
