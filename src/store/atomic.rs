@@ -24,11 +24,16 @@ pub(crate) fn replace_file<E: From<io::Error>>(
         Err(error) => return Err(error.into()),
     };
     // Made as any file is, since a temporary one is private to its owner.
-    let create = |path: &Path| File::create_new(path);
-    let file = (tempfile::Builder::new()
+    let create = |path: &Path| {
+        File::create_new(path).map_err(|error| match error.kind() {
+            ErrorKind::NotFound => io::Error::new(error.kind(), "its folder does not exist"),
+            _ => error,
+        })
+    };
+    let file = tempfile::Builder::new()
         .prefix("matchstick-")
-        .suffix(".partial"))
-    .make_in(path.parent().unwrap_or(Path::new(".")), create)?;
+        .suffix(".partial")
+        .make_in(path.parent().unwrap_or(Path::new(".")), create)?;
     if let Some(permissions) = permissions {
         file.as_file().set_permissions(permissions)?;
     }
