@@ -1,7 +1,12 @@
 //! A transformer that predicts the next token, laid out as GPT-2 is (Radford and others, 2019).
+//!
+//! Each step is made by layers and tensor operations, so gradients flow through it, and it works in
+//! the model's element type and on its device.
 
 use crate::define_module;
-use crate::nn::{Embedding, Field, Layer, LayerNorm, Linear, MultiheadAttention, Projection};
+use crate::nn::{
+    Embedding, Field, Layer, LayerNorm, Linear, MultiheadAttention, Projection, cross_entropy,
+};
 use crate::tensor::{Mask, Tensor};
 
 /// The sizes of a [`Gpt`].
@@ -136,18 +141,17 @@ impl Gpt {
     /// `ids` is `[batch, positions]`. Its first column is at position `first`, and its last is
     /// inside the context. Gradients flow to both tables.
     pub fn embed(&self, ids: &Tensor, first: usize) -> Tensor {
-        self.token.forward(ids)
-            + self
-                .position
-                .weight
-                .value()
-                .narrow(0, first, ids.shape()[1])
+        let table = self.position.weight.value();
+        self.token.forward(ids) + table.narrow(0, first, ids.shape()[1])
     }
 
     /// The logits for `ids`, which begin at position 0 and fit in the context: their
     /// [`embed`](Self::embed)ding goes through each block, then `norm`, then `head`.
     fn logits(&self, ids: &Tensor) -> Tensor {
-        let x = (self.blocks.iter()).fold(self.embed(ids, 0), |x, block| block.forward(&x));
+        let mut x = self.embed(ids, 0);
+        for block in &self.blocks {
+            x = block.forward(&x);
+        }
         self.head.forward(&self.norm.forward(&x))
     }
 
@@ -156,14 +160,10 @@ impl Gpt {
     ///
     /// There are from 2 tokens to one more than the context. The result has rank 0, and is tracked.
     pub fn loss(&self, text: &Tensor) -> Tensor {
-        use crate::nn::cross_entropy;
-
         let logits = self.forward(&text.slice(1, 0, -1, 1));
         let next = text.slice(1, 1, usize::MAX, 1).reshape(-1);
-        cross_entropy(
-            &logits.reshape([next.size(), self.config.vocabulary]),
-            &next,
-        )
+        let rows = logits.reshape([next.size(), self.config.vocabulary]);
+        cross_entropy(&rows, &next)
     }
 
     /// For each block, where its heads look: `[batch, heads, queries, keys]`.

@@ -16,13 +16,15 @@ impl Gpt {
     /// | `lm_head` | `head` |
     ///
     /// A name may begin with `transformer.`. The weights of the four `c_` layers are stored as
-    /// `[inputs, outputs]`. The head is tied to the token table, so `lm_head.weight` is usually left
-    /// out. `h.N.attn.bias` and `h.N.attn.masked_bias` are masks and not weights, and are ignored.
+    /// `[inputs, outputs]`. The head is tied to the token table, so the two are one parameter, and
+    /// a checkpoint may hold either or both. `h.N.attn.bias` and `h.N.attn.masked_bias` are masks
+    /// and not weights, and are ignored.
     ///
     /// # Errors
     ///
     /// That of [`load_state_dict`](Model::load_state_dict), if any other entry is missing, extra or
-    /// misshapen.
+    /// misshapen, or if the head differs from the token table. It gives the names that the model
+    /// uses. No name or shape in the checkpoint causes a panic.
     pub fn from_gpt2(config: GptConfig, checkpoint: &StateDict) -> Result<Self, StateError> {
         const RENAMED: [(&str, &str); 11] = [
             ("wte.", "token."),
@@ -42,21 +44,20 @@ impl Gpt {
             if stored.ends_with(".attn.bias") || stored.ends_with(".attn.masked_bias") {
                 continue;
             }
-            let mut name = stored.trim_start_matches("transformer.").to_owned();
+            let mut name = stored
+                .strip_prefix("transformer.")
+                .unwrap_or(stored)
+                .to_owned();
             for (theirs, ours) in RENAMED {
                 if theirs.starts_with('.') || name.starts_with(theirs) {
                     name = name.replacen(theirs, ours, 1);
                 }
             }
-            let transposed = stored.contains(".c_") && tensor.dims() == 2;
-            state.insert(
-                name,
-                if transposed {
-                    tensor.transpose(0, 1)
-                } else {
-                    tensor.clone()
-                },
-            );
+            let value = match stored.contains(".c_") && tensor.dims() == 2 {
+                true => tensor.transpose(0, 1),
+                false => tensor.clone(),
+            };
+            state.insert(name, value);
         }
         let mut model = Gpt::new(config);
         model.head = Projection::tied_to(&model.token.weight);

@@ -51,30 +51,24 @@ impl Sampler {
     /// earlier counts as higher. Their chances are the softmax of the logits divided by the
     /// temperature, however small that is. At a temperature of 0, the highest has it all.
     ///
-    /// At least one logit is finite, and the others may be −∞. There may be 50,000 of them.
+    /// At least one logit is finite, and the others may be −∞. None is NaN or +∞. There may be
+    /// 50,000 of them.
     pub fn chances(&self, logits: &[f64]) -> Vec<f64> {
-        let count = if self.temperature == 0.0 {
-            1
-        } else {
-            self.top_k.min(logits.len())
+        let (count, temperature) = match self.temperature {
+            0.0 => (1, 1.0),
+            temperature => (self.top_k.min(logits.len()), temperature),
         };
         let mut order: Vec<usize> = (0..logits.len()).collect();
-        // Adding 0 turns −0 into 0, which `total_cmp` would rank apart.
-        let higher = |&a: &usize, &b: &usize| {
-            (logits[b] + 0.0)
-                .total_cmp(&(logits[a] + 0.0))
+        order.select_nth_unstable_by(count - 1, |&a, &b| {
+            let by_logit = logits[b].partial_cmp(&logits[a]);
+            by_logit
+                .expect("cannot sample: a logit is NaN")
                 .then(a.cmp(&b))
-        };
-        order.select_nth_unstable_by(count - 1, higher);
-        let kept = &order[..count];
-        let top = kept
-            .iter()
-            .map(|&token| logits[token])
-            .fold(f64::MIN, f64::max);
+        });
+        let top = logits.iter().copied().fold(f64::NEG_INFINITY, f64::max);
         let mut weights = vec![0.0; logits.len()];
-        for &token in kept {
-            weights[token] =
-                ((logits[token] - top) / self.temperature.max(f64::MIN_POSITIVE)).exp();
+        for &token in &order[..count] {
+            weights[token] = ((logits[token] - top) / temperature).exp();
         }
         let total: f64 = weights.iter().sum();
         weights.into_iter().map(|weight| weight / total).collect()
@@ -86,13 +80,15 @@ impl Sampler {
     /// It is the first token at which the running total of the chances is above `draw`. If rounding
     /// leaves none, it is the last token that has a chance.
     pub fn choose(&self, logits: &[f64], draw: f64) -> usize {
-        let (mut total, mut chosen) = (0.0, 0);
-        for (token, chance) in self.chances(logits).into_iter().enumerate() {
-            if chance > 0.0 && total <= draw {
-                (total, chosen) = (total + chance, token);
+        let (chances, mut total) = (self.chances(logits), 0.0);
+        for (token, chance) in chances.iter().enumerate() {
+            total += chance;
+            if total > draw {
+                return token;
             }
         }
-        chosen
+        let last = chances.iter().rposition(|&chance| chance > 0.0);
+        last.expect("cannot sample: no token has a chance")
     }
 }
 
@@ -111,8 +107,8 @@ impl KeyValueCache {
     /// Reads the next tokens, `[batch, count]`, and returns the logits that follow the last of them,
     /// as `[batch, vocabulary]`. They are those that `model.forward` would give for all the tokens.
     ///
-    /// Only the new tokens go through the layers. Their keys and values join those in `blocks`, and
-    /// `positions` grows by `count`, which is at least 1. All the tokens fit in the context.
+    /// Only the new tokens go through the layers. Their keys and values go after those in `blocks`,
+    /// and `positions` grows by `count`, which is at least 1. All the tokens fit in the context.
     ///
     /// Call it under [`no_grad`](crate::tensor::no_grad), or the cache keeps every step's graph.
     pub fn read(&mut self, model: &Gpt, ids: &Tensor) -> Tensor {

@@ -49,21 +49,18 @@ impl MultiheadAttention {
     ///
     /// `input` is `[batch, positions, width]`, and `size` is `width / heads`. `in_proj` gives each
     /// position three runs of `width` numbers, and in each run head `h` takes the `h`-th `size`.
+    /// Gradients flow to `input` and to `in_proj`.
     pub fn split_heads(&self, input: &Tensor) -> [Tensor; 3] {
         let (batch, positions) = (input.shape()[0], input.shape()[1]);
-        let shape = [
-            batch,
-            positions,
-            3,
-            self.heads,
-            input.shape()[2] / self.heads,
-        ];
+        let size = input.shape()[2] / self.heads;
+        let shape = [batch, positions, 3, self.heads, size];
         let all = self.in_proj.forward(input).reshape(shape);
         [0, 1, 2].map(|part| all.select(2, part).transpose(1, 2))
     }
 
     /// Turns the heads' results, `[batch, heads, positions, size]`, into `[batch, positions, width]`:
     /// each position's results side by side, in the order of the heads, through `out_proj`.
+    /// Gradients flow to `results` and to `out_proj`.
     pub fn join_heads(&self, results: &Tensor) -> Tensor {
         let shape = results.shape();
         let joined = [shape[0], shape[2], shape[1] * shape[3]];

@@ -16,12 +16,12 @@ pub enum Mask {
 }
 
 impl Mask {
-    /// How far past its own number a query sees, if there is a limit.
-    fn lead(self) -> Option<usize> {
+    /// How far past its own number a query sees among `keys`, if there is a limit.
+    fn lead(self, keys: &Tensor) -> Option<usize> {
         match self {
             Self::None => None,
             Self::Causal => Some(0),
-            Self::CausalAfter(earlier) => Some(earlier.min(isize::MAX as usize)),
+            Self::CausalAfter(earlier) => Some(earlier.min(keys.shape()[keys.dims() - 2])),
         }
     }
 }
@@ -47,7 +47,7 @@ impl Tensor {
             "cannot attend to keys of {k:?} and values of {v:?}: each key needs a row of values"
         );
         common_shape("attend over batches of", &batch, &v[..v.len() - 2]);
-        weigh_keys(&queries, &keys, mask.lead()).matmul(&values)
+        weigh_keys(&queries, &keys, mask.lead(&keys)).matmul(&values)
     }
 
     /// The weight that [`attention`](Self::attention) gives each key, as `[.., queries, keys]`.
@@ -55,7 +55,7 @@ impl Tensor {
     pub fn attention_weights(&self, keys: &Tensor, mask: Mask) -> Tensor {
         let [queries, keys] = promote_all("attend with", [self, keys]);
         queries.check_keys(&keys);
-        weigh_keys(&queries, &keys, mask.lead())
+        weigh_keys(&queries, &keys, mask.lead(&keys))
     }
 
     /// The batch axes of these queries and `keys` together, once it is known that they fit.
@@ -79,7 +79,7 @@ impl Tensor {
 /// `queries` is `[.., queries, size]` and `keys` is `[.., keys, size]`. The two counts may differ,
 /// and the leading axes broadcast. A score is the dot product of a query and a key, divided by
 /// √`size`, and the weights are the softmax of a query's scores. With `Some(lead)`, query `i` sees
-/// only keys `0..=i + lead`, and the others get exactly 0 however high or low any score is.
+/// only keys `0..=i + lead`, and the others get exactly 0 however high or low the finite scores are.
 ///
 /// It is made by tensor operations, in the type and device of `queries`, so it needs no rule.
 fn weigh_keys(queries: &Tensor, keys: &Tensor, lead: Option<usize>) -> Tensor {

@@ -1,14 +1,14 @@
 //! Layer normalisation of one row, fused: nothing is stored but the results.
 //!
 //! All the slices given to a function here are equally long, and not empty. None of these
-//! functions allocates.
+//! functions needs to allocate, and the work of each grows with the row's length, not its square.
 
 use num_traits::Float;
 
 /// The mean of `x`, and its *scale*, 1 / √(variance + `epsilon`).
 ///
-/// The variance is the mean squared distance from the mean: it divides by the count. It is accurate
-/// even in f32, and when the mean is a thousand times the spread.
+/// The variance is the mean squared distance from the mean: it divides by the count. It keeps three
+/// digits even when the mean is a thousand times the spread in f32, or a billion times in f64.
 pub fn mean_and_scale<T: Float>(x: &[T], epsilon: T) -> (T, T) {
     let count = T::from(x.len()).expect("a length fits in a float");
     let mean = x.iter().fold(T::zero(), |total, &x| total + x) / count;
@@ -40,8 +40,8 @@ pub struct RowGradients<'a, T> {
 
 /// The gradients for the inputs of [`forward`], given `grad`, which is that for its output.
 ///
-/// The mean and the scale depend on `x`, and its gradient counts those paths too. The work grows
-/// with the row's length, and not with its square.
+/// The mean and the scale depend on `x`, and its gradient counts those paths too. `out.x` may hold
+/// anything beforehand, and the other two hold the totals of earlier rows.
 pub fn backward<T: Float>(grad: &[T], x: &[T], weight: &[T], epsilon: T, out: RowGradients<T>) {
     let count = T::from(x.len()).expect("a length fits in a float");
     let (mean, scale) = mean_and_scale(x, epsilon);

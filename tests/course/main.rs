@@ -20,3 +20,8 @@ mod task2_4;
 mod task2_5;
 mod task2_6;
 mod task2_7;
+mod task5_2;
+mod task5_3;
+mod task5_4;
+mod task5_5;
+mod task5_6;

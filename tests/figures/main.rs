@@ -6,6 +6,7 @@ mod module0;
 mod module1;
 mod module2;
 mod module2_autodiff;
+mod module5_transformer;
 mod viz;
 
 use std::collections::BTreeSet;
@@ -25,6 +26,7 @@ fn the_book_has_the_figures_that_the_code_draws() {
         module1::figures(),
         module2::figures(),
         module2_autodiff::figures(),
+        module5_transformer::figures(),
     ];
     for (name, picture) in figures.into_iter().flatten() {
         let (file, text) = (format!("{name}.svg"), picture.to_string());

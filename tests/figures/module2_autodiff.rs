@@ -16,7 +16,7 @@ pub fn figures() -> Vec<(&'static str, Svg)> {
 }
 
 /// The elements to two decimal places, coloured by `group`.
-fn table(x: &Tensor, group: impl Fn(&[usize]) -> Option<usize>) -> Svg {
+pub fn table(x: &Tensor, group: impl Fn(&[usize]) -> Option<usize>) -> Svg {
     let round = |value: f64| (value * 100.0).round() / 100.0 + 0.0;
     let rounded = x.to_vec().into_iter().map(round).collect();
     viz::grid(

@@ -13,6 +13,7 @@ mod store;
 mod tensor_data;
 mod threads;
 mod training;
+mod transformer;
 
 use matchstick::prelude::Device;
 use proptest::test_runner::{Config, RngSeed};

@@ -11,6 +11,7 @@ pub mod layouts;
 mod property;
 pub mod scalars;
 pub mod tensors;
+pub mod transformer;
 
 pub use digits::expect_digits;
 pub use expect::{expect, expect_all_close, expect_close, expect_eq, expect_panic};

@@ -1,0 +1,10 @@
+//! Mistake: takes the variance as E[x²] − E[x]²
+//! Message: subtract the mean before you square
+
+pub fn mean_and_scale<T: Float>(x: &[T], epsilon: T) -> (T, T) {
+    let count = T::from(x.len()).expect("a length fits in a float");
+    let mean = x.iter().fold(T::zero(), |total, &x| total + x) / count;
+    let add_square = |total, &x: &T| total + x * x;
+    let variance = x.iter().fold(T::zero(), add_square) / count - mean * mean;
+    (mean, (variance + epsilon).sqrt().recip())
+}

@@ -1,0 +1,22 @@
+//! Mistake: reads this row's sums from the shared gradients
+//! Message: hold earlier rows too
+
+pub fn backward<T: Float>(grad: &[T], x: &[T], weight: &[T], epsilon: T, out: RowGradients<T>) {
+    let count = T::from(x.len()).expect("a length fits in a float");
+    let (mean, scale) = mean_and_scale(x, epsilon);
+    let (mut total, mut along) = (T::zero(), T::zero());
+    for i in 0..x.len() {
+        let (normal, inner) = ((x[i] - mean) * scale, grad[i] * weight[i]);
+
+        out.weight[i] = out.weight[i] + grad[i] * normal;
+        out.bias[i] = out.bias[i] + grad[i];
+        (total, along) = (
+            total + out.bias[i] * weight[i],
+            along + out.weight[i] * weight[i],
+        );
+    }
+    for i in 0..x.len() {
+        let normal = (x[i] - mean) * scale;
+        out.x[i] = (grad[i] * weight[i] - (total + normal * along) / count) * scale;
+    }
+}

@@ -1,0 +1,12 @@
+//! Mistake: divides by the size
+//! Message: and not by the size
+
+fn weigh_keys(queries: &Tensor, keys: &Tensor, lead: Option<usize>) -> Tensor {
+    let size = queries.shape()[queries.dims() - 1] as f64;
+    let mut scores = (queries / size).matmul(&keys.transpose(-2, -1));
+    if let Some(lead) = lead {
+        let grid = Tensor::ones(&scores.shape()[scores.dims() - 2..]).to_device(scores.device());
+        scores = scores.masked_fill(&grid.tril(lead as isize).eq(0.0), f64::NEG_INFINITY);
+    }
+    scores.softmax(-1)
+}

@@ -1,0 +1,12 @@
+//! Mistake: treats every lead as 0
+//! Message: 0 to i + lead
+
+fn weigh_keys(queries: &Tensor, keys: &Tensor, lead: Option<usize>) -> Tensor {
+    let size = queries.shape()[queries.dims() - 1] as f64;
+    let mut scores = (queries / size.sqrt()).matmul(&keys.transpose(-2, -1));
+    if let Some(lead) = lead {
+        let grid = Tensor::ones(&scores.shape()[scores.dims() - 2..]).to_device(scores.device());
+        scores = scores.masked_fill(&grid.tril(0).eq(0.0), f64::NEG_INFINITY);
+    }
+    scores.softmax(-1)
+}

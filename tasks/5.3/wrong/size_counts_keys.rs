@@ -1,0 +1,12 @@
+//! Mistake: scales by the number of keys
+//! Message: the length of one query
+
+fn weigh_keys(queries: &Tensor, keys: &Tensor, lead: Option<usize>) -> Tensor {
+    let size = keys.shape()[keys.dims() - 2] as f64;
+    let mut scores = (queries / size.sqrt()).matmul(&keys.transpose(-2, -1));
+    if let Some(lead) = lead {
+        let grid = Tensor::ones(&scores.shape()[scores.dims() - 2..]).to_device(scores.device());
+        scores = scores.masked_fill(&grid.tril(lead as isize).eq(0.0), f64::NEG_INFINITY);
+    }
+    scores.softmax(-1)
+}

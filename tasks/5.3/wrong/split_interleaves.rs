@@ -1,0 +1,12 @@
+//! Mistake: deals the columns out to the heads in turn
+//! Message: one after another
+
+impl MultiheadAttention {
+    pub fn split_heads(&self, input: &Tensor) -> [Tensor; 3] {
+        let (batch, positions) = (input.shape()[0], input.shape()[1]);
+        let size = input.shape()[2] / self.heads;
+        let shape = [batch, positions, 3, size, self.heads];
+        let all = self.in_proj.forward(input).reshape(shape);
+        [0, 1, 2].map(|part| all.select(2, part).permute([0, 3, 1, 2]))
+    }
+}

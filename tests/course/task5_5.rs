@@ -1,0 +1,372 @@
+//! Task 5.5: choosing a token, and the key-value cache.
+//!
+//! The logits here are logarithms of whole numbers, so that the right chances are fractions. The
+//! cache is compared with the model of task 5.4, which reads all the tokens at once.
+
+use matchstick::models::{Gpt, KeyValueCache, Sampler};
+use matchstick::prelude::*;
+use proptest::collection::vec;
+
+use crate::support::tensors::{array, expect_tensor, resembles};
+use crate::support::transformer::{some_ids, tiny_gpt};
+use crate::support::{expect, expect_all_close, expect_eq, for_all, grade, suspect};
+
+const NEVER: f64 = f64::NEG_INFINITY;
+
+fn logarithms(odds: &[u32]) -> Vec<f64> {
+    odds.iter().map(|&odds| f64::from(odds).ln()).collect()
+}
+
+/// Fails unless the chances are in the proportions `odds`, and exactly 0 where those are.
+fn check_chances(sampler: Sampler, logits: &[f64], odds: &[u32]) {
+    let (got, total) = (sampler.chances(logits), f64::from(odds.iter().sum::<u32>()));
+    let expected: Vec<f64> = odds.iter().map(|&odds| f64::from(odds) / total).collect();
+    suspect(
+        (got.iter().sum::<f64>() - 1.0).abs() > 1e-6,
+        "the chances do not add up to 1: divide by the total of those that are kept",
+    );
+    let what = format!(
+        "for {sampler:?} and logits that begin {:?},\nthe list of chances",
+        &logits[..logits.len().min(8)]
+    );
+    expect_all_close(&what, &got, &expected, 1e-10);
+    if odds
+        .iter()
+        .zip(&got)
+        .any(|(&odds, &got)| odds == 0 && got != 0.0)
+    {
+        expect_eq(what, got, expected);
+    }
+}
+
+#[test]
+fn chances_are_a_softmax() {
+    grade(
+        "chances: at a temperature of 1 they are the softmax of the logits, in the tokens' own order",
+        || {
+            for_all("exp(logits)", vec(1..20_u32, 1..=6), |odds| {
+                check_chances(Sampler::new(1.0), &logarithms(&odds), &odds);
+            });
+        },
+    );
+}
+
+#[test]
+fn temperature_divides_the_logits() {
+    grade(
+        "chances: divide the logits by the temperature, before taking exponentials",
+        || {
+            check_chances(Sampler::new(0.5), &logarithms(&[2, 1, 3]), &[4, 1, 9]);
+            check_chances(
+                Sampler::new(2.0),
+                &logarithms(&[4, 25, 1, 9]),
+                &[2, 5, 1, 3],
+            );
+        },
+    );
+}
+
+#[test]
+fn a_temperature_of_zero_is_greedy() {
+    grade(
+        "chances: a temperature of 0 is a case of its own, where the first of the highest logits has it all",
+        || {
+            check_chances(Sampler::greedy(), &[1.0, 3.0, 2.0], &[0, 1, 0]);
+            check_chances(Sampler::greedy().top_k(2), &[-3.0, NEVER, -2.0], &[0, 0, 1]);
+            check_chances(Sampler::greedy(), &[1.0, 3.0, 3.0, 2.0], &[0, 1, 0, 0]);
+        },
+    );
+}
+
+#[test]
+fn chances_do_not_overflow() {
+    grade(
+        "chances: subtract the highest logit first, even if it is negative, and only then divide by the temperature",
+        || {
+            for shift in [2000.0, -2000.0] {
+                check_chances(
+                    Sampler::new(1.0),
+                    &[shift, NEVER, shift + 3_f64.ln()],
+                    &[1, 0, 3],
+                );
+            }
+            check_chances(Sampler::new(1e-307), &[90.0, 100.0, -100.0], &[0, 1, 0]);
+        },
+    );
+}
+
+#[test]
+fn a_small_temperature_is_not_zero() {
+    grade(
+        "chances: only a temperature of exactly 0 is greedy, so use no threshold or epsilon",
+        || {
+            check_chances(Sampler::new(1e-30), &[0.0, 1e-30 * 3_f64.ln()], &[1, 3]);
+        },
+    );
+}
+
+#[test]
+fn top_k_keeps_the_highest() {
+    grade(
+        "chances: the `top_k` highest logits keep a chance, and all the others get exactly 0",
+        || {
+            let logits = logarithms(&[2, 7, 1, 4, 3]);
+            check_chances(Sampler::new(1.0).top_k(2), &logits, &[0, 7, 0, 4, 0]);
+            check_chances(Sampler::new(0.5).top_k(3), &logits, &[0, 49, 0, 16, 9]);
+            check_chances(Sampler::new(1.0).top_k(1), &logits, &[0, 1, 0, 0, 0]);
+            check_chances(Sampler::new(1.0).top_k(9), &logits, &[2, 7, 1, 4, 3]);
+            check_chances(Sampler::new(1.0).top_k(2), &[NEVER, 0.0, NEVER], &[0, 1, 0]);
+            check_chances(Sampler::new(1e30).top_k(2), &logits, &[0, 1, 0, 1, 0]);
+        },
+    );
+}
+
+#[test]
+fn top_k_breaks_ties_toward_the_earlier() {
+    grade(
+        "chances: exactly `top_k` tokens are kept, and of equal logits the earlier counts as higher",
+        || {
+            for_all(
+                "(exp(logits), top_k)",
+                (vec(1..4_u32, 1..=60), 1..40_usize),
+                |(odds, top_k)| {
+                    let kept = |token: usize| {
+                        let beats = |&other: &usize| (odds[other], token) > (odds[token], other);
+                        u32::from((0..odds.len()).filter(beats).count() < top_k) * odds[token]
+                    };
+                    let kept: Vec<u32> = (0..odds.len()).map(kept).collect();
+                    check_chances(Sampler::new(1.0).top_k(top_k), &logarithms(&odds), &kept);
+                },
+            );
+        },
+    );
+}
+
+#[test]
+fn chances_of_a_real_vocabulary() {
+    grade(
+        "chances: there may be 50,000 logits, so sort or select once",
+        || {
+            let odds: Vec<u32> = (0..50_000).map(|token| token * 7919 % 50_000 + 1).collect();
+            let kept: Vec<u32> = odds
+                .iter()
+                .map(|&odds| if odds > 49_960 { odds } else { 0 })
+                .collect();
+            check_chances(Sampler::new(1.0).top_k(40), &logarithms(&odds), &kept);
+            check_chances(Sampler::new(1.0), &logarithms(&odds), &odds);
+        },
+    );
+}
+
+fn check_choice(sampler: Sampler, logits: &[f64], draw: f64, expected: usize) {
+    let what = format_args!(
+        "with chances of {:?} and a draw of {draw}, the token",
+        sampler.chances(logits)
+    );
+    expect_eq(what, sampler.choose(logits, draw), expected);
+}
+
+#[test]
+fn choose_follows_the_running_total() {
+    grade(
+        "choose: compare `draw` with the running total of `self.chances`, in the tokens' own order",
+        || {
+            let logits = logarithms(&[2, 1, 4, 3]);
+            for (tenths, token) in [0, 0, 1, 2, 2, 2, 2, 3, 3, 3].into_iter().enumerate() {
+                check_choice(
+                    Sampler::new(1.0),
+                    &logits,
+                    (tenths as f64 + 0.5) / 10.0,
+                    token,
+                );
+            }
+            check_choice(Sampler::new(0.5).top_k(2), &logits, 0.63, 2);
+            check_choice(Sampler::new(0.5).top_k(2), &logits, 0.65, 3);
+            check_choice(Sampler::greedy(), &logits, 0.99, 2);
+        },
+    );
+}
+
+#[test]
+fn choose_on_a_boundary() {
+    grade(
+        "choose: the total must be above `draw`, and not equal to it, or a draw of 0 picks a token with no chance",
+        || {
+            let (sampler, logits) = (Sampler::new(1.0), [NEVER, 0.0, NEVER, 0.0]);
+            check_choice(sampler, &logits, 0.0, 1);
+            check_choice(sampler, &logits, sampler.chances(&logits)[1], 3);
+        },
+    );
+}
+
+#[test]
+fn choose_when_rounding_leaves_a_gap() {
+    grade(
+        "choose: the total may end just short of 1, and then the last token that has a chance is chosen",
+        || {
+            for count in 1..40 {
+                let logits = [vec![0.0; count], vec![NEVER; 2]].concat();
+                check_choice(Sampler::new(1.0), &logits, 1_f64.next_down(), count - 1);
+            }
+        },
+    );
+}
+
+/// The keys and the values that each block makes when it is given all of `ids` at once.
+fn all_at_once(model: &Gpt, ids: &Tensor) -> Vec<[Tensor; 2]> {
+    let (mut x, mut made) = (model.embed(ids, 0), Vec::new());
+    for block in &model.blocks {
+        let [_, keys, values] = block.attention.split_heads(&block.norm1.forward(&x));
+        made.push([keys, values]);
+        x = block.forward(&x);
+    }
+    made
+}
+
+/// Reads `counts` tokens at a time, and checks the cache and the logits after each read.
+fn check_reads(model: &Gpt, counts: &[usize]) {
+    let ids = some_ids(8).to_device(model.norm.bias.value().device());
+    let (mut cache, mut read) = (KeyValueCache::default(), 0);
+    for (step, &count) in counts.iter().enumerate() {
+        let (new, all) = (ids.narrow(1, read, count), ids.narrow(1, 0, read + count));
+        let logits = no_grad(|| cache.read(model, &new));
+        let after = format!("after reading {:?} tokens", &counts[..=step]);
+        suspect(
+            cache.positions != read + count,
+            "`positions` must grow by the number of new tokens, once for each read",
+        );
+        expect_eq(
+            format_args!("{after}, `positions`"),
+            cache.positions,
+            read + count,
+        );
+        suspect(
+            cache.blocks.len() != model.blocks.len(),
+            "`blocks` holds one entry for each block, however many reads there were",
+        );
+        expect_eq(
+            format_args!("{after}, the length of `blocks`"),
+            cache.blocks.len(),
+            model.blocks.len(),
+        );
+        for (block, expected) in all_at_once(model, &all).iter().enumerate() {
+            for (part, name) in ["keys", "values"].into_iter().enumerate() {
+                let (got, expected) = (&cache.blocks[block][part], &expected[part]);
+                let placed = got.shape() == expected.shape();
+                suspect(
+                    placed
+                        && read > 0
+                        && resembles(
+                            &got.narrow(2, read, count),
+                            &array(&all_at_once(model, &new)[0][part]),
+                        ),
+                    "the position restarts at 0: the new tokens come after those already read",
+                );
+                suspect(
+                    !placed
+                        || read > 0
+                            && !resembles(
+                                &got.narrow(2, 0, read),
+                                &array(&expected.narrow(2, 0, read)),
+                            ),
+                    "each block keeps its own old keys and values, with the new ones after them along axis 2",
+                );
+                expect_tensor(
+                    format_args!("{after}, the cache of block {block}'s {name}"),
+                    got,
+                    &array(expected),
+                );
+            }
+        }
+        let expected = model.forward(&all).select(1, -1);
+        suspect(
+            !resembles(&logits, &array(&expected))
+                && (read == 0 || count == 1)
+                && model.blocks.len() > 1
+                || logits.shape() != expected.shape(),
+            "the cache is right, so look at the end: the last position alone goes through `norm` and `head`",
+        );
+        expect_tensor(
+            format_args!("{after}, the logits"),
+            &logits,
+            &array(&expected),
+        );
+        read += count;
+    }
+}
+
+#[test]
+fn read_a_first_token() {
+    grade(
+        "read does what a block does: `norm1`, the heads, attention, a sum with `x`, and `feed_forward`",
+        || {
+            check_reads(&tiny_gpt(3), &[1]);
+        },
+    );
+}
+
+#[test]
+fn read_a_whole_prompt() {
+    grade(
+        "read: tokens that are read together still need a causal mask",
+        || check_reads(&tiny_gpt(3), &[5]),
+    );
+}
+
+#[test]
+fn read_one_token_at_a_time() {
+    grade(
+        "read: a new token attends to all the old keys and its own, but `Mask::Causal` would show it only the first",
+        || check_reads(&tiny_gpt(3), &[1; 8]),
+    );
+}
+
+#[test]
+fn read_several_tokens_at_a_time() {
+    grade(
+        "read: new query i sees every old key, and the new keys up to its own, which is `Mask::CausalAfter` of the old count",
+        || {
+            for layers in [3, 1, 0] {
+                check_reads(&tiny_gpt(layers), &[3, 2, 1, 2]);
+                check_reads(&tiny_gpt(layers), &[1, 7]);
+            }
+        },
+    );
+}
+
+#[test]
+fn read_in_f32_on_another_device() {
+    grade(
+        "read: a tensor that you make is f32 and on the default device, and none is needed",
+        || {
+            let model = tiny_gpt(2);
+            model.set_device(Device::Naive);
+            check_reads(&model, &[2, 1]);
+            model.set_dtype(DType::F32);
+            check_reads(&model, &[2, 1]);
+        },
+    );
+}
+
+#[test]
+fn generation_follows_the_model() {
+    grade(
+        "generation needs all three functions, so look at the tests above",
+        || {
+            let (model, mut tokens) = (tiny_gpt(2), vec![3_i64, 1]);
+            let generation = model.generate(&tokens, Sampler::new(5.0).top_k(2));
+            for token in generation.expect("the prompt fits").take(7) {
+                let logits = model.forward(&Tensor::from_vec(tokens.clone(), [1, tokens.len()]));
+                let logits = logits.select(1, -1).to_vec::<f64>();
+                let higher = logits
+                    .iter()
+                    .filter(|&&logit| logit > logits[token as usize]);
+                expect(
+                    higher.count() < 2,
+                    format_args!("{token} followed {tokens:?}, but is not among the top 2"),
+                );
+                tokens.push(token);
+            }
+        },
+    );
+}

@@ -1,0 +1,320 @@
+//! Task 5.6: loading a GPT-2 checkpoint.
+//!
+//! The checkpoints here have the names and the layout of the real one, and tiny sizes.
+
+use matchstick::models::{Gpt, GptConfig, Sampler};
+use matchstick::nn::StateDict;
+use matchstick::prelude::*;
+
+use crate::support::tensors::{array, expect_tensor, resembles};
+use crate::support::transformer::{expect_recorded, pattern, some_ids, tiny_config};
+use crate::support::{expect, expect_eq, grade, suspect};
+
+fn stored(name: &str, shape: &[usize]) -> (String, Tensor) {
+    (name.to_owned(), pattern(name, shape).to_dtype(DType::F32))
+}
+
+/// The weights of a GPT-2, and nothing else.
+fn checkpoint(config: GptConfig) -> StateDict {
+    let width = config.width;
+    let mut state = StateDict::from([
+        stored("wte.weight", &[config.vocabulary, width]),
+        stored("wpe.weight", &[config.context, width]),
+        stored("ln_f.weight", &[width]),
+        stored("ln_f.bias", &[width]),
+    ]);
+    let layers: [(&str, &[usize]); 6] = [
+        ("ln_1", &[width]),
+        ("ln_2", &[width]),
+        ("attn.c_attn", &[width, 3 * width]),
+        ("attn.c_proj", &[width, width]),
+        ("mlp.c_fc", &[width, 4 * width]),
+        ("mlp.c_proj", &[4 * width, width]),
+    ];
+    for block in 0..config.layers {
+        for (layer, shape) in layers {
+            state.extend([
+                stored(&format!("h.{block}.{layer}.weight"), shape),
+                stored(
+                    &format!("h.{block}.{layer}.bias"),
+                    &shape[shape.len() - 1..],
+                ),
+            ]);
+        }
+    }
+    state
+}
+
+fn load(config: GptConfig, checkpoint: &StateDict) -> Gpt {
+    let model = Gpt::from_gpt2(config, checkpoint);
+    if let Err(error) = &model {
+        let says = |words: &str| error.faults().iter().any(|fault| fault.contains(words));
+        suspect(
+            says("head.weight is missing"),
+            "the head is not tied: before loading, make it share the token table's parameter",
+        );
+        suspect(
+            says("has shape"),
+            "the weights of the four `c_` layers must be transposed, and nothing else",
+        );
+        suspect(
+            says("in_proj_bias is missing") && !says("is extra"),
+            "`c_attn.bias` also ends in `attn.bias`, but it is a weight and not a mask",
+        );
+        expect(
+            false,
+            format_args!("a good checkpoint is refused, because {error}"),
+        );
+    }
+    let model = model.expect("it loaded");
+    expect_eq("the model's config", model.config(), config);
+    model
+}
+
+/// Fails unless each parameter of the model that `given` loads into holds its own entry.
+fn check_entries(config: GptConfig, given: &StateDict) {
+    let (model, entries) = (load(config, given), checkpoint(config));
+    let check = |name: &str, parameter: &Parameter<Tensor>, turned: bool| {
+        let (got, entry) = (parameter.value(), array(&entries[name]));
+        let [expected, other] = match turned {
+            true => [entry.t().to_owned(), entry],
+            false => [entry.clone(), entry.t().to_owned()],
+        };
+        suspect(
+            !resembles(&got, &expected) && resembles(&got, &other),
+            "this matrix is the wrong way round: a reshape is not a transpose, and only its name \
+             can tell you whether a square matrix needs one",
+        );
+        expect_tensor(
+            format_args!("the parameter loaded from {name}"),
+            &got,
+            &expected,
+        );
+    };
+    let check_layer = |name: &str, weight, bias, turned| {
+        check(&format!("{name}.weight"), weight, turned);
+        check(&format!("{name}.bias"), bias, false);
+    };
+    check("wte.weight", &model.token.weight, false);
+    check("wpe.weight", &model.position.weight, false);
+    check_layer("ln_f", &model.norm.weight, &model.norm.bias, false);
+    for (number, block) in model.blocks.iter().enumerate() {
+        for (name, norm) in [("ln_1", &block.norm1), ("ln_2", &block.norm2)] {
+            check_layer(
+                &format!("h.{number}.{name}"),
+                &norm.weight,
+                &norm.bias,
+                false,
+            );
+        }
+        for (name, layer) in [
+            ("attn.c_attn", &block.attention.in_proj),
+            ("attn.c_proj", &block.attention.out_proj),
+            ("mlp.c_fc", &block.up),
+            ("mlp.c_proj", &block.down),
+        ] {
+            check_layer(
+                &format!("h.{number}.{name}"),
+                &layer.weight,
+                &layer.bias,
+                true,
+            );
+        }
+    }
+    suspect(
+        true,
+        "the head is not tied: a copy of the table would drift away from it in training, so share the parameter itself",
+    );
+    expect(
+        model.head.weight.id() == model.token.weight.id(),
+        "the head and the token table are two parameters",
+    );
+}
+
+#[test]
+fn a_model_with_no_blocks() {
+    grade(
+        "`wte`, `wpe` and `ln_f` only need new names, and an error from loading must be returned",
+        || {
+            check_entries(tiny_config(0), &checkpoint(tiny_config(0)));
+        },
+    );
+}
+
+#[test]
+fn a_model_with_one_block() {
+    grade(
+        "compare the names with the table in the doc comment: `c_proj` is in it twice",
+        || {
+            check_entries(tiny_config(1), &checkpoint(tiny_config(1)));
+        },
+    );
+}
+
+#[test]
+fn twelve_blocks_and_square_tables() {
+    grade(
+        "a block's number may have two digits, and there are `config.layers` blocks",
+        || {
+            let mut config = tiny_config(12);
+            (config.vocabulary, config.context, config.epsilon) = (6, 6, 1e-3);
+            check_entries(config, &checkpoint(config));
+        },
+    );
+}
+
+fn prefixed(checkpoint: StateDict) -> StateDict {
+    let entries = checkpoint.into_iter();
+    entries
+        .map(|(name, tensor)| (format!("transformer.{name}"), tensor))
+        .collect()
+}
+
+#[test]
+fn names_may_have_a_prefix() {
+    grade("a name may begin with `transformer.`", || {
+        check_entries(tiny_config(2), &prefixed(checkpoint(tiny_config(2))));
+    });
+}
+
+#[test]
+fn masks_are_ignored() {
+    grade(
+        "`h.N.attn.bias` and `h.N.attn.masked_bias` are masks, and must be left out",
+        || {
+            let mut state = checkpoint(tiny_config(2));
+            for block in 0..2 {
+                state.extend([
+                    stored(&format!("h.{block}.attn.bias"), &[1, 1, 8, 8]),
+                    stored(&format!("h.{block}.attn.masked_bias"), &[]),
+                ]);
+            }
+            check_entries(tiny_config(2), &state);
+            check_entries(tiny_config(2), &prefixed(state));
+        },
+    );
+}
+
+#[test]
+fn the_table_may_come_as_the_head() {
+    grade(
+        "`lm_head` is `head`: rename it like the rest, and `load_state_dict` accepts either name of a tied parameter",
+        || {
+            let mut state = prefixed(checkpoint(tiny_config(1)));
+            state.insert(
+                "lm_head.weight".into(),
+                state["transformer.wte.weight"].clone(),
+            );
+            check_entries(tiny_config(1), &state);
+            state.remove("transformer.wte.weight");
+            check_entries(tiny_config(1), &state);
+        },
+    );
+}
+
+/// Fails unless a checkpoint of one block, without `removed` and with `added`, gives an error with
+/// one fault for each of those.
+fn check_refused(removed: &[&str], added: &[(&str, &[usize])]) {
+    let mut state = checkpoint(tiny_config(1));
+    state.retain(|name, _| !removed.contains(&name.as_str()));
+    state.extend(added.iter().map(|(name, shape)| stored(name, shape)));
+    let what = format!("a checkpoint without {removed:?} and with {added:?}");
+    match Gpt::from_gpt2(tiny_config(1), &state) {
+        Ok(_) => expect(false, format_args!("{what} is accepted")),
+        Err(error) => {
+            let what = format_args!("for {what}, {error}\nThe number of faults");
+            expect_eq(what, error.faults().len(), removed.len() + added.len());
+        }
+    }
+}
+
+#[test]
+fn missing_entries_are_an_error() {
+    grade(
+        "leave it to `load_state_dict` to find what is missing, and return its error with `?`",
+        || {
+            check_refused(&["h.0.mlp.c_fc.bias"], &[]);
+            check_refused(&["wte.weight", "h.0.attn.c_attn.weight", "ln_f.bias"], &[]);
+        },
+    );
+}
+
+#[test]
+fn extra_entries_are_an_error() {
+    grade(
+        "pass on a name that you do not know, so that `load_state_dict` can report it",
+        || {
+            check_refused(&[], &[("score.weight", &[2, 6])]);
+            check_refused(
+                &[],
+                &[("h.1.ln_1.weight", &[6]), ("h.0.mlp.gate.bias", &[6])],
+            );
+            check_refused(&[], &[("h.0.attn.rotary", &[1, 1, 8, 8])]);
+            for name in ["", "h", "h.0", "h.x.ln_1.weight", "é"] {
+                check_refused(&[], &[(name, &[6])]);
+            }
+        },
+    );
+}
+
+#[test]
+fn misshapen_entries_are_an_error() {
+    grade(
+        "a bad file must give an error and not a panic, so transpose only what has two axes, and reshape nothing",
+        || {
+            check_refused(
+                &[],
+                &[("h.0.mlp.c_fc.weight", &[24, 6]), ("wpe.weight", &[9, 6])],
+            );
+            check_refused(
+                &[],
+                &[
+                    ("h.0.mlp.c_fc.weight", &[144]),
+                    ("h.0.attn.c_proj.weight", &[]),
+                ],
+            );
+        },
+    );
+}
+
+#[test]
+fn a_head_of_its_own_is_an_error() {
+    grade(
+        "an `lm_head.weight` that differs from `wte.weight` cannot be tied: pass both on, and loading reports it",
+        || {
+            check_refused(&[], &[("lm_head.weight", &[7, 6])]);
+        },
+    );
+}
+
+#[test]
+fn the_model_agrees_with_transformers() {
+    grade(
+        "if the tests above pass, then the weights are in place: look at tasks 5.2 to 5.5",
+        || {
+            let model = load(tiny_config(2), &checkpoint(tiny_config(2)));
+            // Recorded from `transformers.GPT2LMHeadModel`, given the same checkpoint.
+            let recorded = [
+                -0.635273, 2.268529, -0.388774, -0.790209, 0.699637, -0.631972, -0.701600,
+                -1.648166, 1.990995, -0.258685, -0.788150, 0.935303, -0.935640, 0.261615,
+                -0.674391, 1.561573, -1.081663, -0.418279, 0.919713, -1.291941, -0.325550,
+                -0.698793, 2.230627, -0.398004, -0.784322, 0.720992, -0.688761, -0.630234,
+                -1.792939, 2.509405, 0.021570, -0.907668, 1.022205, -0.663320, 0.252803, -1.126644,
+                2.110538, -0.624506, -0.619391, 1.040953, -1.116159, -0.092594,
+            ];
+            expect_recorded(
+                "the logits",
+                &model.forward(&some_ids(3)),
+                &[2, 3, 7],
+                &recorded,
+            );
+            let generation = model.generate(&[0, 0], Sampler::greedy());
+            let tokens: Vec<i64> = generation.expect("the prompt fits").take(6).collect();
+            expect_eq(
+                "the greedy continuation of [0, 0]",
+                tokens,
+                [1, 1, 1, 1, 1, 1],
+            );
+        },
+    );
+}

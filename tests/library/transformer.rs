@@ -1,0 +1,103 @@
+//! The given code around a GPT: its prompts, its long runs, its maps and its refusals.
+
+use matchstick::models::{Gpt, GptConfig, PromptError, Sampler};
+use matchstick::prelude::*;
+
+fn model(context: usize) -> Gpt {
+    manual_seed(0);
+    let mut config = GptConfig::small(11);
+    (config.context, config.width, config.heads, config.layers) = (context, 12, 3, 2);
+    let model = Gpt::new(config);
+    model.set_dtype(DType::F64);
+    model
+}
+
+fn likeliest(model: &Gpt, tokens: &[i64]) -> i64 {
+    let logits = model.forward(&Tensor::from_vec(tokens.to_vec(), [1, tokens.len()]));
+    logits.select(1, -1).argmax(1).item() as i64
+}
+
+#[test]
+fn a_bad_prompt_is_refused() {
+    let model = model(4);
+    let error = |prompt: &[i64]| model.generate(prompt, Sampler::greedy()).err();
+    let (tokens, context) = (5, 4);
+    assert_eq!(error(&[]), Some(PromptError::Empty));
+    assert_eq!(
+        error(&[0; 5]),
+        Some(PromptError::TooLong { tokens, context })
+    );
+    assert_eq!(error(&[0, 11]), Some(PromptError::UnknownToken(11)));
+    assert_eq!(error(&[-1]), Some(PromptError::UnknownToken(-1)));
+    assert_eq!(error(&[10; 4]), None);
+}
+
+#[test]
+fn generation_forgets_the_older_half_of_a_full_context() {
+    // The longest prompt is read in several pieces.
+    for (context, prompt) in [(1, 1), (2, 1), (7, 3), (8, 8), (150, 140)] {
+        let model = model(context);
+        let mut tokens: Vec<i64> = (0..prompt).map(|i| i * i % 11).collect();
+        for token in model.generate(&tokens, Sampler::greedy()).unwrap().take(20) {
+            assert_eq!(token, likeliest(&model, &tokens), "after {tokens:?}");
+            tokens.push(token);
+            if tokens.len() > context {
+                tokens = tokens.split_off(tokens.len() - context.div_ceil(2));
+            }
+        }
+    }
+}
+
+#[test]
+fn a_seed_decides_what_is_sampled() {
+    let model = model(8);
+    let sample = |seed| -> Vec<i64> {
+        manual_seed(seed);
+        model
+            .generate(&[1], Sampler::new(1.0))
+            .unwrap()
+            .take(30)
+            .collect()
+    };
+    assert_eq!(sample(1), sample(1));
+    assert_ne!(sample(1), sample(2));
+}
+
+#[test]
+fn the_attention_maps_are_the_weights_that_each_block_uses() {
+    let (model, ids) = (model(8), Tensor::randint(0..11, [2, 5]));
+    let (maps, mut x) = (model.attention_maps(&ids), model.embed(&ids, 0));
+    assert_eq!(maps.len(), 2);
+    for (block, map) in model.blocks.iter().zip(maps) {
+        let normal = block.norm1.forward(&x);
+        let [_, _, values] = block.attention.split_heads(&normal);
+        let error =
+            block.attention.join_heads(&map.matmul(&values)) - block.attention.forward(&normal);
+        assert!(error.abs().sum_all().item() < 1e-10);
+        x = block.forward(&x);
+    }
+}
+
+#[test]
+fn the_greatest_lead_hides_nothing() {
+    let x = Tensor::new([[1., 0.], [2., 1.], [0., 3.]]);
+    let weights = |mask| x.attention_weights(&x, mask).to_vec::<f32>();
+    assert_eq!(weights(Mask::CausalAfter(usize::MAX)), weights(Mask::None));
+}
+
+#[test]
+fn zeros_of_either_sign_are_a_tie() {
+    assert_eq!(Sampler::greedy().chances(&[-0.0, 0.0]), [1.0, 0.0]);
+}
+
+#[test]
+#[should_panic(expected = "a logit is NaN")]
+fn no_token_is_drawn_from_a_model_that_has_diverged() {
+    Sampler::new(1.0).choose(&[0.0, f64::NAN, 1.0], 0.5);
+}
+
+#[test]
+#[should_panic(expected = "the context holds 4 positions")]
+fn ids_past_the_context_are_refused() {
+    model(4).forward(&Tensor::randint(0..11, [1, 5]));
+}
