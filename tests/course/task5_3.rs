@@ -185,32 +185,6 @@ fn a_lead_shows_more_keys() {
 }
 
 #[test]
-fn hidden_keys_get_nothing_whatever_the_scores() {
-    grade(
-        "weigh_keys: only −∞ is below every score, and it must be put in before the softmax, or a \
-         hidden key can crowd out the rest",
-        || {
-            let keys = Tensor::new([[-f32::MAX], [-f32::MAX], [f32::MAX]]);
-            expect_tensor(
-                "with the lowest f32 for two scores, and the highest for the third, the causal weights",
-                &Tensor::ones([3, 1]).attention_weights(&keys, Mask::Causal),
-                &array![[1., 0., 0.], [0.5, 0.5, 0.], [0., 0., 1.]].into_dyn(),
-            );
-            let [queries, keys] = example(4, 4);
-            for (index, &weight) in
-                array(&queries.attention_weights(&keys, Mask::Causal)).indexed_iter()
-            {
-                let problem = format_args!(
-                    "the hidden weight at {:?} is {weight}, and not 0",
-                    index.slice()
-                );
-                expect(index[1] <= index[0] || weight == 0.0, problem);
-            }
-        },
-    );
-}
-
-#[test]
 fn weights_in_f64_and_on_another_device() {
     grade(
         "weigh_keys: a new tensor is on the default device, and `ones` is f32, so move the mask \
@@ -227,6 +201,34 @@ fn weights_in_f64_and_on_another_device() {
                     (DType::F64, device),
                 );
                 expect_tensor("the weights", &got, &expected);
+            }
+        },
+    );
+}
+
+#[test]
+fn hidden_keys_get_nothing_whatever_the_scores() {
+    grade(
+        "weigh_keys: only −∞ is below every score, and it must be put in before the softmax, or a \
+         hidden key can crowd out the rest",
+        || {
+            for (dtype, most) in [(DType::F32, f32::MAX.into()), (DType::F64, f64::MAX)] {
+                let keys = Tensor::from_vec(vec![-most, -most, most], [3, 1]).to_dtype(dtype);
+                expect_tensor(
+                    format_args!("with scores of -{most:e}, -{most:e} and {most:e}, the weights"),
+                    &keys.ones_like().attention_weights(&keys, Mask::Causal),
+                    &array![[1., 0., 0.], [0.5, 0.5, 0.], [0., 0., 1.]].into_dyn(),
+                );
+            }
+            let [queries, keys] = example(4, 4);
+            for (index, &weight) in
+                array(&queries.attention_weights(&keys, Mask::Causal)).indexed_iter()
+            {
+                let problem = format_args!(
+                    "the hidden weight at {:?} is {weight}, and not 0",
+                    index.slice()
+                );
+                expect(index[1] <= index[0] || weight == 0.0, problem);
             }
         },
     );
