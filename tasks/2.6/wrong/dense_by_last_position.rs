@@ -8,5 +8,5 @@ pub fn is_dense(shape: &[usize], strides: &[usize]) -> bool {
     let last: usize = (0..shape.len())
         .map(|axis| (shape[axis] - 1) * strides[axis])
         .sum();
-    last + 1 == shape.iter().product()
+    last + 1 == shape.iter().product::<usize>()
 }
