@@ -104,6 +104,10 @@ fn a_block_adds_to_its_input() {
             let (block, x) = block_and_input();
             silence(&block.down);
             silence(&block.attention.out_proj);
+            suspect(
+                resembles(&block.forward(&x), &array(&(&x + block.norm1.bias.value()))),
+                "`norm1` comes before `attention`, and not after it",
+            );
             expect_tensor(
                 "when both branches give 0, the block's output",
                 &block.forward(&x),

@@ -280,10 +280,7 @@ fn check_reads(model: &Gpt, counts: &[usize]) {
         }
         let expected = model.forward(&all).select(1, -1);
         suspect(
-            !resembles(&logits, &array(&expected))
-                && (read == 0 || count == 1)
-                && model.blocks.len() > 1
-                || logits.shape() != expected.shape(),
+            !resembles(&logits, &array(&expected)) || logits.shape() != expected.shape(),
             "the cache is right, so look at the end: the last position alone goes through `norm` and `head`",
         );
         expect_tensor(

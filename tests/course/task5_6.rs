@@ -121,14 +121,12 @@ fn check_entries(config: GptConfig, given: &StateDict) {
             );
         }
     }
+    let tied = model.head.weight.id() == model.token.weight.id();
     suspect(
-        true,
+        !tied,
         "the head is not tied: a copy of the table would drift away from it in training, so share the parameter itself",
     );
-    expect(
-        model.head.weight.id() == model.token.weight.id(),
-        "the head and the token table are two parameters",
-    );
+    expect(tied, "the head and the token table are two parameters");
 }
 
 #[test]
