@@ -2,7 +2,9 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod embedding;
 mod newton;
+mod optimizers;
 mod properties;
 mod views;
 
@@ -32,6 +34,10 @@ enum Exercise {
     Views,
     /// Race Newton's method against gradient descent (task 2.7)
     Newton,
+    /// Train one network with four optimisers, at several rates (task 4.6)
+    Optimizers,
+    /// Learn a place in the plane for each word of a tiny language (task 5.1)
+    Embedding,
 }
 
 fn main() -> ExitCode {
@@ -43,5 +49,7 @@ fn run(Options { exercise, common }: &Options) -> Result<String> {
         Exercise::Properties => properties::run(common.seed),
         Exercise::Views => common.prepare().and_then(|()| views::run(common)),
         Exercise::Newton => common.prepare().and_then(|()| newton::run(common)),
+        Exercise::Optimizers => common.prepare().and_then(|()| optimizers::run(common)),
+        Exercise::Embedding => common.prepare().and_then(|()| embedding::run(common)),
     }
 }

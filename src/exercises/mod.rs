@@ -2,6 +2,8 @@
 //!
 //! The `exercises` project runs them.
 
+pub mod embedding;
 pub mod newton;
+pub mod optimizers;
 pub mod properties;
 pub mod views;

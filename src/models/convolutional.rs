@@ -1,7 +1,7 @@
 //! Two convolutional classifiers: one of images, and one of sentences.
 
 use crate::define_module;
-use crate::nn::{Conv1d, Conv2d, Dropout, Embedding, Layer, Linear};
+use crate::nn::{Conv1d, Conv2d, Dropout, Embedding, Flatten, Layer, Linear};
 use crate::tensor::{ConvOptions, Tensor};
 
 define_module! {
@@ -55,9 +55,10 @@ impl Layer for LeNet {
     /// Each convolution is followed by relu, and then by max pooling in 2 × 2 windows that do not
     /// overlap. What is left of each image is flattened in row-major order, and goes through the
     /// three linear layers, with relu after the first two.
+    ///
+    /// The images have the size that was given to [`new`](Self::new). Gradients flow to them and to
+    /// every parameter.
     fn forward(&self, images: &Tensor) -> Tensor {
-        use crate::nn::Flatten;
-
         let x = self.conv1.forward(images).relu().max_pool2d(2, 2, 0);
         let x = self.conv2.forward(&x).relu().max_pool2d(2, 2, 0);
         let x = self.fc1.forward(&Flatten.forward(&x)).relu();
@@ -114,7 +115,7 @@ impl Layer for TextCnn {
     ///
     /// Each of `convs` slides along the words that [`embed`](Self::embed) gives, and is followed by
     /// relu. A filter's score is its maximum over all places. The scores are joined in the order of
-    /// `convs`, and go through `dropout` and then `output`.
+    /// `convs`, and go through `dropout` and then `output`. Gradients flow to every parameter.
     fn forward(&self, ids: &Tensor) -> Tensor {
         let words = self.embed(ids).transpose(1, 2);
         let best = |conv: &Conv1d| conv.forward(&words).amax(2).relu();

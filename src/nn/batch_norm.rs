@@ -53,18 +53,23 @@ impl BatchNorm {
     /// them. Each running value then moves toward the batch's by `momentum` of the gap. For that
     /// alone the variance is the sample's: it divides by one less than the count of a channel's
     /// values, which is at least 2.
+    ///
+    /// In either mode, gradients flow to `input`, the weight and the bias.
     fn normalize(&self, input: &Tensor, mode: Mode) -> Tensor {
-        let (mut mean, mut variance) = (self.running_mean.value(), self.running_var.value());
-        if mode == Mode::Train {
-            let count = (input.size() / input.shape()[1]) as f64;
-            let blend =
-                |old: Tensor, new: Tensor| old * (1.0 - self.momentum) + new * self.momentum;
-            let own = channel_moments(input);
-            self.running_mean.set(blend(mean, own.0.detach()));
-            self.running_var
-                .set(blend(variance, own.1.detach() * (count / (count - 1.0))));
-            (mean, variance) = own;
-        }
+        let (mean, variance) = match mode {
+            Mode::Eval => (self.running_mean.value(), self.running_var.value()),
+            Mode::Train => {
+                let (mean, variance) = channel_moments(input);
+                let count = (input.size() / input.shape()[1]) as f64;
+                let blend = |running: &Buffer<Tensor>, new: Tensor| {
+                    running.set(running.value() * (1.0 - self.momentum) + new * self.momentum);
+                };
+                let sample_variance = variance.detach() * (count / (count - 1.0));
+                blend(&self.running_mean, mean.detach());
+                blend(&self.running_var, sample_variance);
+                (mean, variance)
+            }
+        };
         let (weight, bias) = (self.weight.value(), self.bias.value());
         normalize_channels(input, &mean, &variance, &weight, &bias, self.epsilon)
     }

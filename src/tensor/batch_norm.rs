@@ -2,8 +2,8 @@
 //!
 //! An input is `[batch, channels, more..]` of floats, with any number of further axes, or none.
 
-use super::Tensor;
 use super::operand::promote_all;
+use super::{Tensor, keepdim};
 
 impl Tensor {
     /// Brings each channel of `[batch, channels, more..]` to mean 0 and variance 1, then multiplies
@@ -43,9 +43,9 @@ impl Tensor {
 /// least 2. It is accurate in f32 even when the mean is a thousand times the spread.
 ///
 /// Both are made by tensor operations, so gradients flow through them to `input`.
-pub(crate) fn channel_moments(input: &Tensor) -> (Tensor, Tensor) {
+pub fn channel_moments(input: &Tensor) -> (Tensor, Tensor) {
     let others: Vec<usize> = (0..input.dims()).filter(|&axis| axis != 1).collect();
-    let mean = input.mean(super::keepdim(&others));
+    let mean = input.mean(keepdim(&others));
     let centred = input - &mean;
     (mean.reshape(-1), (&centred * &centred).mean(&others))
 }
@@ -54,7 +54,7 @@ pub(crate) fn channel_moments(input: &Tensor) -> (Tensor, Tensor) {
 /// numbers. The four are `[channels]`, and the result has the shape of `input`.
 ///
 /// It is made by tensor operations, so gradients flow to all five tensors.
-pub(crate) fn normalize_channels(
+pub fn normalize_channels(
     input: &Tensor,
     mean: &Tensor,
     variance: &Tensor,

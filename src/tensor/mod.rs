@@ -51,7 +51,8 @@ use std::sync::Arc;
 pub use arguments::{Axes, Int, Ints, KeepDim, keepdim};
 pub use attention::Mask;
 pub use backward::{GradientKey, Gradients};
-pub(crate) use batch_norm::{channel_moments, normalize_channels};
+#[doc(hidden)]
+pub use batch_norm::{channel_moments, normalize_channels};
 pub use check::{GradCheckError, grad_check};
 pub use construct::Nested;
 pub use conv::{ConvOptions, PerAxis};

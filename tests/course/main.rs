@@ -25,3 +25,7 @@ mod task5_3;
 mod task5_4;
 mod task5_5;
 mod task5_6;
+mod task4_5;
+mod task4_6;
+mod task4_7;
+mod task5_1;

@@ -7,6 +7,8 @@ mod module1;
 mod module2;
 mod module2_autodiff;
 mod module5_transformer;
+mod module4_networks;
+mod module5_embedding;
 mod viz;
 
 use std::collections::BTreeSet;
@@ -27,6 +29,8 @@ fn the_book_has_the_figures_that_the_code_draws() {
         module2::figures(),
         module2_autodiff::figures(),
         module5_transformer::figures(),
+        module4_networks::figures(),
+        module5_embedding::figures(),
     ];
     for (name, picture) in figures.into_iter().flatten() {
         let (file, text) = (format!("{name}.svg"), picture.to_string());

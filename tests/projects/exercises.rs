@@ -46,6 +46,29 @@ fn newton_arrives_long_before_gradient_descent() {
 }
 
 #[test]
+fn momentum_and_adamw_leave_gradient_descent_behind() {
+    let run = run("exercises optimizers");
+    let descent = run.value("descent_loss");
+    for method in ["momentum_loss", "adamw_loss", "scheduled_loss"] {
+        assert!(run.value(method) < descent / 2.0, "{run:#?}");
+    }
+    assert!(run.picture("optimizers").contains("AdamW, scheduled"));
+    assert!(run.picture("optimizers-boundaries").contains("momentum"));
+}
+
+#[test]
+fn words_of_one_kind_come_to_lie_together() {
+    for seed in 0..3 {
+        let run = run(&format!("exercises embedding --seed {seed}"));
+        // One of four words follows, at random, so no model can do better than log 4.
+        assert!((run.value("loss") - 4_f64.ln()).abs() < 0.1, "{run:#?}");
+        assert!(run.value("alike_before") < 0.6, "{run:#?}");
+        assert_eq!(run.value("alike_after"), 1.0, "{run:#?}");
+        assert!(run.picture("embedding").contains("animals"));
+    }
+}
+
+#[test]
 fn an_unknown_exercise_is_refused_with_the_choices() {
     run("exercises juggling").assert_refuses("newton");
 }

@@ -1,6 +1,7 @@
 //! Replays what PyTorch computed, on every device and in both float types.
 
 mod case;
+mod models;
 mod operations;
 mod training;
 

@@ -8,6 +8,7 @@ mod expect;
 mod failure;
 mod isolate;
 pub mod layouts;
+pub mod networks;
 mod property;
 pub mod scalars;
 pub mod tensors;

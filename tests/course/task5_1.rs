@@ -1,0 +1,348 @@
+//! Task 5.1: `gather_rows`, `scatter_add_rows`, `lookup` and `deposit`.
+
+use matchstick::exercises::embedding::{deposit, gather_rows, lookup, scatter_add_rows};
+use matchstick::prelude::*;
+use matchstick::tensor_data::TensorData;
+use ndarray::{Array2, ArrayD, Ix2};
+use proptest::collection::vec;
+use proptest::prelude::*;
+
+use crate::support::layouts::{Layout, elements, read, twists};
+use crate::support::networks::{Slip, diagnose};
+use crate::support::tensors::{array, expect_tensor, laid_out, random_array, tensor};
+use crate::support::{expect, expect_eq, expect_panic, for_all, grade};
+
+/// A table, and `values` with a row for each id. Either may be a view.
+#[derive(Debug)]
+struct Case {
+    ids: Vec<usize>,
+    table: Layout,
+    values: Layout,
+}
+
+impl Case {
+    fn rows(&self) -> usize {
+        self.table.shape[0]
+    }
+
+    /// The table and the values. Each element differs from the others, and their sums are exact.
+    fn arrays(&self) -> [TensorData<f64>; 2] {
+        [&self.table, &self.values].map(|layout| layout.filled(|at| at as f64 * 1.25 - 3.0))
+    }
+
+    /// The matrix whose row `i` is 1 in column `ids[i]`, and 0 elsewhere.
+    fn one_hot(&self) -> Array2<f64> {
+        let shape = (self.ids.len(), self.rows());
+        Array2::from_shape_fn(shape, |(i, row)| f64::from(self.ids[i] == row))
+    }
+
+    fn gathered(&self, table: &ArrayD<f64>) -> ArrayD<f64> {
+        product(&self.one_hot(), table)
+    }
+
+    fn scattered(&self, values: &ArrayD<f64>) -> ArrayD<f64> {
+        product(&self.one_hot().reversed_axes(), values)
+    }
+}
+
+fn product(left: &Array2<f64>, right: &ArrayD<f64>) -> ArrayD<f64> {
+    let right = right.view().into_dimensionality::<Ix2>().unwrap();
+    let element = |(i, j)| left.row(i).dot(&right.column(j));
+    Array2::from_shape_fn((left.nrows(), right.ncols()), element).into_dyn()
+}
+
+fn for_all_cases(views: bool, test: fn(Case)) {
+    let sizes = (1..6_usize, 1..4_usize, vec(0..60_usize, 1..7));
+    let cases = (sizes, twists(), twists()).prop_map(move |((rows, width, ids), first, second)| {
+        let shapes = [[rows, width], [ids.len(), width]];
+        let [table, values] = match views {
+            true => [first.apply(&shapes[0]), second.apply(&shapes[1])],
+            false => shapes.map(|shape| Layout::dense(&shape)),
+        };
+        let ids = ids.iter().map(|id| id % rows).collect();
+        Case { ids, table, values }
+    });
+    for_all("case", cases, test);
+}
+
+fn expect_gathered(case: Case) {
+    let [table, _] = case.arrays();
+    let what = format!("the rows gathered from {:?}", elements(&read(&table)));
+    let got = Tensor::from(gather_rows(&table, &case.ids));
+    expect_tensor(what, &got, &case.gathered(&read(&table)));
+}
+
+#[derive(Clone, Copy)]
+enum Repeats {
+    LastWins,
+    Averaged,
+}
+
+const REPEATS: [Slip<Repeats>; 2] = [
+    (
+        Repeats::LastWins,
+        "a repeated id overwrites its row, and should add to it",
+    ),
+    (
+        Repeats::Averaged,
+        "the rows of a repeated id are averaged, and should be summed",
+    ),
+];
+
+fn expect_scattered(case: Case) {
+    let [_, values] = case.arrays();
+    let got = Tensor::from(scatter_add_rows(&values, &case.ids, case.rows()));
+    let (values, ids) = (read(&values), &case.ids);
+    let expected = case.scattered(&values);
+    diagnose(&got, &expected, &REPEATS, |repeats| {
+        let share = |(row, i): (usize, usize)| match repeats {
+            _ if ids[i] != row => 0.0,
+            Repeats::LastWins => f64::from(!ids[i + 1..].contains(&row)),
+            Repeats::Averaged => 1.0 / ids.iter().filter(|&&id| id == row).count() as f64,
+        };
+        product(
+            &Array2::from_shape_fn((case.rows(), ids.len()), share),
+            &values,
+        )
+    });
+    let what = format!("the table of totals of {:?}", elements(&values));
+    expect_tensor(what, &got, &expected);
+}
+
+fn zeros(shape: [usize; 2]) -> TensorData<f64> {
+    Layout::dense(&shape).filled(|_| 0.0)
+}
+
+#[test]
+fn gather_copies_a_row_for_each_id() {
+    grade(
+        "row `i` of the result is row `ids[i]` of the table, and a row is `width` elements long",
+        || for_all_cases(false, expect_gathered),
+    );
+}
+
+#[test]
+fn scatter_adds_each_row_to_that_of_its_id() {
+    grade(
+        "the result has `rows` rows, which start as zeros, and row `i` of `values` is added to row \
+         `ids[i]`",
+        || for_all_cases(false, expect_scattered),
+    );
+}
+
+#[test]
+fn both_read_views() {
+    grade(
+        "`storage()` is not in row-major order in a view: read through `get` or `to_vec`",
+        || {
+            for_all_cases(true, expect_gathered);
+            for_all_cases(true, expect_scattered);
+        },
+    );
+}
+
+#[test]
+fn both_take_empty_arrays() {
+    grade(
+        "a size may be 0: take the width from the shape, and do not divide by a size or make \
+         `chunks` of it",
+        || {
+            for (rows, width, ids) in [(3, 2, vec![]), (0, 2, vec![]), (3, 0, vec![2, 0])] {
+                let [table, values] = [rows, ids.len()].map(|rows| Layout::dense(&[rows, width]));
+                for check in [expect_gathered, expect_scattered] {
+                    let (ids, table, values) = (ids.clone(), table.clone(), values.clone());
+                    check(Case { ids, table, values });
+                }
+            }
+        },
+    );
+}
+
+#[test]
+fn both_refuse_an_id_past_the_table() {
+    grade(
+        "an id that has no row is a bug in the caller, and must not be skipped, clamped or wrapped",
+        || {
+            // The storage goes on past this view's last row.
+            let table = TensorData::with_strides(vec![0.0; 20], [3, 2], [2, 1], 0).unwrap();
+            expect_panic("gathering ids [0, 3] from 3 rows", || {
+                gather_rows(&table, &[0, 3])
+            });
+            expect_panic("scattering to ids [0, 3] of 3 rows", || {
+                scatter_add_rows(&zeros([2, 2]), &[0, 3], 3)
+            });
+        },
+    );
+}
+
+#[test]
+fn both_keep_every_digit() {
+    grade("the numbers pass through f32: keep them as f64", || {
+        let third = TensorData::new(vec![1.0 / 3.0], [1, 1]).unwrap();
+        let tensor = Tensor::from(third.clone());
+        for (name, got) in [
+            ("gather_rows", gather_rows(&third, &[0])),
+            ("scatter_add_rows", scatter_add_rows(&third, &[0], 1)),
+            ("lookup", lookup(&tensor, &[0]).to_data()),
+            ("deposit", deposit(&tensor, &[0], 1).to_data()),
+        ] {
+            expect_eq(
+                format_args!("1/3 through {name}"),
+                got.to_vec(),
+                [1.0 / 3.0],
+            );
+        }
+    });
+}
+
+#[test]
+fn both_take_a_large_vocabulary() {
+    grade(
+        "the work grows with the rows times the ids: go through the ids once, and straight to each \
+         one's row",
+        || {
+            const ROWS: usize = 400_000;
+            let ids: Vec<usize> = (0..ROWS).rev().collect();
+            let table = Layout::dense(&[ROWS, 1]).filled(|row| row as f64);
+            for result in [
+                gather_rows(&table, &ids),
+                scatter_add_rows(&table, &ids, ROWS),
+            ] {
+                let reversed = ids.iter().map(|&id| id as f64).eq(result.to_vec());
+                expect(
+                    reversed,
+                    "400,000 ids in reverse order do not reverse the table",
+                );
+            }
+        },
+    );
+}
+
+#[test]
+fn tensors_keep_their_type_and_device() {
+    grade(
+        "the result must be the kernel's, in the type and on the device of the argument: see \
+         `tensor_like`",
+        || {
+            for_all_cases(true, |case| {
+                for (dtype, device) in [(DType::F32, Device::Cpu), (DType::F64, Device::Naive)] {
+                    let [table, values] =
+                        case.arrays().map(|x| laid_out(&x, dtype).to_device(device));
+                    for (name, got, expected) in [
+                        (
+                            "lookup",
+                            lookup(&table, &case.ids),
+                            case.gathered(&array(&table)),
+                        ),
+                        (
+                            "deposit",
+                            deposit(&values, &case.ids, case.rows()),
+                            case.scattered(&array(&values)),
+                        ),
+                    ] {
+                        expect_tensor(format_args!("the result of {name}"), &got, &expected);
+                        expect_eq(format_args!("the type from {name}"), got.dtype(), dtype);
+                        expect_eq(format_args!("the device from {name}"), got.device(), device);
+                        expect(!got.is_tracked(), format_args!("{name} tracks a constant"));
+                    }
+                }
+            });
+        },
+    );
+}
+
+fn gradient(output: &Tensor, upstream: &Tensor, input: &Tensor) -> Tensor {
+    expect(
+        output.is_tracked(),
+        "the result is not tracked, though its input is",
+    );
+    let grad = output.backward_from(upstream).get(input).cloned();
+    expect(grad.is_some(), "no gradient reaches the input");
+    grad.unwrap()
+}
+
+#[test]
+fn lookup_sends_each_gradient_to_its_row() {
+    grade(
+        "`lookup` needs a rule for `table`, which adds the rows of the incoming gradient into a \
+         table of the same shape",
+        || {
+            for_all_cases(true, |case| {
+                for dtype in [DType::F64, DType::F32] {
+                    let [table, upstream] = case.arrays().map(|x| laid_out(&x, dtype));
+                    let table = table.requires_grad();
+                    let got = gradient(&lookup(&table, &case.ids), &upstream, &table);
+                    let expected = case.scattered(&array(&upstream));
+                    expect_tensor("the gradient for the table", &got, &expected);
+                }
+            });
+        },
+    );
+}
+
+#[test]
+fn deposit_hands_each_row_the_gradient_of_its_total() {
+    grade(
+        "`deposit` needs a rule for `values`, which gives each row the incoming gradient of the row \
+         that it went to",
+        || {
+            for_all_cases(true, |case| {
+                for dtype in [DType::F64, DType::F32] {
+                    let [upstream, values] = case.arrays().map(|x| laid_out(&x, dtype));
+                    let values = values.requires_grad();
+                    let totals = deposit(&values, &case.ids, case.rows());
+                    let got = gradient(&totals, &upstream, &values);
+                    let expected = case.gathered(&array(&upstream));
+                    expect_tensor("the gradient for the values", &got, &expected);
+                }
+            });
+        },
+    );
+}
+
+/// Half the summed squares of `f(x)` is ½ xᵀHx. Its gradient is Hx, and half of x times that is the
+/// same number again. So each pass gives Hx, by differentiating the rules that the last one ran.
+fn expect_higher_derivatives(
+    shape: &[usize],
+    f: impl Fn(&Tensor) -> Tensor,
+    hessian_times: impl Fn(&ArrayD<f64>) -> ArrayD<f64>,
+) {
+    let x = tensor(&random_array(shape), DType::F64).requires_grad();
+    let (y, expected) = (f(&x), hessian_times(&array(&x)));
+    let mut total = (&y * &y).sum_all() * 0.5;
+    for pass in 1..=3 {
+        let grad = total.backward_with_graph()[&x].clone();
+        expect(
+            grad.is_tracked(),
+            "a gradient from `backward_with_graph` is not tracked",
+        );
+        expect_tensor(
+            format_args!("the gradient from backward pass {pass}"),
+            &grad,
+            &expected,
+        );
+        total = (&grad * &x).sum_all() * 0.5;
+    }
+}
+
+#[test]
+fn the_rules_can_be_differentiated() {
+    grade(
+        "a rule that calls a kernel leaves the graph: each of `lookup` and `deposit` can be the \
+         other's rule",
+        || {
+            for_all_cases(false, |case| {
+                expect_higher_derivatives(
+                    &case.table.shape,
+                    |table| lookup(table, &case.ids),
+                    |x| case.scattered(&case.gathered(x)),
+                );
+                expect_higher_derivatives(
+                    &case.values.shape,
+                    |values| deposit(values, &case.ids, case.rows()),
+                    |x| case.gathered(&case.scattered(x)),
+                );
+            });
+        },
+    );
+}
