@@ -1,0 +1,12 @@
+//! Mistake: builds a layer but skips it
+//! Message: all three linear layers
+
+impl Layer for LeNet {
+    fn forward(&self, images: &Tensor) -> Tensor {
+        let first = self.conv1.forward(images).relu().max_pool2d(2, 2, 0);
+        let second = self.conv2.forward(&first).relu().max_pool2d(2, 2, 0);
+        let rows = second.reshape([images.shape()[0] as isize, -1]);
+        let wide = self.fc1.forward(&rows).relu();
+        self.fc3.forward(&wide)
+    }
+}

@@ -1,0 +1,13 @@
+//! Mistake: knows only images of 28 × 28
+//! Message: a size is written into the code
+
+impl Layer for LeNet {
+    fn forward(&self, images: &Tensor) -> Tensor {
+        let first = self.conv1.forward(images).relu().max_pool2d(2, 2, 0);
+        let second = self.conv2.forward(&first).relu().max_pool2d(2, 2, 0);
+        let rows = second.reshape([-1, 400]);
+        let wide = self.fc1.forward(&rows).relu();
+        let narrow = self.fc2.forward(&wide).relu();
+        self.fc3.forward(&narrow)
+    }
+}

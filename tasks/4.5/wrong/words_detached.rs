@@ -1,0 +1,14 @@
+//! Mistake: treats the vectors as data
+//! Message: no gradient reaches embedding.weight
+
+impl Layer for TextCnn {
+    fn forward(&self, ids: &Tensor) -> Tensor {
+        let words = self.embed(ids).detach().permute([0, 2, 1]);
+        let mut parts = Vec::new();
+        for conv in &self.convs {
+            parts.push(conv.forward(&words).relu().amax(2));
+        }
+        let scores = Tensor::cat(&parts, 1);
+        self.output.forward(&self.dropout.forward(&scores))
+    }
+}

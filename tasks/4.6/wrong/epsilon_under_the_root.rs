@@ -1,0 +1,24 @@
+//! Mistake: adds epsilon as batch norm does
+//! Message: not under it
+
+pub fn adamw_step(
+    value: &Tensor,
+    grad: &Tensor,
+    moments: &mut Moments,
+    rate: f64,
+    settings: Settings,
+) -> Tensor {
+    let Settings {
+        beta1,
+        beta2,
+        epsilon,
+        weight_decay,
+    } = settings;
+    let (x, g) = (value.detach(), grad.detach());
+    moments.steps += 1;
+    moments.mean = &moments.mean * beta1 + &g * (1.0 - beta1);
+    moments.mean_square = &moments.mean_square * beta2 + &g * &g * (1.0 - beta2);
+    let mean = &moments.mean / (1.0 - beta1.powi(moments.steps as i32));
+    let square = &moments.mean_square / (1.0 - beta2.powi(moments.steps as i32));
+    &x - (mean / (square + epsilon).sqrt() + &x * weight_decay) * rate
+}

@@ -1,0 +1,13 @@
+//! Mistake: warms up from 0
+//! Message: step 0 already has
+
+pub fn scheduled_rate(step: usize, warmup: usize, end: usize, peak: f64, floor: f64) -> f64 {
+    if step < warmup {
+        return peak * step as f64 / warmup as f64;
+    }
+    if step >= end {
+        return floor;
+    }
+    let share = (step - warmup) as f64 / (end - warmup) as f64;
+    floor + (peak - floor) * 0.5 * (1.0 + (std::f64::consts::PI * share).cos())
+}

@@ -1,0 +1,24 @@
+//! Mistake: takes the batch size for the count
+//! Message: not only of the examples
+
+impl BatchNorm {
+    fn normalize(&self, input: &Tensor, mode: Mode) -> Tensor {
+        let (mut mean, mut variance) = (self.running_mean.value(), self.running_var.value());
+        if mode == Mode::Train {
+            let (n, share) = (input.shape()[0] as f64, self.momentum);
+            let own = channel_moments(input);
+            self.running_mean.set(&mean + (&own.0 - &mean) * share);
+            self.running_var
+                .set(&variance + (&own.1 * (n / (n - 1.0)) - &variance) * share);
+            (mean, variance) = own;
+        }
+        normalize_channels(
+            input,
+            &mean,
+            &variance,
+            &self.weight.value(),
+            &self.bias.value(),
+            self.epsilon,
+        )
+    }
+}

@@ -1,0 +1,14 @@
+//! Mistake: uses `bn1` for both convolutions
+//! Message: `bn2` is skipped
+
+impl Layer for ResidualBlock {
+    fn forward(&self, input: &Tensor) -> Tensor {
+        let half = self.bn1.forward(&self.conv1.forward(input)).relu();
+        let long = self.bn1.forward(&self.conv2.forward(&half));
+        let short = self
+            .downsample
+            .as_ref()
+            .map_or(input.clone(), |layers| layers.forward(input));
+        (long + short).relu()
+    }
+}

@@ -1,0 +1,24 @@
+//! Mistake: stores the batch's own variance
+//! Message: running variance is biased
+
+impl BatchNorm {
+    fn normalize(&self, input: &Tensor, mode: Mode) -> Tensor {
+        let (mut mean, mut variance) = (self.running_mean.value(), self.running_var.value());
+        if mode == Mode::Train {
+            let share = self.momentum;
+            let own = channel_moments(input);
+            self.running_mean.set(&mean + (&own.0 - &mean) * share);
+            self.running_var
+                .set(&variance + (&own.1 - &variance) * share);
+            (mean, variance) = own;
+        }
+        normalize_channels(
+            input,
+            &mean,
+            &variance,
+            &self.weight.value(),
+            &self.bias.value(),
+            self.epsilon,
+        )
+    }
+}

@@ -1,0 +1,14 @@
+//! Mistake: lets no gradient take the shortcut
+//! Message: one of the two paths leaves the graph
+
+impl Layer for ResidualBlock {
+    fn forward(&self, input: &Tensor) -> Tensor {
+        let half = self.bn1.forward(&self.conv1.forward(input)).relu();
+        let long = self.bn2.forward(&self.conv2.forward(&half));
+        let short = self
+            .downsample
+            .as_ref()
+            .map_or(input.detach(), |layers| layers.forward(input));
+        (long + short).relu()
+    }
+}
