@@ -17,7 +17,7 @@ const BATCH_SIZE: usize = 32;
 const STEPS: usize = 400;
 const STEPS_BETWEEN_LOSSES: usize = 10;
 /// Each method has its own best rate, so a race at one rate would be unfair.
-const RATES: [f64; 6] = [0.003, 0.01, 0.03, 0.1, 0.3, 1.0];
+const RATES: [f64; 7] = [0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0];
 
 #[derive(Clone, Copy)]
 enum Method {
@@ -72,7 +72,7 @@ pub fn run(common: &Common) -> Result<String> {
         let trials = RATES.map(|rate| train(method, rate, &points, common.seed));
         let cells = trials
             .each_ref()
-            .map(|trial| format!("{:>9.4}", trial.loss()));
+            .map(|trial| format!("{:>9.3}", trial.loss()));
         println!("{name:>16}{}", cells.concat());
 
         let finished = trials.iter().filter(|trial| trial.loss().is_finite());
