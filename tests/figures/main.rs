@@ -6,9 +6,9 @@ mod module0;
 mod module1;
 mod module2;
 mod module2_autodiff;
-mod module5_transformer;
 mod module4_networks;
 mod module5_embedding;
+mod module5_transformer;
 mod viz;
 
 use std::collections::BTreeSet;
@@ -28,9 +28,9 @@ fn the_book_has_the_figures_that_the_code_draws() {
         module1::figures(),
         module2::figures(),
         module2_autodiff::figures(),
-        module5_transformer::figures(),
         module4_networks::figures(),
         module5_embedding::figures(),
+        module5_transformer::figures(),
     ];
     for (name, picture) in figures.into_iter().flatten() {
         let (file, text) = (format!("{name}.svg"), picture.to_string());
