@@ -37,7 +37,8 @@ impl Layer for Dropout {
     /// scaled so that the expected output is the input.
     ///
     /// A rate of 0 keeps everything, and a rate of 1 gives zeros and zero gradients. The result has
-    /// the shape, type and device of `input`, and is made by tensor operations.
+    /// the shape, type and device of `input`, and is made by tensor operations. An element that is
+    /// not finite may become NaN.
     fn forward(&self, input: &Tensor) -> Tensor {
         if self.mode.get() == Mode::Eval || self.rate == 0.0 {
             return input.clone();

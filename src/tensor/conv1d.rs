@@ -5,8 +5,9 @@
 //! `p × stride + t × dilation`. Padding and groups are already dealt with, the kernel fits at least
 //! once, and only the batch may be empty.
 //!
-//! Each result is made by tensor operations, in the type and device of its arguments, so it stays
-//! on the graph. The number of operations may grow with the taps, but with nothing else.
+//! Each result has the type and device of its arguments. The gradients are made by tensor
+//! operations, so they stay on the graph. There may be millions of places and hundreds of channels,
+//! so nothing here loops over places, or stores all its products before it sums them.
 
 use super::{Operation, Tensor, no_grad};
 use crate::tensor_ops::places_along;

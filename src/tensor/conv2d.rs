@@ -10,7 +10,8 @@ use crate::tensor_ops::Window;
 /// reads. Padding and groups are already dealt with, `window` has the weight's size and fits at
 /// least once, and only the batch may be empty.
 ///
-/// It is made by a fixed number of tensor operations, so its gradients need no rule.
+/// It is made by tensor operations, so its gradients need no rule. There may be millions of places
+/// and hundreds of channels, so it neither loops over places nor stores all its products.
 pub(super) fn correlate(input: &Tensor, weight: &Tensor, window: Window) -> Tensor {
     let (batch, outputs) = (input.shape()[0], weight.shape()[0]);
     let [down, across] = window.places([input.shape()[2], input.shape()[3]]);

@@ -5,7 +5,8 @@
 //! side. That is at most half the window, which fits at least once and has a dilation of 1. The
 //! result is `[batch, channels, place rows, place columns]`.
 //!
-//! Each is made by a fixed number of tensor operations, so its gradients need no rule.
+//! Each is made by tensor operations, in the type and device of `input`, so its gradients need no
+//! rule. There may be a million places, so neither loops over them.
 
 use super::Tensor;
 use crate::tensor_ops::Window;
@@ -19,6 +20,7 @@ pub(super) fn average_pool(input: &Tensor, window: Window, padding: [usize; 2]) 
 /// The maximum of each window's real pixels, however negative they are, or NaN if one is.
 ///
 /// Of equal maxima, the first in row-major order takes the window's whole gradient, as in PyTorch.
+/// Where the gradient goes is left open if the maximum is −∞ or NaN.
 pub(super) fn max_pool(input: &Tensor, window: Window, padding: [usize; 2]) -> Tensor {
     // Copies of the border pad better than −∞, which would tie with a window of real −∞.
     let mut padded = input.clone();

@@ -30,7 +30,8 @@ impl Tensor {
 /// The exponential of each score, divided by the sum of those along `axis`, in the shape of `scores`.
 ///
 /// `scores` holds floats, and is not empty. They may be of any size, such as ±10⁴, and one lane's
-/// may be far from another's. A score of −∞ gets 0, so long as its lane has a finite one.
+/// may be far from another's, at no cost in accuracy. A score of −∞ gets 0, so long as its lane has
+/// a finite one. What +∞ or NaN does to its lane is left open.
 ///
 /// It is made by tensor operations, so its gradients need no rule.
 fn softmax(scores: &Tensor, axis: usize) -> Tensor {
@@ -39,8 +40,8 @@ fn softmax(scores: &Tensor, axis: usize) -> Tensor {
     &weights / weights.sum(keepdim(axis))
 }
 
-/// The logarithm of [`softmax`], for the same inputs. It is finite wherever the score is, even if
-/// the chance itself rounds to 0.
+/// The logarithm of [`softmax`], for the same inputs and as accurately. It is finite wherever the
+/// score is, even if the chance itself rounds to 0.
 ///
 /// It is made by tensor operations, so its gradients need no rule.
 fn log_softmax(scores: &Tensor, axis: usize) -> Tensor {

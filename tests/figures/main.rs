@@ -7,6 +7,7 @@ mod module1;
 mod module2;
 mod module2_autodiff;
 mod module4_networks;
+mod module4_operations;
 mod module5_embedding;
 mod module5_transformer;
 mod viz;
@@ -31,6 +32,7 @@ fn the_book_has_the_figures_that_the_code_draws() {
         module4_networks::figures(),
         module5_embedding::figures(),
         module5_transformer::figures(),
+        module4_operations::figures(),
     ];
     for (name, picture) in figures.into_iter().flatten() {
         let (file, text) = (format!("{name}.svg"), picture.to_string());

@@ -3,6 +3,8 @@
 //! A test calls [`grade`] with the mistake that it is designed to catch. Inside, [`for_all`] tries
 //! many inputs, and the `expect_` functions compare results.
 
+pub mod calls;
+pub mod convolutions;
 mod digits;
 mod expect;
 mod failure;

@@ -1,0 +1,10 @@
+//! Mistake: treats the weight as a constant
+//! Message: input_gradient leaves the graph
+
+fn input_gradient(grad: &Tensor, weight: &Tensor, steps: Steps, length: usize) -> Tensor {
+    let share = |tap: usize| {
+        let for_read = weight.detach().select(2, tap).transpose(0, 1).matmul(grad);
+        for_read.spread(2, tap * steps.dilation, steps.stride, length)
+    };
+    (1..weight.shape()[2]).fold(share(0), |total, tap| total + share(tap))
+}

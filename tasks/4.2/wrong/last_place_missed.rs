@@ -1,0 +1,19 @@
+//! Mistake: stops one place short
+//! Message: unwritten
+
+fn im2col<T: Copy>(image: &[T], shape: [usize; 2], window: Window, columns: &mut [T]) {
+    let [down, across] = window.places(shape);
+    let mut next = 0;
+    for i in 0..window.size[0] {
+        for j in 0..window.size[1] {
+            for y in 0..down {
+                for x in 0..across - 1 {
+                    let row = y * window.stride[0] + i * window.dilation[0];
+                    let column = x * window.stride[1] + j * window.dilation[1];
+                    columns[next] = image[row * shape[1] + column];
+                    next += 1;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,14 @@
+//! Mistake: leaves the survivors as they are
+//! Message: chance of surviving
+
+impl Layer for Dropout {
+    fn forward(&self, input: &Tensor) -> Tensor {
+        if self.mode.get() == Mode::Eval {
+            return input.clone();
+        }
+        if self.rate == 1.0 {
+            return input * 0.0;
+        }
+        input * input.rand_like().ge(self.rate)
+    }
+}

@@ -1,0 +1,206 @@
+//! Random convolutions over one axis or two, and their results, found one product at a time.
+
+use std::ops::RangeInclusive;
+
+use matchstick::prelude::*;
+use matchstick::tensor_data::TensorData;
+use ndarray::{ArrayD, Axis, IxDyn};
+use proptest::collection::vec;
+use proptest::prelude::*;
+
+use super::calls::{Call, nonzero};
+use super::layouts::{Layout, read, twists};
+use super::tensors::{array, resembles};
+use super::{expect_close, for_all, seed, suspect};
+
+/// What a test's convolutions may have. Each number is the most that is tried.
+#[derive(Clone)]
+pub struct Variety {
+    pub batch: RangeInclusive<usize>,
+    pub channels: usize,
+    pub stride: usize,
+    pub dilation: usize,
+    /// Whether the input may go on past the last place.
+    pub tail: bool,
+}
+
+/// One example of one channel, and a kernel that moves by 1.
+pub const PLAIN: Variety = Variety {
+    batch: 1..=1,
+    channels: 1,
+    stride: 1,
+    dilation: 1,
+    tail: false,
+};
+
+/// Several channels, and a kernel that moves by 1.
+pub const CHANNELS: Variety = Variety {
+    channels: 3,
+    ..PLAIN
+};
+
+/// Everything at once.
+pub const ANY: Variety = Variety {
+    batch: 1..=3,
+    channels: 3,
+    stride: 3,
+    dilation: 3,
+    tail: true,
+};
+
+/// What a test looks at.
+#[derive(Clone, Copy)]
+pub enum Part {
+    Output,
+    InputGradient,
+    WeightGradient,
+}
+
+#[derive(Clone, Debug)]
+struct Case {
+    input: Layout,
+    weight: Layout,
+    stride: Vec<usize>,
+    dilation: Vec<usize>,
+    grad: Layout,
+}
+
+fn cases(axes: usize, variety: Variety) -> impl Strategy<Value = Case> {
+    let (channels, tail) = (1..=variety.channels, variety.tail);
+    let counts = (1..=3_usize, 1..=5 - axes, 0..3_usize);
+    let axis = (counts, 1..=variety.stride, 1..=variety.dilation);
+    let sizes = (variety.batch, channels.clone(), channels);
+    (sizes, vec(axis, axes), vec(twists(), 3)).prop_map(move |(sizes, axes, twists)| {
+        let (batch, channels, outputs) = sizes;
+        let mut shapes = [[batch, channels], [outputs, channels], [batch, outputs]].map(Vec::from);
+        for &((taps, places, extra), stride, dilation) in &axes {
+            let extra = if tail { extra % stride } else { 0 };
+            shapes[0].push((places - 1) * stride + (taps - 1) * dilation + 1 + extra);
+            shapes[1].push(taps);
+            shapes[2].push(places);
+        }
+        let [input, weight, grad] = [0, 1, 2].map(|i| twists[i].apply(&shapes[i]));
+        let (stride, dilation) = axes.iter().map(|axis| (axis.1, axis.2)).unzip();
+        Case {
+            input,
+            weight,
+            stride,
+            dilation,
+            grad,
+        }
+    })
+}
+
+/// `conv1d` or `conv2d`, according to how many strides there are.
+pub fn convolution(
+    input: TensorData<f64>,
+    weight: TensorData<f64>,
+    stride: &[usize],
+    dilation: &[usize],
+) -> Call {
+    let axes = stride.len();
+    let written = format!("conv{axes}d with stride {stride:?} and dilation {dilation:?}");
+    let (s, d) = (stride.to_vec(), dilation.to_vec());
+    let run = move |x: &[Tensor]| match axes {
+        1 => x[0].conv1d(&x[1], ConvOptions::new().stride(s[0]).dilation(d[0])),
+        _ => {
+            let options = ConvOptions::new().stride([s[0], s[1]]);
+            x[0].conv2d(&x[1], options.dilation([d[0], d[1]]))
+        }
+    };
+    Call::new(written, vec![("input", input), ("weight", weight)], run)
+}
+
+impl Case {
+    /// Each product joins one element of the input, one of the weight and one of the output. Any
+    /// of the three parts is found from the other two.
+    fn by_products(&self, part: Part, [input, weight, grad]: [&ArrayD<f64>; 3]) -> ArrayD<f64> {
+        let mut totals = ArrayD::zeros(match part {
+            Part::Output => grad.shape(),
+            Part::InputGradient => input.shape(),
+            Part::WeightGradient => weight.shape(),
+        });
+        let mut at = IxDyn::zeros(input.ndim());
+        for (place, g) in grad.indexed_iter() {
+            for (tap, w) in weight.indexed_iter().filter(|(tap, _)| tap[0] == place[1]) {
+                (at[0], at[1]) = (place[0], tap[1]);
+                for a in 2..input.ndim() {
+                    at[a] = place[a] * self.stride[a - 2] + tap[a] * self.dilation[a - 2];
+                }
+                match part {
+                    Part::Output => totals[&place] += w * input[&at],
+                    Part::InputGradient => totals[&at] += w * g,
+                    Part::WeightGradient => totals[&tap] += g * input[&at],
+                }
+            }
+        }
+        totals
+    }
+
+    fn check(&self, part: Part) {
+        manual_seed(seed());
+        let data = [&self.input, &self.weight, &self.grad].map(nonzero);
+        let [x, w, g] = data.each_ref().map(read);
+        let expected = self.by_products(part, [&x, &w, &g]);
+        let signs = |got: &Tensor| {
+            suspect(
+                got.size() > 0 && array(got).iter().all(|&value| value == 0.0),
+                "the result is all zeros",
+            );
+            let backward = match part {
+                Part::WeightGradient => flipped(&expected),
+                _ => self.by_products(part, [&x, &flipped(&w), &g]),
+            };
+            suspect(
+                got.shape() == expected.shape() && resembles(got, &backward),
+                "the kernel is flipped: tap 0 reads the first element under it, not the last",
+            );
+            let mean_of = |count: usize| count > 1 && resembles(got, &(&expected / count as f64));
+            suspect(
+                mean_of(x.shape()[0]) || mean_of(x.shape()[1]),
+                "this is a mean over the channels or the batch, where a sum is wanted",
+            );
+        };
+        let [input, weight, grad] = data;
+        let call = convolution(input, weight, &self.stride, &self.dilation);
+        match part {
+            Part::Output => call.check_value(&expected, &signs),
+            Part::InputGradient => call.check_gradient(0, &grad, &expected, &signs),
+            Part::WeightGradient => call.check_gradient(1, &grad, &expected, &signs),
+        }
+    }
+}
+
+fn flipped(weight: &ArrayD<f64>) -> ArrayD<f64> {
+    let mut flipped = weight.clone();
+    (2..weight.ndim()).for_each(|axis| flipped.invert_axis(Axis(axis)));
+    flipped
+}
+
+/// Checks `part` of many convolutions over `axes` axes.
+pub fn check_convolutions(axes: usize, part: Part, variety: Variety) {
+    for_all("case", cases(axes, variety), |case| case.check(part));
+}
+
+/// Convolves ones with ones, which must be done within a test's limits of time and memory.
+pub fn check_large_convolution(input: &[usize], weight: &[usize]) {
+    with_device(Device::Cpu, || {
+        let [x, w] = [input, weight].map(|shape| Tensor::ones(shape).requires_grad());
+        let output = match input.len() {
+            3 => x.conv1d(&w, ConvOptions::new()),
+            _ => x.conv2d(&w, ConvOptions::new()),
+        };
+        let grads = output.backward_from(&output.ones_like());
+        let places: usize = (2..input.len()).map(|a| input[a] - weight[a] + 1).product();
+        let products = (input[0] * places * w.size()) as f64;
+        let parts = [
+            ("output", &output),
+            ("input's gradient", &grads[&x]),
+            ("weight's gradient", &grads[&w]),
+        ];
+        for (name, part) in parts {
+            let what = format!("for ones of {input:?} and {weight:?}, the sum of the {name}");
+            expect_close(what, part.sum_all().item(), products, 1e-5);
+        }
+    });
+}
