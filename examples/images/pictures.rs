@@ -41,7 +41,8 @@ pub fn filters(model: &dyn Layer, set: &ImageSet) -> Svg {
     };
     let weight = weight.reshape([weight.shape()[0], size[0], size[1]]);
     let caption = "The first layer's weights: blue is positive, and orange negative";
-    Svg::column([(caption, viz::filters(&weight.to_data()))])
+    let title = format!("The first layer's filters, of shape {:?}", weight.shape());
+    Svg::column([(caption, viz::filters(&weight.to_data()))]).titled(title)
 }
 
 /// The images that the network got wrong, starting with those whose label it found least likely.

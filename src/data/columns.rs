@@ -88,28 +88,26 @@ pub(super) enum Columns {
 impl Columns {
     /// The columns that `row` names, if it is a header.
     pub fn named(row: &Row) -> Option<Self> {
-        let cells = without_margins(&row.cells);
-        let find = |names: &[&str], cells: &[String]| {
-            let is = |cell: &str, name: &str| {
-                let cell = cell.to_lowercase();
-                let words: Vec<_> = cell.split([' ', '_', '-']).collect();
-                words.len() <= 2
-                    && words[words.len() - 1].trim_end_matches('s') == name.trim_end_matches('s')
-            };
-            names
-                .iter()
-                .find_map(|name| cells.iter().position(|cell| is(cell, name)))
+        let names: Vec<String> = row.cells.iter().map(|cell| cell.to_lowercase()).collect();
+        let filled: Vec<usize> = (0..names.len()).filter(|&i| !names[i].is_empty()).collect();
+        let exact = |known: &[&str]| find(&names, known, |name| name);
+        let loose =
+            |known: &[&str]| exact(known).or_else(|| find(&names, known, last_of_two_words));
+        let (text, label) = match (exact(&TEXT_NAMES), exact(&LABEL_NAMES), &filled[..]) {
+            // Of two columns, one name is enough.
+            (Some(text), _, &[a, b]) => (text, a + b - text),
+            (_, Some(label), &[a, b]) => (a + b - label, label),
+            _ => (loose(&TEXT_NAMES)?, loose(&LABEL_NAMES)?),
         };
-        let (text, label) = (
-            find(&TEXT_NAMES, &row.cells),
-            find(&LABEL_NAMES, &row.cells),
-        );
-        let count = row.cells.len();
-        match (text?, label?) {
-            (0, 1) if cells.len() == 2 => Some(Self::LabelLast),
-            (1, 0) if cells.len() == 2 => Some(Self::LabelFirst),
-            (text, label) => Some(Self::Named { text, label, count }),
-        }
+        Some(match (text, label, filled.len()) {
+            (0, 1, 2) => Self::LabelLast,
+            (1, 0, 2) => Self::LabelFirst,
+            _ => Self::Named {
+                text,
+                label,
+                count: names.len(),
+            },
+        })
     }
 
     /// Puts the label at whichever end of the rows more often looks like one.
@@ -121,8 +119,17 @@ impl Columns {
             ends.filter(|cell| parse_label(cell).is_some()).count()
         };
         let (first, last) = (count(<[_]>::first), count(<[_]>::last));
-        if first == last && first == sample.len() && first > 0 {
-            return Err("its rows both begin and end with what could be a label. Add a header that names the columns text and label".to_owned());
+        let labels = |row: &Row| {
+            row.cells
+                .iter()
+                .filter_map(|cell| parse_label(cell))
+                .count()
+        };
+        if !sample.is_empty() && sample.iter().all(|row| labels(row) > 1) {
+            let reason = "more than one of its columns could be the label";
+            return Err(format!(
+                "{reason}. Add a header with the names text and label"
+            ));
         }
         Ok(if first > last {
             Self::LabelFirst
@@ -152,7 +159,10 @@ impl Columns {
         };
         let start = |text: &str| text.chars().take(40).collect::<String>();
         match parse_label(label) {
-            None if label.is_empty() => Err(format!("{:?} has no label", start(&text))),
+            None if label.is_empty() => Err(format!(
+                "{:?} has no label",
+                start(&joined(without_margins(cells)))
+            )),
             None => Err(format!(
                 "{:?} is not a label: use 0 or 1, or negative or positive",
                 start(label)
@@ -165,6 +175,19 @@ impl Columns {
             Some(label) => Ok(Sentence { text, label }),
         }
     }
+}
+
+/// The place of the name whose `part` is the earliest of `known`, or its plural.
+fn find(names: &[String], known: &[&str], part: fn(&str) -> &str) -> Option<usize> {
+    known.iter().find_map(|known| {
+        let is_known = |name: &String| matches!(part(name).strip_prefix(known), Some("" | "s"));
+        names.iter().position(is_known)
+    })
+}
+
+/// `text`, of `review_text` or `review text`.
+fn last_of_two_words(name: &str) -> &str {
+    name.split_once([' ', '_', '-']).unwrap_or_default().1
 }
 
 /// `cells` without the empty ones that a spreadsheet leaves at either end.

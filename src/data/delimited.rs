@@ -68,7 +68,10 @@ fn quoted(text: &str, separator: char) -> Option<(String, &str)> {
 }
 
 /// Whether a line break in `cell` has what looks like the end of a row before it, or a start after.
+///
+/// A tab always counts as a separator, to catch rows that a spreadsheet swallowed before it wrote CSV.
 fn encloses_a_row(cell: &str, separator: char, is_value: fn(&str) -> bool) -> bool {
+    let separator = [separator, '\t'];
     let lines = cell.split('\n');
     lines.clone().zip(lines.skip(1)).any(|(above, below)| {
         let above = above.trim_end().trim_end_matches(separator);

@@ -3,16 +3,25 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
 use crate::tensor::Tensor;
 
 /// The words of `text`, in lower case: its runs of letters and digits, and the apostrophes inside them.
+///
+/// A word is the same however Unicode spells it, as with one character for `é` or two.
 ///
 /// ```
 /// assert_eq!(matchstick::data::words("It isn’t 'GOOD'...at all"), ["it", "isn't", "good", "at", "all"]);
 /// ```
 pub fn words(text: &str) -> Vec<String> {
-    let text = text.to_lowercase().replace('’', "'");
-    let pieces = text.split(|c: char| !c.is_alphanumeric() && c != '\'');
+    let text = text
+        .nfkc()
+        .collect::<String>()
+        .to_lowercase()
+        .replace('’', "'");
+    let pieces = text.split(|c: char| !(c.is_alphanumeric() || is_combining_mark(c) || c == '\''));
     let words = pieces
         .map(|piece| piece.trim_matches('\''))
         .filter(|word| !word.is_empty());

@@ -49,11 +49,15 @@ fn sound_files() -> [(&'static str, Vec<u8>); 4] {
 }
 
 fn train_on(files: impl IntoIterator<Item = (impl AsRef<str>, Vec<u8>)>) -> Run {
+    run_on("images --batch-size 8", files)
+}
+
+fn run_on(line: &str, files: impl IntoIterator<Item = (impl AsRef<str>, Vec<u8>)>) -> Run {
     let folder = tempfile::tempdir().unwrap();
     for (name, bytes) in files {
         fs::write(folder.path().join(name.as_ref()), bytes).unwrap();
     }
-    run_with("images --batch-size 8", &[("--data", folder.path())])
+    run_with(line, &[("--data", folder.path())])
 }
 
 /// With `bytes` in place of the file `name`, the error names that file and gives `reason`.
@@ -146,4 +150,30 @@ fn files_that_do_not_match_are_named() {
 fn a_header_that_claims_terabytes_is_refused() {
     assert_blamed(TRAIN_IMAGES, &idx(&[4_000_000, 1000, 1000], [0]), "limit");
     assert_blamed(TRAIN_IMAGES, &idx(&[u32::MAX; 3], [0]), "4294967295");
+}
+
+#[test]
+fn images_too_small_for_a_network_are_refused() {
+    run_on("images --model lenet", sound_files()).assert_fails(&["12 pixels a side", "3 × 4"]);
+    run_on("images --model resnet --batch-size 59", sound_files())
+        .assert_fails(&["--batch-size 59", "one image"]);
+    run_on("images --model resnet --batch-size 58", sound_files()).summary();
+}
+
+#[test]
+fn with_no_mistakes_the_picture_says_so() {
+    let run = train_on(sound_files());
+    assert!(run.picture("images-mistakes").contains("No mistakes"));
+    assert!(run.picture("images-confusion").contains("9 of 9 right"));
+}
+
+#[test]
+fn classes_have_names_only_if_the_labels_are_those_of_fashion_mnist() {
+    let confusion = |first_labels: [u8; 10]| {
+        let labels = idx(&[60], first_labels.into_iter().cycle().take(60));
+        let run = train_on(sound_files().into_iter().chain([(TRAIN_LABELS, labels)]));
+        run.picture("images-confusion")
+    };
+    assert!(confusion([9, 0, 0, 3, 0, 2, 7, 2, 5, 5]).contains("Ankle boot"));
+    assert!(!confusion([5, 0, 4, 1, 9, 2, 1, 3, 1, 4]).contains("Ankle boot"));
 }

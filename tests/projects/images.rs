@@ -2,7 +2,7 @@
 
 use std::{env, path};
 
-use crate::run::{run, run_with};
+use crate::run::{Run, run, run_with};
 
 #[test]
 fn with_no_data_it_learns_generated_digits_and_says_where_to_get_more() {
@@ -42,6 +42,8 @@ fn bad_arguments_are_refused() {
         "--batch-size 0",
         "--hidden 0",
         "--hidden 99999999999",
+        "--hidden 8 --model lenet",
+        "--stop-after 1",
         "--limit 0",
         "--learning-rate NaN",
         "--learning-rate -1",
@@ -51,19 +53,61 @@ fn bad_arguments_are_refused() {
         run(&format!("images {arguments}")).assert_refuses(option);
     }
     run("images --hidden 16000 --batch-size 30000").assert_fails(&["--hidden", "too wide"]);
+    run("images --model lenet --batch-size 30000").assert_fails(&["--batch-size", "too large"]);
 }
 
 #[test]
-#[ignore = "needs Fashion-MNIST"]
-fn the_defaults_reach_85_percent_on_fashion_mnist() {
+fn convolutional_networks_learn_and_their_pictures_agree_with_the_accuracy() {
+    for (model, filters) in [("lenet", "[6, 5, 5]"), ("resnet", "[16, 3, 3]")] {
+        let run = run(&format!(
+            "images --model {model} --limit 800 --batch-size 16"
+        ));
+        assert!(run.value("test_accuracy") >= 0.7, "{run:#?}");
+        let right = (800.0 * run.value("test_accuracy")).round();
+        assert!(
+            run.picture("images-confusion")
+                .contains(&format!("{right} of 800 right"))
+        );
+        let mistakes = match 800.0 - right {
+            0.0 => "No mistakes".to_owned(),
+            wrong => format!("of {wrong} mistakes"),
+        };
+        assert!(run.picture("images-mistakes").contains(&mistakes));
+        assert!(run.picture("images-filters").contains(filters));
+    }
+}
+
+fn on_fashion_mnist(model: &str) -> Run {
     let folder = env::var_os("FASHION_MNIST").expect("set FASHION_MNIST to the data set's folder");
     let run = run_with(
-        "images --model mlp",
+        &format!("images --model {model}"),
         &[("--data", &path::absolute(folder).unwrap())],
     );
     assert!(
         run.stderr.contains("60000 images of 784 pixels"),
         "{run:#?}"
     );
+    assert!(run.picture("images-confusion").contains("Ankle boot"));
+    run
+}
+
+#[test]
+#[ignore = "needs Fashion-MNIST"]
+fn the_mlp_reaches_85_percent_on_fashion_mnist() {
+    let run = on_fashion_mnist("mlp");
     assert!(run.value("test_accuracy") >= 0.85, "{run:#?}");
+}
+
+#[test]
+#[ignore = "needs Fashion-MNIST"]
+fn the_lenet_reaches_88_percent_on_fashion_mnist() {
+    let run = on_fashion_mnist("lenet");
+    assert!(run.value("test_accuracy") >= 0.88, "{run:#?}");
+}
+
+#[test]
+#[ignore = "needs Fashion-MNIST"]
+fn the_resnet_reaches_88_percent_on_fashion_mnist() {
+    let run = on_fashion_mnist("resnet");
+    assert!(run.value("test_accuracy") >= 0.88, "{run:#?}");
 }

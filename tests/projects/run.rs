@@ -152,7 +152,13 @@ fn every_project_has_help() {
 #[test]
 fn an_unwritable_folder_is_found_before_any_work() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    for project in ["points", "images", "exercises views", "exercises newton"] {
+    for project in [
+        "points",
+        "images",
+        "sentiment",
+        "exercises views",
+        "exercises newton",
+    ] {
         let run = run_with(project, &[("--out", &file.path().join("pictures"))]);
         run.assert_fails(&["cannot write", "pictures"]);
         assert_eq!(run.stderr.lines().count(), 1, "{run:#?}");
