@@ -20,8 +20,9 @@ const FASHION_CLASSES: [&str; 10] = [
 /// How Fashion-MNIST's training labels begin. Its files have the names and shapes of MNIST's.
 const FASHION_START: [i64; 10] = [9, 0, 0, 3, 0, 2, 7, 2, 5, 5];
 
-/// The most filters, or mistakes, in a picture.
-const SHOWN: usize = 16;
+/// The most of each that a picture shows.
+const FILTERS: usize = 16;
+const MISTAKES: usize = 18;
 
 /// The name of each class, which is its number unless the data set is Fashion-MNIST.
 pub fn class_names(data: &ImageData) -> Vec<String> {
@@ -34,7 +35,7 @@ pub fn class_names(data: &ImageData) -> Vec<String> {
 
 /// The weights of the first layer. Those of a linear layer are laid out like the pixels that they weigh.
 pub fn filters(model: &dyn Layer, set: &ImageSet) -> Svg {
-    let weight = model.parameters()[0].value().slice(0, 0, SHOWN, 1);
+    let weight = model.parameters()[0].value().slice(0, 0, FILTERS, 1);
     let size = match weight.shape() {
         [_, _, size @ ..] if !size.is_empty() => size,
         _ => &set.images.shape()[2..],
@@ -56,9 +57,9 @@ pub fn worst_mistakes(set: &ImageSet, logits: &Tensor, names: &[String]) -> Svg 
     wrong.sort_by(|&a, &b| log_chance(a, labels[a]).total_cmp(&log_chance(b, labels[b])));
     let heading = match wrong.len() {
         0 => "No mistakes".to_owned(),
-        count => format!("The worst {} of {count} mistakes", count.min(SHOWN)),
+        count => format!("The worst {} of {count} mistakes", count.min(MISTAKES)),
     };
-    wrong.truncate(SHOWN);
+    wrong.truncate(MISTAKES);
 
     let caption = |&i: &usize| {
         let (label, guess) = (&names[labels[i]], &names[guesses[i]]);
