@@ -117,8 +117,12 @@ impl SentenceData {
                 Err(reason) => faults.push((row.line, reason)),
             }
         }
+        // A column of numbers, such as ids, is not one of sentences.
+        let is_prose = |sentence: &Sentence| sentence.text.contains(char::is_alphabetic);
         match &faults[..] {
-            [] if self.sentences.len() == before => Err("it has no sentences".to_owned()),
+            [] if !self.sentences[before..].iter().any(is_prose) => {
+                Err("it has no sentences".to_owned())
+            }
             [] => Ok(()),
             [(line, reason), others @ ..] => {
                 let mut message = format!("line {line}: {reason}");

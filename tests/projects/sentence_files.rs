@@ -152,6 +152,7 @@ fn a_file_that_is_ambiguous_or_empty_is_refused() {
     );
     assert_refused("Our reviews\ngood\t1\n", "line 1");
     assert_refused("", "it has no sentences");
+    assert_refused("id,label\n17,0\n18,1\n", "it has no sentences");
     assert_refused("text,label\n", "it has no sentences");
     let error = read_folder(&[("old.csv", b"good,1\ncaf\xe9,1\n")]).unwrap_err();
     assert!(
