@@ -2,6 +2,7 @@
 
 mod columns;
 mod delimited;
+mod characters;
 mod digits;
 mod error;
 mod idx;
@@ -11,6 +12,7 @@ mod reviews;
 mod sentences;
 mod words;
 
+pub use characters::{Alphabet, CharacterData};
 pub use error::DataError;
 pub use idx::{MAX_IDX_BYTES, read_idx};
 pub use images::{ImageData, ImageSet};

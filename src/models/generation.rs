@@ -2,7 +2,7 @@
 
 use rand::RngExt;
 
-use super::{Gpt, KeyValueCache, Sampler};
+use super::{Gpt, GptConfig, KeyValueCache, Sampler};
 use crate::random::with_generator;
 use crate::tensor::{Tensor, no_grad};
 
@@ -29,6 +29,28 @@ pub enum PromptError {
     UnknownToken(i64),
 }
 
+impl GptConfig {
+    /// Whether a model of these sizes can continue `prompt`.
+    ///
+    /// # Errors
+    ///
+    /// If the prompt is empty, is longer than the context, or holds an unknown token.
+    pub fn check_prompt(&self, prompt: &[i64]) -> Result<(), PromptError> {
+        let (tokens, context) = (prompt.len(), self.context);
+        if tokens == 0 {
+            return Err(PromptError::Empty);
+        }
+        if tokens > context {
+            return Err(PromptError::TooLong { tokens, context });
+        }
+        let known = 0..self.vocabulary as i64;
+        if let Some(&token) = prompt.iter().find(|token| !known.contains(token)) {
+            return Err(PromptError::UnknownToken(token));
+        }
+        Ok(())
+    }
+}
+
 /// The tokens that follow a prompt, without end. [`Gpt::generate`] makes it.
 #[derive(Debug)]
 pub struct Generation<'a> {
@@ -37,6 +59,8 @@ pub struct Generation<'a> {
     /// The tokens in the context. The cache has read some of them, from the first on.
     tokens: Vec<i64>,
     cache: KeyValueCache,
+    /// What follows the last token that the cache has read.
+    logits: Vec<f64>,
 }
 
 impl Gpt {
@@ -61,23 +85,32 @@ impl Gpt {
         prompt: &[i64],
         sampler: Sampler,
     ) -> Result<Generation<'_>, PromptError> {
-        let (tokens, context) = (prompt.len(), self.config().context);
-        if tokens == 0 {
-            return Err(PromptError::Empty);
-        }
-        if tokens > context {
-            return Err(PromptError::TooLong { tokens, context });
-        }
-        let known = 0..self.config().vocabulary as i64;
-        if let Some(&token) = prompt.iter().find(|token| !known.contains(token)) {
-            return Err(PromptError::UnknownToken(token));
-        }
+        self.config().check_prompt(prompt)?;
         Ok(Generation {
             model: self,
             sampler,
             tokens: prompt.to_vec(),
             cache: KeyValueCache::default(),
+            logits: Vec::new(),
         })
+    }
+}
+
+impl Generation<'_> {
+    /// The logits from which the next token will be chosen. Looking at them adds no work.
+    pub fn logits(&mut self) -> &[f64] {
+        let context = self.model.config().context;
+        if self.tokens.len() > context {
+            // Each key depends on its position, so those that stay must be made again.
+            self.tokens.drain(..self.tokens.len() - context.div_ceil(2));
+            self.cache = KeyValueCache::default();
+        }
+        let device = self.model.norm.bias.value().device();
+        for chunk in self.tokens[self.cache.positions..].chunks(CHUNK) {
+            let ids = Tensor::from_vec(chunk.to_vec(), [1, chunk.len()]).to_device(device);
+            self.logits = no_grad(|| self.cache.read(self.model, &ids)).to_vec();
+        }
+        &self.logits
     }
 }
 
@@ -85,22 +118,8 @@ impl Iterator for Generation<'_> {
     type Item = i64;
 
     fn next(&mut self) -> Option<i64> {
-        let (context, device) = (
-            self.model.config().context,
-            self.model.norm.bias.value().device(),
-        );
-        if self.tokens.len() > context {
-            // Each key depends on its position, so those that stay must be made again.
-            self.tokens.drain(..self.tokens.len() - context.div_ceil(2));
-            self.cache = KeyValueCache::default();
-        }
-        let mut logits = None;
-        for chunk in self.tokens[self.cache.positions..].chunks(CHUNK) {
-            let ids = Tensor::from_vec(chunk.to_vec(), [1, chunk.len()]).to_device(device);
-            logits = Some(no_grad(|| self.cache.read(self.model, &ids)));
-        }
-        let draw = with_generator(|generator| generator.random());
-        let token = self.sampler.choose(&logits?.to_vec(), draw) as i64;
+        let (sampler, draw) = (self.sampler, with_generator(|generator| generator.random()));
+        let token = sampler.choose(self.logits(), draw) as i64;
         self.tokens.push(token);
         Some(token)
     }

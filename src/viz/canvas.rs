@@ -49,7 +49,7 @@ impl Canvas {
         self.markup.push('\n');
     }
 
-    fn reach(&mut self, [x, y]: Pixel) {
+    pub fn reach(&mut self, [x, y]: Pixel) {
         self.size = [self.size[0].max(x), self.size[1].max(y)];
     }
 

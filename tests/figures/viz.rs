@@ -261,3 +261,23 @@ fn saving_replaces_a_file_and_leaves_nothing_else() {
     assert!(picture.save(folder.path().join("missing/a.svg")).is_err());
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
 }
+
+#[test]
+fn attention_has_a_row_for_each_query_and_keeps_tokens_as_text() {
+    let weights = TensorData::new(vec![1.0, 0.0, 0.25, f64::NAN], [2, 2]).unwrap();
+    let picture = viz::attention(&weights, &["<", "\n"]);
+    assert_eq!(texts(&picture), ["&lt;", "&lt;", "↵", "↵"]);
+    // The second row's first cell is under the first row's, and the other two are blank.
+    assert_eq!(count(&picture, "opacity=\""), 2);
+    assert_eq!(count(&picture, r#"opacity="1.00" d="M13 0h"#), 1);
+    assert_eq!(count(&picture, r#"opacity="0.25" d="M13 12h"#), 1);
+    assert_small_and_finite(&picture);
+    assert_eq!(
+        texts(&viz::attention(&weights, &[" <b>", "&"]))[1],
+        "·&lt;b&gt;"
+    );
+    for (shape, tokens) in [([2, 3], 2), ([0, 0], 0), ([33, 33], 33)] {
+        let picture = viz::attention(&counting(&shape), &vec!["a"; tokens]);
+        assert_eq!(count(&picture, ">Not drawn"), 2, "{shape:?}");
+    }
+}

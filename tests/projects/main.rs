@@ -2,6 +2,9 @@
 
 mod checkpoints;
 mod exercises;
+mod gpt;
+#[cfg(feature = "pretrained")]
+mod gpt2;
 mod idx_files;
 mod image_pictures;
 mod images;

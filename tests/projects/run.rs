@@ -19,6 +19,7 @@ static PROGRAMS: LazyLock<HashMap<String, PathBuf>> = LazyLock::new(|| {
     // With the profile and features of this test, most of the work is already done.
     cargo.args((!cfg!(debug_assertions)).then_some("--release"));
     cargo.args((!cfg!(feature = "cli")).then_some("--no-default-features"));
+    cargo.args(cfg!(feature = "pretrained").then_some("--features=pretrained"));
     let output = cargo
         .current_dir(env!("CARGO_MANIFEST_DIR"))
         .output()
@@ -55,15 +56,22 @@ pub fn run(line: &str) -> Run {
 
 /// Like [`run`], with further options whose values are paths.
 pub fn run_with(line: &str, paths: &[(&str, &Path)]) -> Run {
+    run_adjusted(line, |command| {
+        for (option, path) in paths {
+            command.arg(option).arg(path);
+        }
+    })
+}
+
+/// Like [`run`], once `adjust` has changed the command, such as its environment.
+pub fn run_adjusted(line: &str, adjust: impl FnOnce(&mut Command)) -> Run {
     let (mut words, folder) = (line.split_whitespace(), tempfile::tempdir().unwrap());
     let mut command = Command::new(&PROGRAMS[words.next().unwrap()]);
     command
         .args(words)
         .current_dir(&folder)
         .env("RUST_BACKTRACE", "1");
-    for (option, path) in paths {
-        command.arg(option).arg(path);
-    }
+    adjust(&mut command);
     let output = command.output().unwrap();
     let [stdout, stderr] =
         [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
 
 use crate::files::cannot;
 use crate::scratch::{Scratch, summary};
@@ -34,7 +35,13 @@ pub fn run(workspace: &Workspace, project: &str, args: &[OsString]) -> Result<Ex
     }
     let scratch = Scratch::open(&workspace.root, "run")?;
     scratch.fill(&package)?;
-    let build = scratch.build(&["--example", project])?;
+    let features = required_features(&package["Cargo.toml"], project)?.join(",");
+    if !features.is_empty() {
+        eprintln!(
+            "{project} needs the feature {features}, which takes some minutes to build the first time."
+        );
+    }
+    let build = scratch.build(&["--example", project, "--features", &features])?;
     drop(scratch);
     if !build.errors.is_empty() {
         anstream::eprintln!(
@@ -59,6 +66,26 @@ pub fn run(workspace: &Workspace, project: &str, args: &[OsString]) -> Result<Ex
         .code()
         .and_then(|code| u8::try_from(code).ok())
         .map_or(ExitCode::FAILURE, ExitCode::from))
+}
+
+/// The features without which cargo will not build `project`.
+fn required_features(manifest: impl AsRef<[u8]>, project: &str) -> Result<Vec<String>> {
+    #[derive(Deserialize)]
+    struct Manifest {
+        #[serde(default)]
+        example: Vec<Example>,
+    }
+    #[derive(Deserialize)]
+    struct Example {
+        name: String,
+        #[serde(default, rename = "required-features")]
+        features: Vec<String>,
+    }
+    let manifest: Manifest =
+        toml::from_slice(manifest.as_ref()).context("Cargo.toml is damaged")?;
+    let examples = manifest.example.into_iter();
+    let named = examples.filter(|example| example.name == project);
+    Ok(named.flat_map(|example| example.features).collect())
 }
 
 /// The example whose main file is at `path`, by cargo's rule.

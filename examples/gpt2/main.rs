@@ -1,0 +1,148 @@
+//! Continues a text with GPT-2's published weights.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod config;
+mod source;
+#[path = "../common/writing.rs"]
+mod writing;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+use matchstick::models::Gpt;
+use matchstick::prelude::*;
+use matchstick::store::load_safetensors;
+use matchstick::viz::{self, Svg};
+use tokenizers::Tokenizer;
+
+use common::Common;
+use config::Config;
+use source::Source;
+use writing::Writing;
+
+/// How many of the likeliest next tokens are listed.
+const LISTED: usize = 5;
+/// How many of the prompt's tokens the attention maps show.
+const MAPPED: usize = 12;
+
+/// Continues a text with a pretrained GPT-2, and draws where the model looks
+#[derive(Parser)]
+#[command(name = "gpt2", allow_negative_numbers = true)]
+struct Options {
+    /// A model's name on the Hugging Face hub, or a folder that holds its config.json,
+    /// tokenizer.json and model.safetensors
+    #[arg(long, value_name = "NAME|DIR", default_value = "distilbert/distilgpt2")]
+    model: String,
+    /// The text to continue
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    #[arg(default_value = "The best way to understand a machine is")]
+    prompt: String,
+    #[command(flatten)]
+    writing: Writing,
+    /// The most tokens to write. It stops sooner if the model ends the text
+    #[arg(long, value_name = "N", default_value_t = 50)]
+    tokens: usize,
+    /// naive or cpu
+    #[arg(long, default_value_t = Device::Cpu)]
+    device: Device,
+    #[command(flatten)]
+    common: Common,
+}
+
+fn main() -> ExitCode {
+    let options = Options::parse();
+    common::finish(with_device(options.device, || run(&options)))
+}
+
+fn run(options: &Options) -> Result<String> {
+    options.common.prepare()?;
+    let start = Instant::now();
+    let source = Source::new(&options.model)?;
+    let config = source.read("config.json", Config::read)?;
+    let tokenizer = source.read("tokenizer.json", |path| plain(Tokenizer::from_file(path)))?;
+    let encoding = plain(tokenizer.encode(options.prompt.as_str(), false))?;
+    let prompt: Vec<i64> = encoding.get_ids().iter().map(|&id| id.into()).collect();
+    // Before the weights, which may take minutes to download.
+    config.sizes.check_prompt(&prompt)?;
+    let model = source.read("model.safetensors", |path| {
+        let weights = load_safetensors(path)?;
+        config.check_room(&weights)?;
+        Ok(Gpt::from_gpt2(config.sizes, &weights)?)
+    })?;
+    let picture = attention_maps(&model, &tokenizer, &prompt)?;
+    options.common.save("gpt2-attention", &picture)?;
+
+    manual_seed(options.common.seed);
+    let writing_began = Instant::now();
+    let mut generation = model.generate(&prompt, options.writing.sampler())?;
+    list_likeliest(generation.logits(), &tokenizer)?;
+    let tokens = generation.take_while(|&token| Some(token) != config.end_of_text);
+    let written = stream(&options.prompt, tokens.take(options.tokens), &tokenizer)?;
+
+    let speed = written as f64 / writing_began.elapsed().as_secs_f64();
+    let (read, seconds) = (prompt.len(), start.elapsed().as_secs_f64());
+    Ok(format!(
+        "prompt_tokens={read} tokens={written} tokens_per_second={speed:.1} seconds={seconds:.1}"
+    ))
+}
+
+/// Prints the prompt, and then each token as it comes. Returns how many came.
+fn stream(prompt: &str, tokens: impl Iterator<Item = i64>, tokenizer: &Tokenizer) -> Result<usize> {
+    let mut out = io::stdout().lock();
+    let mut print = |text: &str| {
+        let printed = out.write_all(text.as_bytes()).and_then(|()| out.flush());
+        printed.context("cannot print the text")
+    };
+    print(prompt)?;
+    // A token is a run of bytes, and may end inside a character. This waits for the rest of it.
+    let (mut decoder, mut count) = (tokenizer.decode_stream(false), 0);
+    for token in tokens {
+        print(&plain(decoder.step(token as u32))?.unwrap_or_default())?;
+        count += 1;
+    }
+    print("\n")?;
+    Ok(count)
+}
+
+fn list_likeliest(logits: &[f64], tokenizer: &Tokenizer) -> Result<()> {
+    ensure!(
+        logits.iter().all(|logit| logit.is_finite()),
+        "the model gave a logit that is NaN or infinite: its weights may be damaged"
+    );
+    let mut ids: Vec<usize> = (0..logits.len()).collect();
+    ids.sort_by(|&a, &b| logits[b].total_cmp(&logits[a]));
+    eprintln!("The likeliest tokens after the prompt:");
+    for &id in ids.iter().take(LISTED) {
+        let text = plain(tokenizer.decode(&[id as u32], false))?;
+        eprintln!("  id {id:<6} logit {:<10.4} {text:?}", logits[id]);
+    }
+    Ok(())
+}
+
+/// For each block, the mean of its heads' attention over the start of the prompt.
+fn attention_maps(model: &Gpt, tokenizer: &Tokenizer, prompt: &[i64]) -> Result<Svg> {
+    let shown = &prompt[..prompt.len().min(MAPPED)];
+    let labels = shown
+        .iter()
+        .map(|&id| plain(tokenizer.decode(&[id as u32], false)));
+    let labels: Vec<String> = labels.collect::<Result<_>>()?;
+    let ids = Tensor::from_vec(shown.to_vec(), [1, shown.len()]);
+    let maps = no_grad(|| model.attention_maps(&ids));
+    let draw = |(block, map): (usize, &Tensor)| {
+        let mean = map.select(0, 0).mean(0).to_data();
+        let caption = format!("Block {block}, mean of heads");
+        (caption, viz::attention(&mean, &labels))
+    };
+    let pictures: Vec<_> = maps.iter().enumerate().map(draw).collect();
+    let rows = pictures.chunks(3).map(|row| ("", Svg::row(row.to_vec())));
+    Ok(Svg::column(rows).titled("Where each token of the prompt looks"))
+}
+
+/// The tokenizer's errors are boxed, which `?` cannot convert.
+fn plain<T>(result: tokenizers::Result<T>) -> Result<T> {
+    result.map_err(anyhow::Error::from_boxed)
+}

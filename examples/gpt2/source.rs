@@ -1,0 +1,118 @@
+//! Where a model's files come from: a folder, or the Hugging Face hub by way of its cache.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use hf_hub::progress::{DownloadEvent, ProgressEvent, ProgressHandler};
+use hf_hub::{HFClient, HFError, HFRepositorySync, RepoTypeModel};
+
+const GIVE_A_FOLDER: &str = "To do without the hub, pass --model DIR, a folder that holds \
+    the model's config.json, tokenizer.json and model.safetensors";
+
+pub enum Source {
+    Folder(PathBuf),
+    Hub(HFRepositorySync<RepoTypeModel>),
+}
+
+impl Source {
+    /// The folder called `model` if there is one, and otherwise the hub's model of that name.
+    pub fn new(model: &str) -> Result<Self> {
+        if Path::new(model).is_dir() {
+            return Ok(Self::Folder(model.into()));
+        }
+        ensure!(
+            is_hub_name(model) && !Path::new(model).exists(),
+            "--model {model:?} is neither a folder nor a name such as distilbert/distilgpt2"
+        );
+        // The client reads HF_HOME, HF_HUB_CACHE, HF_ENDPOINT and HF_TOKEN by itself.
+        let client = HFClient::builder().retry_max_attempts(2).build_sync();
+        let client = client.context("cannot set up the hub's client: check HF_ENDPOINT")?;
+        let (owner, name) = hf_hub::split_id(model);
+        Ok(Self::Hub(client.model(owner, name)))
+    }
+
+    /// What `parse` makes of the model's file called `name`.
+    pub fn read<T>(&self, name: &str, parse: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
+        let path = match self {
+            Self::Folder(folder) => folder.join(name),
+            Self::Hub(repository) => fetch(repository, name)?,
+        };
+        ensure!(
+            path.is_file(),
+            "there is no file {}: a model's folder holds config.json, tokenizer.json and model.safetensors",
+            path.display()
+        );
+        parse(&path).with_context(|| format!("cannot use {}", path.display()))
+    }
+}
+
+/// Whether `model` is `NAME` or `OWNER/NAME`, so that a mistyped path is not sent to the hub.
+fn is_hub_name(model: &str) -> bool {
+    let word = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    let part = |part: &str| {
+        part.starts_with(word) && part.chars().all(|c| word(c) || c == '-' || c == '.')
+    };
+    model.splitn(2, '/').all(part)
+}
+
+/// The path of a file in the cache. The network is used only if it is not there yet.
+fn fetch(repository: &HFRepositorySync<RepoTypeModel>, name: &str) -> Result<PathBuf> {
+    let request = || repository.download_file().filename(name);
+    if let Ok(path) = request().local_files_only(true).send() {
+        return Ok(path);
+    }
+    let model = repository.repo_path();
+    let offline = env::var("HF_HUB_OFFLINE").unwrap_or_default();
+    ensure!(
+        !["1", "on", "yes", "true"].contains(&offline.to_lowercase().as_str()),
+        "HF_HUB_OFFLINE is set, and {name} of {model} is not in the cache, {}. {GIVE_A_FOLDER}",
+        hf_hub::resolve_cache_dir().display()
+    );
+    eprintln!("downloading {name} of {model}");
+    let download = request().progress(Tenths::default()).send();
+    download.map_err(|error| {
+        let reason = match error {
+            HFError::Request { source, url } => format!(
+                "there is no network connection to {} ({})",
+                url.as_deref().unwrap_or("the hub"),
+                anyhow!(source).root_cause()
+            ),
+            // The hub answers alike for a private model and for one that does not exist.
+            HFError::AuthRequired { .. } | HFError::Forbidden { .. } => {
+                "the hub refused. Check the name, and for a private model set HF_TOKEN".to_owned()
+            }
+            HFError::EntryNotFound { .. } | HFError::RepoNotFound { .. } => {
+                "the hub has no such model, or the model has no such file".to_owned()
+            }
+            other => other.to_string(),
+        };
+        anyhow!("cannot download {name} of {model}: {reason}. {GIVE_A_FOLDER}")
+    })
+}
+
+/// Reports each tenth of a large download.
+#[derive(Default)]
+struct Tenths(AtomicU64);
+
+impl ProgressHandler for Tenths {
+    fn on_progress(&self, event: &ProgressEvent) {
+        let (done, total) = match event {
+            ProgressEvent::Download(DownloadEvent::Progress { files }) if !files.is_empty() => {
+                (files[0].bytes_completed, files[0].total_bytes)
+            }
+            ProgressEvent::Download(DownloadEvent::AggregateProgress {
+                bytes_completed,
+                total_bytes,
+                ..
+            }) => (*bytes_completed, *total_bytes),
+            _ => return,
+        };
+        let (done, total) = (done / 1_000_000, total / 1_000_000);
+        if total >= 10 && self.0.fetch_max(10 * done / total, Ordering::Relaxed) < 10 * done / total
+        {
+            eprintln!("  {done} of {total} MB");
+        }
+    }
+}
