@@ -7,7 +7,6 @@ use clap::Parser;
 use matchstick::models::GptConfig;
 use matchstick::prelude::*;
 
-use crate::checkpoint::Files;
 use crate::common::Common;
 use crate::training::{count, rate};
 use crate::writing::Writing;
@@ -69,8 +68,6 @@ pub struct Options {
     /// naive or cpu
     #[arg(long, default_value_t = Device::Cpu)]
     pub device: Device,
-    #[command(flatten)]
-    files: Files,
     #[command(flatten)]
     pub common: Common,
 }

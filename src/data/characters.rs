@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use super::DataError;
+use super::sentences::read_text;
 use crate::tensor::Tensor;
 
 /// Some characters, in order of code point. A character's id is its place among them.
@@ -76,9 +75,6 @@ pub struct CharacterData {
 }
 
 impl CharacterData {
-    /// The size of the largest file that [`from_file`](Self::from_file) reads: 128 MiB.
-    pub const MAX_BYTES: u64 = 1 << 27;
-
     /// The characters of `text`, just as they are.
     pub fn new(text: &str) -> Self {
         let alphabet = Alphabet::of(text);
@@ -96,32 +92,18 @@ impl CharacterData {
     ///
     /// # Errors
     ///
-    /// If the file cannot be read, is not UTF-8 text, or is larger than [`MAX_BYTES`](Self::MAX_BYTES).
+    /// If the file cannot be read, is not UTF-8 text, or is larger than 256 MiB.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, DataError> {
         let path = path.as_ref();
         let text = read_text(path).map_err(|reason| DataError::new(path, reason))?;
-        let text = text.trim_start_matches('\u{feff}');
-        Ok(Self::new(&text.replace("\r\n", "\n").replace('\r', "\n")))
+        // A zero byte is valid UTF-8, but it is the mark of UTF-16 or of a file that is not text.
+        if let Some(line) = text.lines().position(|line| line.contains('\0')) {
+            let reason = format!(
+                "line {}: it is not UTF-8 text. Save the file as UTF-8",
+                line + 1
+            );
+            return Err(DataError::new(path, reason));
+        }
+        Ok(Self::new(&text))
     }
-}
-
-fn read_text(path: &Path) -> Result<String, Box<dyn std::error::Error>> {
-    let (file, limit) = (File::open(path)?, CharacterData::MAX_BYTES);
-    let too_large = || format!("it is larger than the limit of {} MiB", limit >> 20).into();
-    if file.metadata()?.len() > limit {
-        return Err(too_large());
-    }
-    // A pipe does not know its length.
-    let mut bytes = Vec::new();
-    if file.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
-        return Err(too_large());
-    }
-    // A zero byte is valid UTF-8, but it is the mark of UTF-16 or of a file that is not text.
-    let zero = bytes.iter().position(|&byte| byte == 0);
-    let invalid = str::from_utf8(&bytes).err().map(|e| e.valid_up_to());
-    if let Some(fault) = zero.into_iter().chain(invalid).min() {
-        let line = bytes[..fault].split(|&byte| byte == b'\n').count();
-        return Err(format!("line {line} is not UTF-8 text: save the file as UTF-8").into());
-    }
-    Ok(String::from_utf8(bytes)?)
 }

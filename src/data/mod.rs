@@ -1,8 +1,8 @@
 //! Data sets: points in a plane, images, and sentences.
 
+mod characters;
 mod columns;
 mod delimited;
-mod characters;
 mod digits;
 mod error;
 mod idx;

@@ -141,7 +141,7 @@ impl SentenceData {
 }
 
 /// The file's text, with no byte-order mark, and with `\n` at the end of each line.
-fn read_text(path: &Path) -> Result<String, String> {
+pub(super) fn read_text(path: &Path) -> Result<String, String> {
     let read = || {
         let (file, mut bytes) = (File::open(path)?, Vec::new());
         let limit = SentenceData::MAX_FILE_BYTES;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use matchstick::data::{Alphabet, CharacterData};
+use matchstick::data::Alphabet;
 use matchstick::models::{Gpt, GptConfig};
 use matchstick::prelude::*;
 use matchstick::store::{load_model, load_safetensors};
@@ -178,10 +178,8 @@ fn a_text_that_will_not_do_is_refused_with_the_reason() {
     assert_eq!(run_on("just eleven", "--steps 9").value("steps"), 9.0);
     run("gpt --data absent.txt").assert_fails(&["absent.txt"]);
     let huge = tempfile::NamedTempFile::new().unwrap();
-    huge.as_file()
-        .set_len(CharacterData::MAX_BYTES + 1)
-        .unwrap();
-    run_with("gpt", &[("--data", huge.path())]).assert_fails(&["128 MiB"]);
+    huge.as_file().set_len((256 << 20) + 1).unwrap();
+    run_with("gpt", &[("--data", huge.path())]).assert_fails(&["256 MiB"]);
 }
 
 #[test]
