@@ -8,6 +8,12 @@ use matchstick::models::GptConfig;
 use matchstick::nn::StateDict;
 use serde_json::{Value, json};
 
+/// A JSON file, which may begin with a byte order mark.
+pub fn read_json(path: &Path) -> Result<Value> {
+    let text = fs::read_to_string(path)?;
+    Ok(serde_json::from_str(text.trim_start_matches('\u{feff}'))?)
+}
+
 pub struct Config {
     pub sizes: GptConfig,
     /// The token with which the model ends a text.
@@ -16,8 +22,7 @@ pub struct Config {
 
 impl Config {
     pub fn read(path: &Path) -> Result<Self> {
-        let text = fs::read_to_string(path)?;
-        let json: Value = serde_json::from_str(text.trim_start_matches('\u{feff}'))?;
+        let json = read_json(path)?;
         // A model that differs in one of these might load, and would then give the wrong logits.
         for (key, supported) in [
             ("model_type", vec![json!("gpt2")]),

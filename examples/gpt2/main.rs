@@ -20,7 +20,7 @@ use matchstick::viz::{self, Svg};
 use tokenizers::Tokenizer;
 
 use common::Common;
-use config::Config;
+use config::{Config, read_json};
 use source::Source;
 use writing::Writing;
 
@@ -63,7 +63,10 @@ fn run(options: &Options) -> Result<String> {
     let start = Instant::now();
     let source = Source::new(&options.model)?;
     let config = source.read("config.json", Config::read)?;
-    let tokenizer = source.read("tokenizer.json", |path| plain(Tokenizer::from_file(path)))?;
+    let tokenizer: Tokenizer = source.read("tokenizer.json", |path| {
+        // Parsed here first, because the tokenizer's own reader can panic on a file cut short.
+        plain(read_json(path)?.to_string().parse())
+    })?;
     let encoding = plain(tokenizer.encode(options.prompt.as_str(), false))?;
     let prompt: Vec<i64> = encoding.get_ids().iter().map(|&id| id.into()).collect();
     // Before the weights, which may take minutes to download.
