@@ -17,10 +17,10 @@ pub fn loss_curve(losses: &[f64], validation: f64) -> Svg {
         let middle = (number * run) as f64 + (part.len() + 1) as f64 / 2.0;
         (middle, part.iter().sum::<f64>() / part.len() as f64)
     };
-    let label = format!("validation {validation:.2}");
+    let label = format!("validation, {validation:.2}");
     Chart::new("Training on characters", "step", "mean loss")
         .line("training", losses.chunks(run).enumerate().map(point))
-        .mark(&label, (losses.len() as f64, validation))
+        .steps(&label, [(losses.len() as f64, validation)])
         .draw()
 }
 
