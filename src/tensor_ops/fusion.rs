@@ -1,0 +1,89 @@
+//! Operations that a backend may do as one kernel. One that it declines is composed from others.
+
+use smallvec::SmallVec;
+
+use super::{Array, Window};
+
+/// What a fused kernel returns.
+pub(crate) type Results = SmallVec<[Array; 3]>;
+
+/// The label of an example that a cross-entropy leaves out, as PyTorch's does.
+pub(crate) const IGNORED_LABEL: i64 = -100;
+
+/// An operation, described by its inputs. They may have any layout, and none is empty.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Fusion {
+    /// `[.., inputs]`, a weight of `[outputs, inputs]`, and perhaps a bias.
+    Linear,
+    /// `[batch, channels, height, width]`, a weight for one group, and perhaps a bias.
+    Conv(Sliding),
+    /// `[batch, channels, height, width]`.
+    MaxPool(Sliding),
+    /// An array, and a weight and a bias in the shape of its last axes.
+    LayerNorm { epsilon: f64 },
+    /// Any array.
+    GeluTanh,
+    /// The gradient for a relu's output, and that output.
+    ReluGradient,
+    /// Scores, to be multiplied by `scale` first. It works along the last axis, and with a `lead`
+    /// row `i` of each matrix has only the columns `0..=i + lead`.
+    Softmax { scale: f64, lead: Option<usize> },
+    /// The gradient for a softmax's output, and that output.
+    SoftmaxGradient { scale: f64 },
+    /// Logits of `[examples, classes]`, and i64 labels. It gives the mean loss.
+    CrossEntropy,
+    /// Two arrays of one shape. It gives the first plus `scale` times the second.
+    AddScaled { scale: f64 },
+    /// A parameter, its gradient, and the running mean and mean square of its gradients. It gives
+    /// the next parameter, mean and mean square.
+    Adam(AdamStep),
+}
+
+impl Fusion {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Linear => "linear",
+            Self::Conv(_) => "conv",
+            Self::MaxPool(_) => "max_pool",
+            Self::LayerNorm { .. } => "layer_norm",
+            Self::GeluTanh => "gelu_tanh",
+            Self::ReluGradient => "relu_gradient",
+            Self::Softmax { .. } => "softmax",
+            Self::SoftmaxGradient { .. } => "softmax_gradient",
+            Self::CrossEntropy => "cross_entropy",
+            Self::AddScaled { .. } => "add_scaled",
+            Self::Adam(_) => "adam",
+        }
+    }
+}
+
+/// A window, and the padding of the images that it slides over. It fits at least once.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sliding {
+    pub window: Window,
+    pub padding: [usize; 2],
+}
+
+impl Sliding {
+    pub fn places(&self, image: [usize; 2]) -> [usize; 2] {
+        let padded = |a: usize| image[a].saturating_add(self.padding[a].saturating_mul(2));
+        self.window.places([0, 1].map(padded))
+    }
+}
+
+/// The parameter becomes `shrink × parameter − rate × mean / (√(mean square) / root + epsilon)`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct AdamStep {
+    /// How much of the mean, and of the mean square, is kept.
+    pub betas: [f64; 2],
+    pub shrink: f64,
+    pub rate: f64,
+    pub root: f64,
+    pub epsilon: f64,
+}
+
+/// Those of the gradients for all the inputs that are `wanted`.
+pub(super) fn only(all: impl IntoIterator<Item = Array>, wanted: &[bool]) -> Results {
+    let marked = all.into_iter().zip(wanted);
+    marked.filter_map(|(grad, wanted)| wanted.then_some(grad)).collect()
+}

@@ -1,0 +1,137 @@
+//! The gradients of a convolution, on the same [`Planes`] as the convolution itself.
+//!
+//! For the image, each tap adds its weights times the gradient into the stretch that it read. For
+//! the weights, each tap's stretch is multiplied by the gradient, with the places as the inner axis.
+//! Neither writes out columns. Threads take groups of images, and each group has its own totals for
+//! the weights, which are added up in a fixed order at the end.
+
+use super::matrix::Matrix;
+use super::planes::Planes;
+use super::simd::LANES;
+use super::source::dense;
+use super::tile::{Start, Tiles};
+use super::{MULTIPLY_ADDS, buffers, crew, sum};
+use crate::tensor_data::TensorData;
+use crate::tensor_ops::{Results, Sliding};
+
+/// How many places are worked on at once, so that their gradients stay in the cache.
+const PLACES: usize = 256;
+const MOST_GROUPS: usize = 16;
+
+struct Convolution<'a> {
+    planes: Planes,
+    taps: Vec<usize>,
+    weights: &'a [f32],
+    channels: usize,
+    outputs: usize,
+}
+
+pub fn backward(
+    [grad, x, weight]: [&TensorData<f32>; 3],
+    sliding: Sliding,
+    wanted: &[bool],
+) -> Option<Results> {
+    let [batch, channels, height, width] = x.shape().try_into().ok()?;
+    let planes = Planes::new(sliding, channels, [height, width], usize::MAX)?;
+    let (grads, weights, outputs) = (dense(grad), dense(weight), weight.shape()[0]);
+    // Places that mean nothing have a gradient of 0, which only a finite weight leaves harmless.
+    if wanted[0] && !weights.iter().fold(true, |all, weight| all & weight.is_finite()) {
+        return None;
+    }
+    let places = planes.places[0] * planes.places[1];
+    let conv = Convolution { taps: planes.taps(), planes, weights: &weights, channels, outputs };
+    let group = batch.div_ceil(MOST_GROUPS).max(MULTIPLY_ADDS.div_ceil(weights.len() * places));
+    let (pixels, values) = (x.size() / batch, outputs * places);
+
+    let mut results = Results::new();
+    if wanted[0] {
+        results.push(buffers::array(x.shape(), |out| {
+            let jobs = grads.chunks(group * values).zip(out.chunks_mut(group * pixels));
+            crew::each(jobs, |(grads, out)| conv.for_images(grads, out));
+        }));
+    }
+    if wanted[1] {
+        let (images, groups) = (dense(x), batch.div_ceil(group));
+        let mut partial = buffers::take(groups * weights.len());
+        let jobs = grads.chunks(group * values).zip(images.chunks(group * pixels));
+        crew::each(jobs.zip(partial.chunks_mut(weights.len())), |((grads, images), totals)| {
+            conv.for_weights(grads, images, totals);
+        });
+        let mut totals = buffers::take(weights.len());
+        sum::sum(&partial, groups, weights.len(), &mut totals);
+        results.push(buffers::array(weight.shape(), |out| {
+            Matrix::dense(&totals, outputs).transposed().copy_to(out, conv.taps.len());
+        }));
+    }
+    if wanted.get(2) == Some(&true) {
+        let mut by_image = buffers::take(batch * outputs);
+        sum::sum(&grads, places, 1, &mut by_image);
+        results.push(buffers::array(&[outputs], |out| sum::sum(&by_image, batch, outputs, out)));
+    }
+    Some(results)
+}
+
+impl Convolution<'_> {
+    /// Fills `out` with the gradients of the images whose outputs have `grads`.
+    fn for_images(&self, grads: &[f32], out: &mut [f32]) {
+        let (planes, [down, across]) = (&self.planes, self.planes.places);
+        let (span, taps) = (planes.span(down), self.taps.len() / self.channels);
+        let pitch = span.next_multiple_of(LANES);
+        let (mut spaced, mut dealt) = (buffers::take(self.outputs * pitch), buffers::take(planes.size()));
+        spaced.fill(0.0);
+        let grads = grads.chunks(self.outputs * down * across);
+        for (image, grad) in out.chunks_mut(out.len() / grads.len()).zip(grads) {
+            for (channel, spaced) in grad.chunks(down * across).zip(spaced.chunks_mut(pitch)) {
+                Matrix::dense(channel, across).copy_to(spaced, planes.pitch);
+            }
+            dealt.fill(0.0);
+            for first in (0..span).step_by(PLACES) {
+                for (tap, &start) in self.taps[..taps].iter().enumerate() {
+                    let weights_of_output = self.taps.len();
+                    Tiles {
+                        shape: [self.channels, PLACES.min(span - first)],
+                        left: &self.weights[tap..],
+                        row_start: |channel| channel * taps,
+                        right: &spaced[first..],
+                        steps: (0..self.outputs).map(|o| [o * weights_of_output, o * pitch]),
+                        start: Start::Output,
+                        out: &mut dealt[start + first..],
+                        pitch: planes.channel_size(),
+                    }
+                    .compute();
+                }
+            }
+            planes.collect(&dealt, image);
+        }
+    }
+
+    /// Fills `totals`, `[taps, outputs]`, with what these images add to the weights' gradient.
+    fn for_weights(&self, grads: &[f32], images: &[f32], totals: &mut [f32]) {
+        let (planes, [down, across]) = (&self.planes, self.planes.places);
+        let row = |y: usize| y * planes.pitch..y * planes.pitch + across;
+        let places: Vec<usize> = (0..down).flat_map(row).collect();
+        let width = self.outputs.next_multiple_of(LANES);
+        let mut turned = buffers::take(PLACES.min(places.len()) * width);
+        let mut dealt = buffers::take(planes.size());
+        totals.fill(0.0);
+        let grads = grads.chunks(self.outputs * places.len());
+        for (image, grad) in images.chunks(images.len() / grads.len()).zip(grads) {
+            planes.deal(image, 0, 0.0, &mut dealt);
+            let by_place = Matrix::dense(grad, places.len()).transposed();
+            for (number, places) in places.chunks(PLACES).enumerate() {
+                by_place.rows(number * PLACES, PLACES).copy_to(&mut turned, width);
+                Tiles {
+                    shape: [self.taps.len(), self.outputs],
+                    left: &dealt,
+                    row_start: |tap| self.taps[tap],
+                    right: &turned,
+                    steps: places.iter().enumerate().map(|(i, &place)| [place, i * width]),
+                    start: Start::Output,
+                    out: totals,
+                    pitch: self.outputs,
+                }
+                .compute();
+            }
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! Sharing jobs among threads, with no wait for any to wake.
+//!
+//! A training step is hundreds of kernels of some tens of microseconds each, and waking a sleeping
+//! thread takes about as long. So the calling thread posts its jobs on a board and starts on them at
+//! once. Helpers from rayon's pool join in when they can, and then watch the board for a moment
+//! longer, so the next kernel finds them awake.
+//!
+//! The caller takes jobs from the front and helpers from the back. A thread thus tends to meet the
+//! same part of each array, which is still in its core's cache from the kernel before.
+
+use std::any::Any;
+use std::cell::Cell;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, RwLock};
+use std::time::{Duration, Instant};
+
+/// How long a helper watches an empty board.
+const PATIENCE: Duration = Duration::from_micros(200);
+/// How often the caller looks whether its helpers are done, before it goes to sleep.
+const LOOKS: usize = 20_000;
+
+/// Does jobs until none is left. It is told whether a helper is running it.
+type Work<'a> = &'a (dyn Fn(bool) + Sync + 'a);
+
+#[derive(Default)]
+struct Board {
+    /// A helper holds the read lock for as long as it uses the work.
+    work: RwLock<Option<Work<'static>>>,
+    posts: AtomicUsize,
+    helpers: AtomicUsize,
+    panic: Mutex<Option<Box<dyn Any + Send>>>,
+}
+
+thread_local! {
+    static BOARD: Arc<Board> = Arc::default();
+    static IN_A_JOB: Cell<bool> = const { Cell::new(false) };
+    static HELPING: Cell<bool> = const { Cell::new(false) };
+}
+
+const UNPOISONED: &str = "no job runs under this lock";
+
+/// Does each of `jobs`, in any order. Jobs that a job makes are done by its own thread.
+pub fn each<J>(
+    jobs: impl DoubleEndedIterator<Item = J> + ExactSizeIterator + Send,
+    work: impl Fn(J) + Sync,
+) {
+    let most_helpers = jobs.len().saturating_sub(1);
+    // Called through a pointer, a kernel is compiled once and not for each way to run it.
+    let work: &(dyn Fn(J) + Sync) = &work;
+    if most_helpers == 0 || IN_A_JOB.get() {
+        return jobs.for_each(work);
+    }
+    let jobs = Mutex::new(jobs);
+    let next = |helping: bool| {
+        let mut jobs = jobs.lock().expect(UNPOISONED);
+        if helping { jobs.next_back() } else { jobs.next() }
+    };
+    share(most_helpers, &|helping| {
+        IN_A_JOB.set(true);
+        scopeguard::defer!(IN_A_JOB.set(false));
+        std::iter::from_fn(|| next(helping)).for_each(work);
+    });
+}
+
+/// Gives `work` each piece of `results`, of `piece` elements at most, and its first one's ordinal.
+pub fn pieces<T: Send>(results: &mut [T], piece: usize, work: impl Fn(usize, &mut [T]) + Sync) {
+    let jobs = results.chunks_mut(piece).enumerate();
+    each(jobs, |(number, results)| work(number * piece, results));
+}
+
+#[allow(unsafe_code)]
+fn share(most_helpers: usize, work: Work) {
+    // A thread that is ending may have dropped its board.
+    let board = BOARD.try_with(Arc::clone).unwrap_or_default();
+    {
+        let _take_down = scopeguard::guard(&board, |board| board.take_down());
+        // SAFETY: this only lengthens the borrow. Helpers reach `work` under the read lock alone,
+        // and the guard removes it under the write lock before this block ends, even in a panic.
+        let posted = unsafe { std::mem::transmute::<Work<'_>, Work<'static>>(work) };
+        *board.work.write().expect(UNPOISONED) = Some(posted);
+        board.posts.fetch_add(1, Ordering::Release);
+        let wanted = most_helpers.min(rayon::current_num_threads() - 1);
+        for _ in board.helpers.load(Ordering::Relaxed)..wanted {
+            board.helpers.fetch_add(1, Ordering::Relaxed);
+            let board = Arc::clone(&board);
+            rayon::spawn(move || board.help());
+        }
+        work(false);
+    }
+    let helpers_panic = board.panic.lock().expect(UNPOISONED).take();
+    if let Some(payload) = helpers_panic {
+        panic::resume_unwind(payload);
+    }
+}
+
+impl Board {
+    fn take_down(&self) {
+        let soon = (0..LOOKS).find_map(|_| {
+            std::hint::spin_loop();
+            self.work.try_write().ok()
+        });
+        *soon.unwrap_or_else(|| self.work.write().expect(UNPOISONED)) = None;
+    }
+
+    fn help(&self) {
+        scopeguard::defer!(self.helpers.fetch_sub(1, Ordering::Relaxed););
+        // A helper may pick up another's errand while it waits. That needs a thread of its own.
+        if HELPING.replace(true) {
+            return;
+        }
+        let (mut seen, mut last_post) = (0, Instant::now());
+        while last_post.elapsed() < PATIENCE {
+            let posts = self.posts.load(Ordering::Acquire);
+            if posts != seen {
+                if let Some(work) = *self.work.read().expect(UNPOISONED)
+                    && let Err(payload) = panic::catch_unwind(AssertUnwindSafe(|| work(true)))
+                {
+                    *self.panic.lock().expect(UNPOISONED) = Some(payload);
+                }
+                (seen, last_post) = (posts, Instant::now());
+            } else if rayon::yield_now() != Some(rayon::Yield::Executed) {
+                std::thread::yield_now();
+            }
+        }
+        HELPING.set(false);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Barrier;
+
+    use super::*;
+
+    fn in_a_pool(threads: usize, work: impl FnOnce() + Send) {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+        pool.unwrap().install(work);
+    }
+
+    #[test]
+    fn every_job_is_done_once_even_inside_another() {
+        in_a_pool(3, || {
+            for length in 0..300 {
+                let mut counts = vec![0; length];
+                pieces(&mut counts, 7, |first, counts| {
+                    pieces(counts, 1, |i, count| count[0] += first + i + 1);
+                });
+                assert!(counts.into_iter().eq(1..=length));
+            }
+        });
+    }
+
+    #[test]
+    fn a_panic_reaches_the_caller_from_either_end() {
+        for bad in [0, 1] {
+            in_a_pool(2, || {
+                // Neither job ends until both have begun, so a helper must take one.
+                let both = Barrier::new(2);
+                let job = |job| {
+                    both.wait();
+                    assert_ne!(job, bad);
+                };
+                assert!(panic::catch_unwind(|| each(0..2, job)).is_err());
+                each(0..2, |job| assert!(job < 2));
+            });
+        }
+    }
+}

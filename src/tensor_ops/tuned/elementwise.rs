@@ -1,0 +1,104 @@
+//! Map and zip.
+//!
+//! Most formulas cost less than moving their numbers, so the aim is to touch each number once. The
+//! result is cut into pieces that fit in a core's cache, each input gives its part of a piece as a
+//! plain slice, and one vectorised loop does the rest. Layouts are the business of [`Source`].
+
+use super::simd::vectorized;
+use super::source::Source;
+use super::{GRAIN, buffers, crew, math};
+use crate::tensor_data::TensorData;
+use crate::tensor_ops::formulas::Number;
+use crate::tensor_ops::{Array, BinaryOp, UnaryOp};
+
+type Data = TensorData<f32>;
+
+/// `None` if `op` has no vector form.
+pub fn unary(op: UnaryOp, x: &Data) -> Option<Array> {
+    Some(match op {
+        UnaryOp::Neg => map(x, |x| -x),
+        UnaryOp::Sqrt => map(x, f32::sqrt),
+        UnaryOp::Relu => map(x, |x| if x <= 0.0 { 0.0 } else { x }),
+        UnaryOp::Exp => map(x, math::exp),
+        UnaryOp::Tanh => map(x, math::tanh),
+        UnaryOp::Sigmoid => map(x, math::sigmoid),
+        UnaryOp::NormalCdf => map(x, math::normal_cdf),
+        _ => return None,
+    })
+}
+
+/// `None` if `op` has no vector form.
+pub fn binary(op: BinaryOp, left: &Data, right: &Data) -> Option<Array> {
+    Some(match op {
+        BinaryOp::Add => zip(left, right, |x, y| x + y),
+        BinaryOp::Sub => zip(left, right, |x, y| x - y),
+        BinaryOp::Mul => zip(left, right, |x, y| x * y),
+        BinaryOp::Div => zip(left, right, |x, y| x / y),
+        BinaryOp::Maximum => zip(left, right, Number::maximum),
+        BinaryOp::Minimum => zip(left, right, Number::minimum),
+        BinaryOp::Pow => return None,
+    })
+}
+
+pub fn map(x: &Data, f: impl Fn(f32) -> f32 + Sync + Copy) -> Array {
+    by_slices([x], x.shape(), &|[xs], out| {
+        vectorized(#[inline(always)] move || map_slice(xs, out, f));
+    })
+}
+
+pub fn zip(left: &Data, right: &Data, f: impl Fn(f32, f32) -> f32 + Sync + Copy) -> Array {
+    let stretched;
+    let shape = if left.shape() == right.shape() {
+        left.shape()
+    } else {
+        stretched = crate::tensor_data::shape_broadcast(left.shape(), right.shape());
+        stretched.as_ref().expect("the caller checked that the shapes broadcast")
+    };
+    by_slices([left, right], shape, &|[xs, ys], out| {
+        vectorized(#[inline(always)] move || zip_slices(xs, ys, out, f));
+    })
+}
+
+#[inline(always)]
+fn map_slice(xs: &[f32], out: &mut [f32], f: impl Fn(f32) -> f32) {
+    for (out, &x) in out.iter_mut().zip(xs) {
+        *out = f(x);
+    }
+}
+
+#[inline(always)]
+fn zip_slices(xs: &[f32], ys: &[f32], out: &mut [f32], f: impl Fn(f32, f32) -> f32) {
+    for ((out, &x), &y) in out.iter_mut().zip(xs).zip(ys) {
+        *out = f(x, y);
+    }
+}
+
+type Formula<'a, const N: usize> = dyn Fn([&[f32]; N], &mut [f32]) + Sync + 'a;
+
+fn by_slices<const N: usize>(inputs: [&Data; N], shape: &[usize], formula: &Formula<N>) -> Array {
+    buffers::array(shape, |out| {
+        let whole = inputs.map(|x| x.as_slice().unwrap_or_default());
+        if out.len() <= GRAIN && whole.iter().all(|x| x.len() == out.len()) {
+            return formula(whole, out);
+        }
+        let sources = inputs.map(|x| Source::new(x, shape));
+        let piece = sources.iter().map(Source::piece).fold(0, usize::max);
+        crew::pieces(out, piece, |first, out| {
+            // Long rows are borrowed one at a time. Any other layout is copied once for the piece.
+            let all = first..first + out.len();
+            let copied = |x: &Source| x.natural_end(first) == usize::MAX;
+            let copies = sources.each_ref().map(|x| copied(x).then(|| x.read(all.clone())));
+            let mut start = first;
+            while start < all.end {
+                let end = sources.iter().map(|x| x.natural_end(start)).fold(all.end, usize::min);
+                let part = start - first..end - first;
+                let slices = std::array::from_fn(|i| match &copies[i] {
+                    Some(copy) => &copy[part.clone()],
+                    None => sources[i].borrow(start..end),
+                });
+                formula(slices, &mut out[part]);
+                start = end;
+            }
+        });
+    })
+}

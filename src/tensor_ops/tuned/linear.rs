@@ -1,0 +1,41 @@
+//! A fully connected layer, and its gradients, as plain matrix products.
+//!
+//! All the leading axes become the rows of one matrix. The weight is then packed once and not for
+//! each item of a batch, and its gradient is one product with no sum after it. The bias is where the
+//! totals start, so it takes no pass of its own.
+
+use super::matrix::Matrix;
+use super::product::multiply;
+use super::source::dense;
+use super::{buffers, sum};
+use crate::tensor_data::{Dims, TensorData};
+use crate::tensor_ops::{Array, Results};
+
+type Data = TensorData<f32>;
+
+pub fn forward(x: &Data, weight: &Data, bias: Option<&Data>) -> Array {
+    let (weight, mut shape) = (Matrix::inside(weight, weight.offset()), Dims::from_slice(x.shape()));
+    shape[x.dims() - 1] = weight.shape[0];
+    let (x, bias) = (dense(x), bias.map(dense));
+    let x = Matrix::dense(&x, weight.shape[1]);
+    buffers::array(&shape, |out| multiply(x, weight.transposed(), bias.as_deref(), out))
+}
+
+pub fn backward(grad: &Data, x: &Data, weight: &Data, wanted: &[bool]) -> Results {
+    let (weight, grads) = (Matrix::inside(weight, weight.offset()), dense(grad));
+    let [outputs, inputs] = weight.shape;
+    let grad = Matrix::dense(&grads, outputs);
+    let mut results = Results::new();
+    if wanted[0] {
+        results.push(buffers::array(x.shape(), |out| multiply(grad, weight, None, out)));
+    }
+    if wanted[1] {
+        results.push(buffers::array(&weight.shape, |out| {
+            multiply(grad.transposed(), Matrix::dense(&dense(x), inputs), None, out);
+        }));
+    }
+    if wanted.get(2) == Some(&true) {
+        results.push(buffers::array(&[outputs], |out| sum::sum(&grads, grad.shape[0], outputs, out)));
+    }
+    results
+}

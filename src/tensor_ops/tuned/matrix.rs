@@ -1,0 +1,104 @@
+//! A strided matrix, and copying one into plain rows.
+//!
+//! Memory moves in lines of 16 elements. Reading down a column uses one element of each line, and
+//! by the time the next column is wanted the line has left the cache. So a transposed matrix is
+//! copied in squares of 16 by 16, whose lines are each read once and written once.
+
+use std::ops::Range;
+
+use wide::f32x4;
+
+use crate::tensor_data::TensorData;
+
+/// Element `[i, j]` is `elements[i * strides[0] + j * strides[1]]`. It is not empty.
+#[derive(Clone, Copy)]
+pub struct Matrix<'a> {
+    pub elements: &'a [f32],
+    pub shape: [usize; 2],
+    pub strides: [usize; 2],
+}
+
+impl<'a> Matrix<'a> {
+    /// Rows of `width` elements, one after another.
+    pub fn dense(elements: &'a [f32], width: usize) -> Self {
+        Self { elements, shape: [elements.len() / width, width], strides: [width, 1] }
+    }
+
+    /// The matrix along the last two axes of `x` whose first element is at `position`.
+    pub fn inside(x: &'a TensorData<f32>, position: usize) -> Self {
+        let axes = [x.dims() - 2, x.dims() - 1];
+        // The stride of an axis of size 1 may be anything, and 1 lets every fast path apply.
+        let stride = |axis: usize| if x.shape()[axis] == 1 { 1 } else { x.strides()[axis] };
+        let elements = &x.storage()[position..];
+        Self { elements, shape: axes.map(|axis| x.shape()[axis]), strides: axes.map(stride) }
+    }
+
+    pub fn transposed(mut self) -> Self {
+        self.shape.reverse();
+        self.strides.reverse();
+        self
+    }
+
+    /// At most `count` rows, from row `first`.
+    pub fn rows(mut self, first: usize, count: usize) -> Self {
+        self.elements = &self.elements[first * self.strides[0]..];
+        self.shape[0] = count.min(self.shape[0] - first);
+        self
+    }
+
+    /// At most `count` columns, from column `first`.
+    pub fn columns(self, first: usize, count: usize) -> Self {
+        self.transposed().rows(first, count).transposed()
+    }
+
+    /// Row `i`, of a matrix whose rows lie side by side.
+    #[inline(always)]
+    pub fn row(&self, i: usize) -> &'a [f32] {
+        &self.elements[i * self.strides[0]..][..self.shape[1]]
+    }
+
+    /// Writes row `i` at `out[i * pitch..]`.
+    pub fn copy_to(&self, out: &mut [f32], pitch: usize) {
+        let [height, width] = self.shape;
+        let [mut tall, mut wide] = [0, 0];
+        if self.strides[0] == 1 && self.strides[1] > 1 {
+            [tall, wide] = self.shape.map(|size| size - size % 4);
+            for left in (0..wide).step_by(16) {
+                for top in (0..tall).step_by(16) {
+                    self.turn_square(top..tall.min(top + 16), left..wide.min(left + 16), out, pitch);
+                }
+            }
+        }
+        for i in 0..height {
+            let first = if i < tall { wide } else { 0 };
+            let (from, to) = (&self.elements[i * self.strides[0]..], &mut out[i * pitch..][..width]);
+            match self.strides[1] {
+                0 => to.fill(from[0]),
+                1 => to.copy_from_slice(&from[..width]),
+                step => (first..width).for_each(|j| to[j] = from[j * step]),
+            }
+        }
+    }
+
+    /// Copies up to 16 by 16 elements, in blocks of 4 by 4 that are transposed in registers.
+    fn turn_square(&self, rows: Range<usize>, columns: Range<usize>, out: &mut [f32], pitch: usize) {
+        let mut square = [[f32x4::ZERO; 4]; 16];
+        for (line, j) in square.iter_mut().zip(columns.clone()) {
+            let column = &self.elements[j * self.strides[1]..][rows.clone()];
+            for (to, &from) in line.iter_mut().zip(column.as_chunks().0) {
+                *to = f32x4::new(from);
+            }
+        }
+        for (block, top) in (0..4).zip(rows.step_by(4)) {
+            let turned: [_; 4] = std::array::from_fn(|across| {
+                f32x4::transpose(std::array::from_fn(|j| square[4 * across + j][block]))
+            });
+            for i in 0..4 {
+                let row = &mut out[(top + i) * pitch..][columns.clone()];
+                for (to, from) in row.as_chunks_mut().0.iter_mut().zip(&turned) {
+                    *to = from[i].to_array();
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! One row times a matrix, which is nearly all that generating a token does.
+//!
+//! Each element of the matrix is used once, so packing it would only double the traffic, and the
+//! time is that of reading it. It is read in the order in which it is stored, several stretches at
+//! once so that more requests to memory are in flight.
+
+use super::matrix::Matrix;
+use super::simd::{LANES, sum_of, vectorized};
+use super::{GRAIN, buffers, crew};
+
+/// How many stretches of the matrix are read at once.
+const STREAMS: usize = 4;
+
+/// Fills `out` with `row` times `matrix`, one of whose strides is 1, plus `bias`.
+pub fn multiply(row: Matrix, matrix: Matrix, bias: Option<&[f32]>, out: &mut [f32]) {
+    let [k, n] = matrix.shape;
+    let mut x = buffers::take(k);
+    row.copy_to(&mut x, k);
+    let by_columns = matrix.strides[0] == 1 && k > 1 || matrix.strides[1] != 1;
+    let piece = (4 * GRAIN).div_ceil(k).max(if by_columns { 1 } else { (n / 4).clamp(256, 4096) });
+    crew::pieces(out, piece.next_multiple_of(LANES), |first, out| {
+        let matrix = matrix.columns(first, out.len());
+        match bias {
+            Some(bias) => out.copy_from_slice(&bias[first..][..out.len()]),
+            None => out.fill(0.0),
+        }
+        vectorized(#[inline(always)] || match by_columns {
+            true => add_dot_products(&x, matrix.transposed(), out),
+            false => add_scaled_rows(&x, matrix, out),
+        });
+    });
+}
+
+/// Adds to each result the dot product of `x` and its own row.
+#[inline(always)]
+fn add_dot_products(x: &[f32], rows: Matrix, out: &mut [f32]) {
+    let (whole, tail) = x.as_chunks::<LANES>();
+    let (count, stretch) = (out.len(), out.len().div_ceil(STREAMS));
+    for first in 0..stretch {
+        let number = |stream: usize| first + stream * stretch;
+        let rows: [_; STREAMS] = std::array::from_fn(|s| rows.row(number(s).min(count - 1)).as_chunks::<LANES>());
+        let mut sums = [[0.0; LANES]; STREAMS];
+        for (place, x) in whole.iter().enumerate() {
+            for (sums, (row, _)) in sums.iter_mut().zip(&rows) {
+                let row = &row[place];
+                for lane in 0..LANES {
+                    sums[lane] = x[lane].mul_add(row[lane], sums[lane]);
+                }
+            }
+        }
+        for (stream, sums) in std::hint::black_box(sums).iter().enumerate() {
+            if let Some(out) = out.get_mut(number(stream)) {
+                let rest: f32 = tail.iter().zip(rows[stream].1).map(|(x, y)| x * y).sum();
+                *out += sum_of(sums, |sum| sum) + rest;
+            }
+        }
+    }
+}
+
+/// Adds to the results each row, times its own element of `x`.
+#[inline(always)]
+fn add_scaled_rows(x: &[f32], rows: Matrix, out: &mut [f32]) {
+    let ((fours, tail), count) = (x.as_chunks::<STREAMS>(), out.len());
+    for (number, x) in fours.iter().enumerate() {
+        let row = |i: usize| &rows.row(STREAMS * number + i)[..count];
+        let (a, b, c, d) = (row(0), row(1), row(2), row(3));
+        for j in 0..count {
+            out[j] = x[3].mul_add(d[j], x[2].mul_add(c[j], x[1].mul_add(b[j], x[0].mul_add(a[j], out[j]))));
+        }
+    }
+    for (i, x) in tail.iter().enumerate() {
+        for (out, &y) in out.iter_mut().zip(rows.row(STREAMS * fours.len() + i)) {
+            *out = x.mul_add(y, *out);
+        }
+    }
+}

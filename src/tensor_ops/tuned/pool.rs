@@ -1,0 +1,91 @@
+//! Max pooling and its gradient, in one pass over the image each.
+//!
+//! The composed version unrolls every window, finds each winner, and gathers it. This looks at
+//! a window where it lies. Which pixel wins cannot be predicted, so it is picked without a branch.
+//! The backward pass finds the winners again, which costs less than storing an index for each.
+
+use std::hint::select_unpredictable;
+use std::ops::Range;
+
+use super::source::dense;
+use super::{GRAIN, buffers, crew};
+use crate::tensor_data::TensorData;
+use crate::tensor_ops::{Array, Sliding};
+
+/// The real pixels that the window covers at each place, along each axis.
+struct Windows {
+    covered: [Vec<Range<usize>>; 2],
+    width: usize,
+    pixels: usize,
+    places: usize,
+    /// How many channels make a job.
+    job: usize,
+}
+
+impl Windows {
+    fn new(shape: &[usize], sliding: Sliding) -> Self {
+        let (image, Sliding { window, padding }) = ([shape[2], shape[3]], sliding);
+        let (places, pixels) = (sliding.places(image), image[0] * image[1]);
+        let covered = [0, 1].map(|a| {
+            let inside = |edge: usize| edge.saturating_sub(padding[a]).min(image[a]);
+            let starts = (0..places[a]).map(|place| place * window.stride[a]);
+            starts.map(|start| inside(start)..inside(start + window.size[a])).collect()
+        });
+        let job = (GRAIN / 2).div_ceil(pixels);
+        Self { covered, width: image[1], pixels, places: places[0] * places[1], job }
+    }
+
+    /// Calls `visit` with each place of one channel, and where its first maximum or NaN is.
+    #[inline(always)]
+    fn winners(&self, channel: &[f32], mut visit: impl FnMut(usize, usize)) {
+        let mut place = 0;
+        for rows in &self.covered[0] {
+            for columns in &self.covered[1] {
+                let (mut best, mut winner) = (i32::MIN, 0);
+                for y in rows.clone() {
+                    for pixel in y * self.width + columns.start..y * self.width + columns.end {
+                        let rank = rank(channel[pixel]);
+                        winner = select_unpredictable(rank > best, pixel, winner);
+                        best = best.max(rank);
+                    }
+                }
+                visit(place, winner);
+                place += 1;
+            }
+        }
+    }
+}
+
+/// An integer that is in the order of the floats, with the two zeros equal and NaN above all.
+#[inline(always)]
+fn rank(x: f32) -> i32 {
+    let size = x.abs().to_bits() as i32;
+    select_unpredictable(x < 0.0, -size, size)
+}
+
+pub fn forward(x: &TensorData<f32>, sliding: Sliding) -> Array {
+    let (windows, images) = (Windows::new(x.shape(), sliding), dense(x));
+    let Windows { pixels, places, job, .. } = windows;
+    let shape = [x.shape()[0], x.shape()[1], windows.covered[0].len(), windows.covered[1].len()];
+    buffers::array(&shape, |out| {
+        crew::each(images.chunks(job * pixels).zip(out.chunks_mut(job * places)), |(images, out)| {
+            for (channel, out) in images.chunks(pixels).zip(out.chunks_mut(places)) {
+                windows.winners(channel, |place, winner| out[place] = channel[winner]);
+            }
+        });
+    })
+}
+
+pub fn backward(grad: &TensorData<f32>, x: &TensorData<f32>, sliding: Sliding) -> Array {
+    let (windows, images, grads) = (Windows::new(x.shape(), sliding), dense(x), dense(grad));
+    let Windows { pixels, places, job, .. } = windows;
+    buffers::array(x.shape(), |out| {
+        crew::pieces(out, job * pixels, |first, out| {
+            out.fill(0.0);
+            let inputs = images[first..].chunks(pixels).zip(grads[first / pixels * places..].chunks(places));
+            for (out, (channel, grad)) in out.chunks_mut(pixels).zip(inputs) {
+                windows.winners(channel, |place, winner| out[winner] += grad[place]);
+            }
+        });
+    })
+}

@@ -1,0 +1,172 @@
+//! The innermost loop of the matrix product and of convolution.
+//!
+//! A core can do two vector multiply-adds in the time of two loads, so a loop that loads both
+//! factors of each runs at half speed or less. Here a *tile* of results, six rows by a few vectors,
+//! stays in registers throughout. Each step loads one row of the right factor and six numbers of the
+//! left, and makes all their products: with AVX-512 that is 24 multiply-adds for 10 loads.
+//!
+//! Steps and rows are given as offsets, so the factors need not be matrices in memory. That is how
+//! a convolution reads an image in place. Every result takes its steps in order, so it is the same
+//! however the work is cut up.
+
+use pulp::bytemuck::{cast_slice, pod_read_unaligned};
+use pulp::{Simd, WithSimd};
+
+use super::simd::ARCH;
+
+/// The rows of a tile.
+pub const ROWS: usize = 6;
+
+/// The vectors across a tile: as many as leave a few registers for the factors.
+const fn vectors<S: Simd>() -> usize {
+    if S::REGISTER_COUNT >= 32 { 4 } else { 2 }
+}
+
+/// The columns of a whole tile on this CPU.
+pub fn tile_width() -> usize {
+    struct Width;
+    impl WithSimd for Width {
+        type Output = usize;
+        fn with_simd<S: Simd>(self, _: S) -> usize {
+            vectors::<S>() * S::F32_LANES
+        }
+    }
+    ARCH.dispatch(Width)
+}
+
+/// What results hold before the first step.
+#[derive(Clone, Copy)]
+pub enum Start<'a> {
+    Zero,
+    /// What is in the output already.
+    Output,
+    /// A number for each row.
+    OfRow(&'a [f32]),
+    /// A number for each column.
+    OfColumn(&'a [f32]),
+}
+
+impl Start<'_> {
+    /// The same, for the results from `row` down and from `column` across.
+    pub fn from(self, row: usize, column: usize) -> Self {
+        match self {
+            Self::OfRow(numbers) => Self::OfRow(&numbers[row..]),
+            Self::OfColumn(numbers) => Self::OfColumn(&numbers[column..]),
+            same => same,
+        }
+    }
+}
+
+/// Result `[i, j]` is its start plus, for each `[a, b]` of `steps`,
+/// `left[row_start(i) + a] × right[b + j]`. It goes to `out[i × pitch + j]`.
+///
+/// `right` is read in whole vectors, so it must reach that far past the last column.
+pub struct Tiles<'a, R, K> {
+    pub shape: [usize; 2],
+    pub left: &'a [f32],
+    pub row_start: R,
+    pub right: &'a [f32],
+    pub steps: K,
+    pub start: Start<'a>,
+    pub out: &'a mut [f32],
+    pub pitch: usize,
+}
+
+impl<R: Fn(usize) -> usize, K: Iterator<Item = [usize; 2]> + Clone> Tiles<'_, R, K> {
+    pub fn compute(self) {
+        ARCH.dispatch(self);
+    }
+
+    #[inline(always)]
+    #[allow(clippy::needless_range_loop)] // Loops of a constant length unroll into registers.
+    fn tile<S: Simd, const V: usize>(&mut self, simd: S, top: usize, column: usize) {
+        let ([height, width], lanes) = (self.shape, S::F32_LANES);
+        let (wide, zero) = ((width - column).min(V * lanes), simd.splat_f32s(0.0));
+        // Below the last row, a tile repeats that row and throws the results away.
+        let row = |i: usize| (top + i).min(height - 1);
+
+        let mut sums = [[zero; V]; ROWS];
+        for i in 0..ROWS {
+            sums[i] = match self.start {
+                Start::Zero => [zero; V],
+                Start::Output => load(simd, &self.out[row(i) * self.pitch + column..][..wide]),
+                Start::OfRow(numbers) => [simd.splat_f32s(numbers[row(i)]); V],
+                Start::OfColumn(numbers) => load(simd, &numbers[column..][..wide]),
+            };
+        }
+
+        // With all six equally long, one bounds check in each step covers them.
+        let starts: [usize; ROWS] = std::array::from_fn(|i| (self.row_start)(row(i)));
+        let reach = self.left.len() - starts.into_iter().fold(0, usize::max);
+        let mut rows = [self.left; ROWS];
+        for i in 0..ROWS {
+            rows[i] = &self.left[starts[i]..][..reach];
+        }
+        let right = &self.right[column..];
+        for [a, b] in self.steps.clone() {
+            let factors: [S::f32s; V] = load(simd, &right[b..][..V * lanes]);
+            for i in 0..ROWS {
+                let number = simd.splat_f32s(rows[i][a]);
+                for v in 0..V {
+                    sums[i][v] = simd.mul_add_e_f32s(number, factors[v], sums[i][v]);
+                }
+            }
+        }
+
+        for i in 0..ROWS {
+            if top + i < height {
+                store(simd, sums[i], &mut self.out[(top + i) * self.pitch + column..][..wide]);
+            }
+        }
+    }
+}
+
+impl<R: Fn(usize) -> usize, K: Iterator<Item = [usize; 2]> + Clone> WithSimd for Tiles<'_, R, K> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(mut self, simd: S) {
+        if const { S::F32_LANES == 1 } {
+            unreachable!("a CPU with no vectors takes the general kernels");
+        }
+        // Going down first keeps one strip of `right` in the fastest cache.
+        for column in (0..self.shape[1]).step_by(vectors::<S>() * S::F32_LANES) {
+            for top in (0..self.shape[0]).step_by(ROWS) {
+                match (self.shape[1] - column).div_ceil(S::F32_LANES) {
+                    4.. if const { vectors::<S>() == 4 } => self.tile::<S, 4>(simd, top, column),
+                    3 if const { vectors::<S>() == 4 } => self.tile::<S, 3>(simd, top, column),
+                    2.. => self.tile::<S, 2>(simd, top, column),
+                    _ => self.tile::<S, 1>(simd, top, column),
+                }
+            }
+        }
+    }
+}
+
+/// `numbers` as vectors, of which only the last may be part full.
+#[inline(always)]
+fn load<S: Simd, const V: usize>(simd: S, numbers: &[f32]) -> [S::f32s; V] {
+    let mut vectors = [simd.splat_f32s(0.0); V];
+    for (v, vector) in vectors.iter_mut().enumerate() {
+        let rest = &numbers[v * S::F32_LANES..];
+        *vector = if v + 1 < V || rest.len() == S::F32_LANES {
+            pod_read_unaligned(cast_slice(&rest[..S::F32_LANES]))
+        } else {
+            simd.partial_load_f32s(rest)
+        };
+    }
+    vectors
+}
+
+/// The reverse of [`load`].
+#[inline(always)]
+fn store<S: Simd, const V: usize>(simd: S, vectors: [S::f32s; V], out: &mut [f32]) {
+    for (v, vector) in vectors.into_iter().enumerate() {
+        let rest = &mut out[v * S::F32_LANES..];
+        if v + 1 < V || rest.len() == S::F32_LANES {
+            rest[..S::F32_LANES].copy_from_slice(cast_slice(&[vector]));
+        } else {
+            simd.partial_store_f32s(rest, vector);
+        }
+    }
+}
