@@ -21,6 +21,10 @@ pub mod scalar;
 
 pub mod tensor_data;
 
+mod atomic;
+
+pub mod profile;
+
 pub mod tensor_ops;
 
 pub mod tensor;

@@ -63,13 +63,6 @@ impl<const N: usize> Conv<N> {
         self.bias = None;
         self
     }
-
-    fn biased(&self, output: Tensor) -> Tensor {
-        match &self.bias {
-            Some(bias) => output + bias.value().reshape([&[-1][..], &[1; N]].concat()),
-            None => output,
-        }
-    }
 }
 
 impl<const N: usize> Module<Tensor> for Conv<N> {
@@ -82,12 +75,14 @@ impl<const N: usize> Module<Tensor> for Conv<N> {
 
 impl Layer for Conv1d {
     fn forward(&self, input: &Tensor) -> Tensor {
-        self.biased(input.conv1d(&self.weight.value(), self.options))
+        let bias = self.bias.as_ref().map(Parameter::value);
+        input.convolve(&self.weight.value(), bias.as_ref(), self.options)
     }
 }
 
 impl Layer for Conv2d {
     fn forward(&self, input: &Tensor) -> Tensor {
-        self.biased(input.conv2d(&self.weight.value(), self.options))
+        let bias = self.bias.as_ref().map(Parameter::value);
+        input.convolve(&self.weight.value(), bias.as_ref(), self.options)
     }
 }

@@ -36,12 +36,19 @@ impl Module<Tensor> for Linear {
 }
 
 impl Layer for Linear {
+    fn forward(&self, input: &Tensor) -> Tensor {
+        let fused = input.fused_linear(&self.weight.value(), Some(&self.bias.value()));
+        fused.unwrap_or_else(|| self.affine(input))
+    }
+}
+
+impl Linear {
     /// Turns `[.., inputs]` into `[.., outputs]`. There may be any number of leading axes, or none.
     ///
     /// Output `j` is the sum over `i` of `weight[j, i]` times input `i`, plus `bias[j]`, from the
     /// parameters' current values. Gradients flow to the input, the weight and the bias. There may
     /// be too little memory to hold every product of an input and a weight at once.
-    fn forward(&self, input: &Tensor) -> Tensor {
+    fn affine(&self, input: &Tensor) -> Tensor {
         input.matmul(&self.weight.value().transpose(0, 1)) + self.bias.value()
     }
 }

@@ -1,10 +1,7 @@
 //! Losses: each turns predictions and targets into one number, their mean error.
 
-use crate::tensor::Tensor;
-use crate::tensor_ops::DType;
-
-/// The label that [`cross_entropy`] leaves out, as PyTorch's does.
-const IGNORED: f64 = -100.0;
+use crate::tensor::{Tensor, fuse};
+use crate::tensor_ops::{DType, Fusion, IGNORED_LABEL};
 
 /// The mean squared difference between two tensors of one shape.
 #[track_caller]
@@ -46,23 +43,40 @@ pub fn cross_entropy(logits: &Tensor, targets: &Tensor) -> Tensor {
     if dtype.is_float() && given == shape {
         return -(logits.log_softmax(axis) * targets).sum(axis).mean_all();
     }
-    let wanted = [&shape[..axis], &shape[axis + 1..]].concat();
+    let wanted = || shape[..axis].iter().chain(&shape[axis + 1..]);
     assert!(
-        dtype == DType::I64 && given == wanted,
+        dtype == DType::I64 && given.iter().eq(wanted()),
         "cannot take the cross-entropy of {shape:?} against {dtype} {given:?}: \
-         it needs i64 labels of {wanted:?}, or float chances of {shape:?}"
+         it needs i64 labels of {:?}, or float chances of {shape:?}",
+        wanted().collect::<Vec<_>>()
     );
-    let ignored = targets.eq(IGNORED);
-    let labels = targets.masked_fill(&ignored, 0.0).reshape(-1);
-    let class_last: Vec<usize> = (0..shape.len())
-        .filter(|&a| a != axis)
-        .chain([axis])
-        .collect();
-    let rows = logits
-        .permute(class_last)
-        .reshape([labels.size(), shape[axis]]);
-    let losses = example_losses(&rows, &labels).masked_fill(&ignored.reshape(-1), 0.0);
-    losses.sum_all() / targets.ne(IGNORED).sum_all()
+    if shape.len() != 2 {
+        let class_last: Vec<usize> = (0..shape.len())
+            .filter(|&a| a != axis)
+            .chain([axis])
+            .collect();
+        let rows = logits
+            .permute(class_last)
+            .reshape([targets.size(), shape[axis]]);
+        return cross_entropy(&rows, &targets.reshape(-1));
+    }
+    match fuse(Fusion::CrossEntropy, &[logits, targets], |inputs| {
+        mean_loss(&inputs[0], &inputs[1])
+    }) {
+        Some(loss) => loss,
+        None => mean_loss(logits, targets),
+    }
+}
+
+/// The mean of the [`example_losses`] that are not left out.
+#[track_caller]
+fn mean_loss(logits: &Tensor, labels: &Tensor) -> Tensor {
+    let ignored = labels.eq(IGNORED_LABEL as f64);
+    let labels = labels.masked_fill(&ignored, 0.0);
+    // Tried here, a label that is no class is blamed on the caller's line.
+    logits.detach().gather(1, &labels.unsqueeze(1));
+    let losses = example_losses(logits, &labels).masked_fill(&ignored, 0.0);
+    losses.sum_all() / ignored.eq(0.0).sum_all()
 }
 
 /// For each example, minus the logarithm of the chance that a softmax of its logits gives its label.

@@ -33,6 +33,8 @@ impl Projection {
 
 impl Layer for Projection {
     fn forward(&self, input: &Tensor) -> Tensor {
-        input.matmul(&self.weight.value().transpose(0, 1))
+        let weight = self.weight.value();
+        let fused = input.fused_linear(&weight, None);
+        fused.unwrap_or_else(|| input.matmul(&weight.transpose(0, 1)))
     }
 }

@@ -1,9 +1,9 @@
 //! Adam and AdamW, which give each number a step size of its own.
 
-use super::{Optimizer, checked, distinct, gradient};
+use super::{Optimizer, add_scaled, checked, distinct, gradient};
 use crate::module::{Buffer, Parameter};
-use crate::tensor::{Gradients, Tensor, no_grad};
-use crate::tensor_ops::Device;
+use crate::tensor::{Gradients, Tensor, no_grad, unrecorded};
+use crate::tensor_ops::{AdamStep, Device, Fusion};
 
 #[derive(Debug)]
 struct Settings {
@@ -31,29 +31,37 @@ impl Moments {
             parameter: parameter.clone(),
             mean: Buffer::new(parameter.value().zeros_like()),
             mean_square: Buffer::new(parameter.value().zeros_like()),
-            steps: Buffer::new(Tensor::from_vec(vec![0_f64], ()).to_device(Device::Cpu)),
+            steps: Buffer::new(count(0.0)),
         }
     }
 
     fn step(&self, mut grad: Tensor, settings: &Settings) {
-        let (rate, [first, second]) = (settings.learning_rate, settings.betas);
-        let mut value = self.parameter.value();
-        if settings.weight_decay > 0.0 && settings.decoupled {
-            value = value * (1.0 - rate * settings.weight_decay);
+        let (value, mut shrink) = (self.parameter.value(), 1.0);
+        if settings.decoupled {
+            shrink -= settings.learning_rate * settings.weight_decay;
         } else if settings.weight_decay > 0.0 {
-            grad = grad + &value * settings.weight_decay;
+            grad = add_scaled(&grad, &value, settings.weight_decay);
         }
-        self.steps.set(self.steps.value() + 1.0);
-        self.mean
-            .set(self.mean.value() * first + &grad * (1.0 - first));
-        self.mean_square
-            .set(self.mean_square.value() * second + &grad * &grad * (1.0 - second));
+        let steps = self.steps.value().item() + 1.0;
         // Both means began at 0, and have got only this share of the way to the truth.
-        let steps = self.steps.value().item();
         let [first, second] = settings.betas.map(|beta| 1.0 - beta.powf(steps));
-        let spread = self.mean_square.value().sqrt() / second.sqrt() + settings.epsilon;
-        self.parameter
-            .set(value - self.mean.value() * (rate / first) / spread);
+        let step = AdamStep {
+            betas: settings.betas,
+            shrink,
+            rate: settings.learning_rate / first,
+            root: second.sqrt(),
+            epsilon: settings.epsilon,
+        };
+        let inputs = [&value, &grad, &self.mean.value(), &self.mean_square.value()];
+        let alike = inputs.iter().all(|x| x.shape() == value.shape());
+        let fused = alike
+            .then(|| unrecorded(Fusion::Adam(step), &inputs))
+            .flatten();
+        let [value, mean, mean_square] = fused.unwrap_or_else(|| composed_step(inputs, step));
+        self.parameter.set(value);
+        self.mean.set(mean);
+        self.mean_square.set(mean_square);
+        self.steps.set(count(steps));
     }
 
     fn state(&self) -> [(Parameter<Tensor>, &'static str, Buffer<Tensor>); 3] {
@@ -64,6 +72,23 @@ impl Moments {
         ];
         cells.map(|(name, cell)| (self.parameter.clone(), name, cell.clone()))
     }
+}
+
+fn count(steps: f64) -> Tensor {
+    Tensor::from_vec(vec![steps], ()).to_device(Device::Cpu)
+}
+
+/// The next parameter, mean and mean square.
+fn composed_step([value, grad, mean, mean_square]: [&Tensor; 4], step: AdamStep) -> [Tensor; 3] {
+    let [first, second] = step.betas;
+    let mean = mean * first + grad * (1.0 - first);
+    let mean_square = mean_square * second + grad * grad * (1.0 - second);
+    let spread = mean_square.sqrt() / step.root + step.epsilon;
+    [
+        value * step.shrink - &mean * step.rate / spread,
+        mean,
+        mean_square,
+    ]
 }
 
 macro_rules! adam {

@@ -29,7 +29,8 @@ pub use schedule::RateSchedule;
 pub use sgd::Sgd;
 
 use crate::module::{Buffer, Parameter};
-use crate::tensor::{Gradients, Tensor};
+use crate::tensor::{Gradients, Tensor, unrecorded};
+use crate::tensor_ops::Fusion;
 
 /// Something that trains a list of parameters.
 pub trait Optimizer {
@@ -62,6 +63,16 @@ fn distinct<'a>(
 /// The gradient by which to move `parameter`, if it is to move.
 fn gradient<'a>(grads: &'a Gradients, parameter: &Parameter<Tensor>) -> Option<&'a Tensor> {
     grads.get(parameter).filter(|_| !parameter.is_frozen())
+}
+
+/// `x` plus `scale` times `y`.
+fn add_scaled(x: &Tensor, y: &Tensor, scale: f64) -> Tensor {
+    if x.shape() == y.shape()
+        && let Some([sum]) = unrecorded(Fusion::AddScaled { scale }, &[x, y])
+    {
+        return sum;
+    }
+    x + y * scale
 }
 
 /// `value`, once it is known to be finite and 0 or more.

@@ -1,6 +1,6 @@
 //! Stochastic gradient descent.
 
-use super::{Optimizer, checked, distinct, gradient};
+use super::{Optimizer, add_scaled, checked, distinct, gradient};
 use crate::module::{Buffer, Parameter};
 use crate::tensor::{Gradients, Tensor, no_grad};
 
@@ -58,16 +58,16 @@ impl Sgd {
 
     fn moved(&self, value: &Tensor, mut grad: Tensor, velocity: &Buffer<Tensor>) -> Tensor {
         if self.weight_decay > 0.0 {
-            grad = grad + value * self.weight_decay;
+            grad = add_scaled(&grad, value, self.weight_decay);
         }
         if self.momentum > 0.0 {
-            velocity.set(velocity.value() * self.momentum + &grad);
+            velocity.set(add_scaled(&grad, &velocity.value(), self.momentum));
             grad = match self.nesterov {
-                true => grad + velocity.value() * self.momentum,
+                true => add_scaled(&grad, &velocity.value(), self.momentum),
                 false => velocity.value(),
             };
         }
-        value - grad * self.learning_rate
+        add_scaled(value, &grad, -self.learning_rate)
     }
 }
 

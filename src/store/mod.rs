@@ -20,7 +20,6 @@
 //! bf16 widen to f32, and every integer type but u8 becomes i64. What a header claims is checked
 //! against the file before any room is made for it.
 
-mod atomic;
 mod checkpoint;
 mod elements;
 mod error;
@@ -30,7 +29,7 @@ mod npz;
 mod safetensors;
 
 pub use self::safetensors::{load_safetensors, save_safetensors};
-pub(crate) use atomic::replace_file;
+use crate::atomic::replace_file;
 pub use checkpoint::{Notes, load_checkpoint, load_model, read_notes, save_checkpoint, save_model};
 pub use error::{Cause, StoreError};
 pub use npy::{load_npy, save_npy};

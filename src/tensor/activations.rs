@@ -1,6 +1,7 @@
 //! Activations composed from other operations, so that they need no rules of their own.
 
-use super::Tensor;
+use super::{Tensor, fuse};
+use crate::tensor_ops::Fusion;
 
 impl Tensor {
     /// Each element if it is positive, and otherwise that element times `slope`.
@@ -25,7 +26,15 @@ impl Tensor {
     #[track_caller]
     pub fn gelu_tanh(&self) -> Tensor {
         let x = self.floats();
-        let inner = (&x + &x * &x * &x * 0.044715) * std::f64::consts::FRAC_2_PI.sqrt();
-        x * 0.5 * (inner.tanh() + 1.0)
+        match fuse(Fusion::GeluTanh, &[&x], |inputs| gelu_tanh(&inputs[0])) {
+            Some(result) => result,
+            None => gelu_tanh(&x),
+        }
     }
+}
+
+#[track_caller]
+fn gelu_tanh(x: &Tensor) -> Tensor {
+    let inner = (x + x * x * x * 0.044715) * std::f64::consts::FRAC_2_PI.sqrt();
+    x * 0.5 * (inner.tanh() + 1.0)
 }

@@ -1,7 +1,9 @@
 //! Attention: each query takes a weighted mean of the values, by how well it matches their keys.
 
-use super::Tensor;
+use super::arguments::to_shape;
 use super::operand::{common_shape, promote_all};
+use super::{Tensor, fuse};
+use crate::tensor_ops::Fusion;
 
 /// Which keys each query may see.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,8 +48,26 @@ impl Tensor {
             v.len() >= 2 && k[k.len() - 2] == v[v.len() - 2],
             "cannot attend to keys of {k:?} and values of {v:?}: each key needs a row of values"
         );
-        common_shape("attend over batches of", &batch, &v[..v.len() - 2]);
-        weigh_keys(&queries, &keys, mask.lead(&keys)).matmul(&values)
+        let batch = common_shape("attend over batches of", &batch, &v[..v.len() - 2]);
+        let shape = to_shape(
+            "attend into",
+            [
+                &batch[..],
+                &[queries.length(queries.dims() - 2), v[v.len() - 1]],
+            ]
+            .concat(),
+        );
+        self.backend_for("attend with", &shape, queries.dtype());
+        let (lead, inputs) = (mask.lead(&keys), [queries, keys, values]);
+        let composed =
+            move |inputs: &[Tensor]| weigh_keys(&inputs[0], &inputs[1], lead).matmul(&inputs[2]);
+        let alike = inputs.iter().all(|x| x.shape()[..x.dims() - 2] == batch);
+        if alike
+            && let Some(result) = fuse(Fusion::Attention { lead }, &inputs.each_ref(), composed)
+        {
+            return result;
+        }
+        composed(&inputs)
     }
 
     /// The weight that [`attention`](Self::attention) gives each key, as `[.., queries, keys]`.

@@ -78,7 +78,7 @@ impl Tensor {
                     leaves.insert(id, grad);
                     continue;
                 }
-                let mut joint = None;
+                let (mut joint, _label) = (None, crate::profile::backward_of(node.name));
                 for edge in &node.edges {
                     let mut total = share(node, edge, &grad, &mut joint);
                     if let Some((_, so_far)) = waiting.get(&edge.input.id) {

@@ -1,8 +1,9 @@
 //! What convolutions share: their options, their checks, padding and groups.
 
+use super::arguments::to_shape;
 use super::operand::promote_all;
-use super::{Tensor, conv1d, conv2d};
-use crate::tensor_ops::{Window, places_along};
+use super::{Tensor, conv1d, conv2d, fuse};
+use crate::tensor_ops::{Fusion, Sliding, Window, places_along};
 
 /// A number for each of `N` axes: an array, or one `usize` that serves for all.
 pub trait PerAxis<const N: usize> {
@@ -113,10 +114,7 @@ impl Tensor {
     /// As in PyTorch, the kernel is not flipped, and the batch axis may be left out.
     #[track_caller]
     pub fn conv1d(&self, weight: &Tensor, options: ConvOptions<1>) -> Tensor {
-        let ([stride], [dilation]) = (options.stride, options.dilation);
-        self.convolve(weight, options, &|input, weight| {
-            conv1d::differentiable(&input.padded(options.padding), weight, stride, dilation)
-        })
+        self.convolve(weight, None, options)
     }
 
     /// Slides `weight`, `[outputs, channels / groups, height, width]`, over
@@ -125,19 +123,16 @@ impl Tensor {
     /// As in PyTorch, the kernel is not flipped, and the batch axis may be left out.
     #[track_caller]
     pub fn conv2d(&self, weight: &Tensor, options: ConvOptions<2>) -> Tensor {
-        self.convolve(weight, options, &|input, weight| {
-            let size = [weight.shape()[2], weight.shape()[3]];
-            let window = Window::new(size, options.stride, options.dilation);
-            conv2d::correlate(&input.padded(options.padding), weight, window)
-        })
+        self.convolve(weight, None, options)
     }
 
+    /// A convolution over one axis or two, plus a number for each output channel.
     #[track_caller]
-    fn convolve<const N: usize>(
+    pub(crate) fn convolve<const N: usize>(
         &self,
         weight: &Tensor,
+        bias: Option<&Tensor>,
         options: ConvOptions<N>,
-        one_group: &dyn Fn(&Tensor, &Tensor) -> Tensor,
     ) -> Tensor {
         let [mut input, weight] = promote_all("convolve", [self, weight]);
         let lone = input.dims() == N + 1;
@@ -149,13 +144,20 @@ impl Tensor {
             panic!("cannot convolve {a:?} with {b:?}: {fault}");
         }
         let (outputs, channels) = (weight.shape()[0] / options.groups, weight.shape()[1]);
-        let group = |number: usize| {
-            let input = input.narrow(1, number * channels, channels);
-            one_group(&input, &weight.narrow(0, number * outputs, outputs))
-        };
-        let output = match options.groups {
-            1 => one_group(&input, &weight),
-            groups => Tensor::cat(&(0..groups).map(group).collect::<Vec<_>>(), 1),
+        let output = if options.groups == 1 {
+            one_group(&input, &weight, bias, options)
+        } else {
+            let mut groups = Vec::new();
+            for number in 0..options.groups {
+                let input = input.narrow(1, number * channels, channels);
+                groups.push(one_group(
+                    &input,
+                    &weight.narrow(0, number * outputs, outputs),
+                    None,
+                    options,
+                ));
+            }
+            biased(Tensor::cat(&groups, 1), bias)
         };
         if lone { output.squeeze(0) } else { output }
     }
@@ -165,5 +167,69 @@ impl Tensor {
     fn padded<const N: usize>(&self, padding: [usize; N]) -> Tensor {
         let both_ends = |&amount: &usize| [super::Int::to_isize(amount); 2].into();
         self.pad(&padding.iter().rev().map(both_ends).collect::<Vec<_>>())
+    }
+}
+
+#[track_caller]
+fn one_group<const N: usize>(
+    input: &Tensor,
+    weight: &Tensor,
+    bias: Option<&Tensor>,
+    options: ConvOptions<N>,
+) -> Tensor {
+    // A sequence is an image of one row.
+    let pair = |values: &[usize], row: usize| [if N == 1 { row } else { values[0] }, values[N - 1]];
+    let window = Window::new(
+        pair(&weight.shape()[2..], 1),
+        pair(&options.stride, 1),
+        pair(&options.dilation, 1),
+    );
+    let sliding = Sliding {
+        window,
+        padding: pair(&options.padding, 0),
+    };
+    if let Some(output) = fused(input, weight, bias, sliding) {
+        return output;
+    }
+    let padded = input.padded(options.padding);
+    let output = match N {
+        1 => conv1d::differentiable(&padded, weight, options.stride[0], options.dilation[0]),
+        _ => conv2d::correlate(&padded, weight, window),
+    };
+    biased(output, bias)
+}
+
+#[track_caller]
+fn fused(
+    input: &Tensor,
+    weight: &Tensor,
+    bias: Option<&Tensor>,
+    sliding: Sliding,
+) -> Option<Tensor> {
+    if input.dims() == 3 {
+        return Some(fused(&input.unsqueeze(2), &weight.unsqueeze(2), bias, sliding)?.squeeze(2));
+    }
+    let (image, outputs) = ([input.shape()[2], input.shape()[3]], weight.shape()[0]);
+    let ([down, across], Sliding { window, padding }) = (sliding.places(image), sliding);
+    // Padding so vast is left to the operation that can say whether it fits in memory.
+    if padding[0].max(padding[1]) > 1 << 12 || bias.is_some_and(|bias| bias.shape() != [outputs]) {
+        return None;
+    }
+    let shape = to_shape("convolve into", [input.shape()[0], outputs, down, across]);
+    input.backend_for("convolve", &shape, input.dtype());
+    let inputs: Vec<&Tensor> = [input, weight].into_iter().chain(bias).collect();
+    fuse(Fusion::Conv(sliding), &inputs, move |inputs| {
+        biased(
+            conv2d::correlate(&inputs[0].padded(padding), &inputs[1], window),
+            inputs.get(2),
+        )
+    })
+}
+
+#[track_caller]
+fn biased(output: Tensor, bias: Option<&Tensor>) -> Tensor {
+    match bias {
+        Some(bias) => &output + bias.reshape(&[-1, 1, 1][..output.dims() - 1]),
+        None => output,
     }
 }

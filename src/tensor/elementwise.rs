@@ -2,8 +2,8 @@
 //!
 //! Those that can give a fraction turn integers into f32.
 
-use super::{Operation, Tensor, arithmetic};
-use crate::tensor_ops::{DType, UnaryOp};
+use super::{Operation, Tensor, arithmetic, unrecorded};
+use crate::tensor_ops::{DType, Fusion, UnaryOp};
 
 impl Tensor {
     /// The logistic function, 1 / (1 + e⁻ˣ).
@@ -38,7 +38,12 @@ impl Tensor {
             return self.maximum(self.zeros_like());
         }
         self.begin(UnaryOp::Relu, "relu")
-            .rule_with_output(self, relu_backward)
+            .rule_with_output(self, |grad, output| {
+                match unrecorded(Fusion::ReluGradient, &[grad, output]) {
+                    Some([by_kernel]) => by_kernel,
+                    None => relu_backward(grad, output),
+                }
+            })
             .finish()
     }
 }

@@ -3,6 +3,7 @@
 use super::fused::fuse;
 use super::operand::promote_all;
 use super::{Tensor, keepdim};
+use crate::tensor_ops::Fusion;
 
 impl Tensor {
     /// Brings the last axes to mean 0 and variance 1, then multiplies by `weight` and adds `bias`.
@@ -26,24 +27,19 @@ impl Tensor {
         if x.size() == 0 {
             return x * weight + bias;
         }
-        let rows = x.reshape([x.size() / weight.size(), weight.size()]);
-        let inputs = [&rows, &weight.reshape(-1), &bias.reshape(-1)];
-        let backend = x.backend_for("layer-normalise", shape, x.dtype());
-        let value = backend.layer_norm(inputs.map(Tensor::dense).each_ref(), epsilon);
-        let backward = move |grad: &Tensor, [x, weight, _]: &[Tensor; 3]| {
-            let arrays = [grad, x, weight].map(Tensor::dense);
-            let [x_grad, totals] = x
-                .device
-                .backend()
-                .layer_norm_backward(arrays.each_ref(), epsilon);
-            let totals = x.sibling(totals).sum(0);
-            [x.sibling(x_grad), totals.select(0, 0), totals.select(0, 1)].map(Some)
-        };
-        let composed = move |[x, weight, bias]: &[Tensor; 3]| {
-            let centred = x - x.mean(keepdim(1));
-            let variance = (&centred * &centred).mean(keepdim(1));
-            centred / (variance + epsilon).sqrt() * weight + bias
-        };
-        fuse("layer_norm", x.sibling(value), inputs, backward, composed).reshape(shape)
+        let (inputs, composed) = ([x, weight, bias], move |inputs: &[Tensor]| {
+            compose(inputs, epsilon)
+        });
+        fuse(Fusion::LayerNorm { epsilon }, &inputs.each_ref(), composed)
+            .unwrap_or_else(|| composed(&inputs))
     }
+}
+
+/// The same by plainer operations, from the input, the weight and the bias.
+fn compose(inputs: &[Tensor], epsilon: f64) -> Tensor {
+    let (x, weight, bias) = (&inputs[0], &inputs[1], &inputs[2]);
+    let axes: Vec<usize> = (x.dims() - weight.dims()..x.dims()).collect();
+    let centred = x - x.mean(keepdim(&axes));
+    let variance = (&centred * &centred).mean(keepdim(&axes));
+    centred / (variance + epsilon).sqrt() * weight + bias
 }

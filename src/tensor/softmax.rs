@@ -1,6 +1,7 @@
 //! Turning scores into chances.
 
-use super::{Int, Tensor, keepdim};
+use super::{Int, Operation, Tensor, keepdim, unrecorded};
+use crate::tensor_ops::Fusion;
 
 impl Tensor {
     /// The exponentials of the elements, scaled to add up to 1 along `axis`.
@@ -12,6 +13,14 @@ impl Tensor {
     #[track_caller]
     pub fn softmax(&self, axis: impl Int) -> Tensor {
         let (axis, x) = (self.axis("take the softmax of", axis), self.floats());
+        x.backend_for("take the softmax of", x.shape(), x.dtype());
+        if axis + 1 == x.dims()
+            && let Some([chances]) = unrecorded(Fusion::Softmax, &[&x.detach()])
+        {
+            return Operation::new("softmax", chances)
+                .rule_with_output(&x, last_axis_backward)
+                .finish();
+        }
         if x.size() == 0 { x } else { softmax(&x, axis) }
     }
 
@@ -19,6 +28,7 @@ impl Tensor {
     #[track_caller]
     pub fn log_softmax(&self, axis: impl Int) -> Tensor {
         let (axis, x) = (self.axis("take the log-softmax of", axis), self.floats());
+        x.backend_for("take the log-softmax of", x.shape(), x.dtype());
         if x.size() == 0 {
             x
         } else {
@@ -47,4 +57,12 @@ fn softmax(scores: &Tensor, axis: usize) -> Tensor {
 fn log_softmax(scores: &Tensor, axis: usize) -> Tensor {
     let shifted = scores - scores.detach().amax(keepdim(axis));
     &shifted - shifted.exp().sum(keepdim(axis)).log()
+}
+
+/// The rule for a softmax that one kernel computed.
+fn last_axis_backward(grad: &Tensor, chances: &Tensor) -> Tensor {
+    match unrecorded(Fusion::SoftmaxGradient, &[grad, chances]) {
+        Some([by_kernel]) => by_kernel,
+        None => (grad - (grad * chances).sum(keepdim(-1))) * chances,
+    }
 }

@@ -1,8 +1,8 @@
 //! Sliding windows over images: unrolling them, and the checks that pooling needs.
 
 use super::arguments::to_shape;
-use super::{Operation, PerAxis, Tensor, pool};
-use crate::tensor_ops::Window;
+use super::{Operation, PerAxis, Tensor, fuse, pool};
+use crate::tensor_ops::{Fusion, Sliding, Window};
 
 impl Tensor {
     /// What each tap of `window` reads at each of its places, which is PyTorch's `unfold`.
@@ -62,7 +62,16 @@ impl Tensor {
             Window::new(size.per_axis(), stride.per_axis(), [1, 1]),
             padding.per_axis(),
         );
-        pool::max_pool(&self.to_pool(window, padding), window, padding).pooled_from(self)
+        let input = self.to_pool(window, padding);
+        let composed = move |inputs: &[Tensor]| pool::max_pool(&inputs[0], window, padding);
+        let fused = fuse(
+            Fusion::MaxPool(Sliding { window, padding }),
+            &[&input],
+            composed,
+        );
+        fused
+            .unwrap_or_else(|| composed(&[input]))
+            .pooled_from(self)
     }
 
     /// The mean of each window of `[batch, channels, height, width]`, whose batch axis may be left

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use rand::RngExt;
 
 use super::shape::row_major;
-use super::{Dims, IndexingError, checked_size, index_to_position, merge_axes, reserve, to_index};
+use super::{
+    Dims, IndexingError, Storage, checked_size, index_to_position, merge_axes, reserve, to_index,
+};
 use crate::random::with_generator;
 
 /// An array of any rank up to [`MAX_DIMS`](super::MAX_DIMS): shared storage, and a way to read it.
@@ -16,7 +18,7 @@ use crate::random::with_generator;
 pub struct TensorData<T> {
     // Every constructor checks that the shape is legal, that there is a stride for each axis, and
     // that every index lands inside the storage. The call into gemm relies on it.
-    storage: Arc<Vec<T>>,
+    storage: Arc<Storage<T>>,
     shape: Dims,
     strides: Dims,
     offset: usize,
@@ -29,7 +31,14 @@ impl<T: Copy> TensorData<T> {
     ///
     /// If the shape is not legal, or does not hold exactly that many elements.
     pub fn new(storage: Vec<T>, shape: impl AsRef<[usize]>) -> Result<Self, IndexingError> {
-        let (shape, elements) = (shape.as_ref(), storage.len());
+        Self::from_storage(storage.into(), shape.as_ref())
+    }
+
+    pub(crate) fn from_storage(
+        storage: Storage<T>,
+        shape: &[usize],
+    ) -> Result<Self, IndexingError> {
+        let elements = storage.len();
         if checked_size(shape)? != elements {
             let shape = shape.to_vec();
             return Err(IndexingError::WrongSize { shape, elements });
@@ -200,7 +209,7 @@ impl<T: Copy> TensorData<T> {
             *self = Self::new(self.try_to_vec()?, &self.shape)?;
         }
         let position = self.index(index)?;
-        Arc::make_mut(&mut self.storage)[position] = value;
+        Arc::get_mut(&mut self.storage).expect("it is not shared")[position] = value;
         Ok(())
     }
 

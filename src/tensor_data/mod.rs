@@ -22,6 +22,7 @@ mod display;
 mod error;
 mod indexing;
 mod shape;
+mod storage;
 mod views;
 
 pub use broadcast::{broadcast_index, shape_broadcast};
@@ -30,3 +31,4 @@ pub use error::IndexingError;
 pub use indexing::{index_to_position, to_index};
 pub(crate) use shape::{Dims, checked_size, merge_axes, reserve};
 pub use shape::{MAX_DIMS, check_permutation, strides_from_shape};
+pub(crate) use storage::Storage;

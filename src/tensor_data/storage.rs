@@ -13,13 +13,21 @@ impl<T> Storage<T> {
     /// The `used` part of `allocation`, which goes to `give_back` once nothing reads it.
     pub fn on_loan(allocation: Vec<T>, used: Range<usize>, give_back: fn(Vec<T>)) -> Self {
         let give_back = Some(give_back);
-        Self { allocation, used, give_back }
+        Self {
+            allocation,
+            used,
+            give_back,
+        }
     }
 }
 
 impl<T> From<Vec<T>> for Storage<T> {
     fn from(allocation: Vec<T>) -> Self {
-        Self { used: 0..allocation.len(), allocation, give_back: None }
+        Self {
+            used: 0..allocation.len(),
+            allocation,
+            give_back: None,
+        }
     }
 }
 

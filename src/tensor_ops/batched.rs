@@ -58,7 +58,7 @@ pub(super) fn layer_norm<L: Loops, T: Element + Float>(
     epsilon: f64,
 ) -> TensorData<T> {
     let (weight, bias, epsilon) = (elements(weight), elements(bias), T::from_float(epsilon));
-    by_parts::<L, T>(x, x.shape()[0], x.shape(), &|row, result| {
+    by_parts::<L, T>(x, x.size() / weight.len(), x.shape(), &|row, result| {
         layer_norm::forward(row, weight, bias, epsilon, result);
     })
 }
@@ -66,13 +66,12 @@ pub(super) fn layer_norm<L: Loops, T: Element + Float>(
 pub(super) fn layer_norm_backward<L: Loops, T: Element + Float>(
     [grad, x, weight]: [&TensorData<T>; 3],
     epsilon: f64,
-) -> [TensorData<T>; 2] {
+) -> [TensorData<T>; 3] {
     let (width, epsilon) = (weight.size(), T::from_float(epsilon));
     // Each job has its own totals, and enough rows that those take little room.
     let job = JOB.div_ceil(width).max(16) * width;
-    let shape = [x.size().div_ceil(job), 2, width];
     let mut x_grad = vec![T::zero(); x.size()];
-    let mut totals = vec![T::zero(); shape.iter().product()];
+    let mut totals = vec![T::zero(); x.size().div_ceil(job) * 2 * width];
     let jobs = (elements(grad).chunks(job).zip(elements(x).chunks(job)))
         .zip(x_grad.chunks_mut(job).zip(totals.chunks_mut(2 * width)));
     L::each(jobs, |((grads, xs), (x_grads, totals))| {
@@ -87,5 +86,14 @@ pub(super) fn layer_norm_backward<L: Loops, T: Element + Float>(
             layer_norm::backward(grad, x, elements(weight), epsilon, out);
         }
     });
-    [output(x_grad, x.shape()), output(totals, &shape)]
+    let total = |first: usize| {
+        let sum = |i| {
+            totals[i..]
+                .iter()
+                .step_by(2 * width)
+                .fold(T::zero(), |sum, &x| sum + x)
+        };
+        output((first..first + width).map(sum).collect(), weight.shape())
+    };
+    [output(x_grad, x.shape()), total(0), total(width)]
 }

@@ -7,6 +7,8 @@ use std::str::FromStr;
 use super::Backend;
 use super::cpu::Cpu;
 use super::naive::Naive;
+use super::profiled::Profiled;
+use super::tuned::Tuned;
 
 /// Where a tensor's operations run. Its name, in lower case, parses and prints.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -28,9 +30,21 @@ impl Device {
         CURRENT.get()
     }
 
+    /// The kernels, timed if the calling thread is being profiled.
     pub(crate) fn backend(self) -> &'static dyn Backend {
         match self {
+            _ if !crate::profile::is_on() => self.untimed_backend(),
+            Self::Naive => &Profiled(Self::Naive),
+            Self::Cpu => &Profiled(Self::Cpu),
+        }
+    }
+
+    pub(super) fn untimed_backend(self) -> &'static dyn Backend {
+        match self {
             Self::Naive => &Naive,
+            // In a student's workspace, no tuned kernel may take the place of the student's own.
+            Self::Cpu if cfg!(feature = "course") => &Cpu,
+            Self::Cpu if Tuned::is_supported() => &Tuned,
             Self::Cpu => &Cpu,
         }
     }

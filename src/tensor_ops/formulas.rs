@@ -7,33 +7,55 @@ use super::dtype::Stored;
 use super::host::Loops;
 use crate::tensor_data::TensorData;
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum UnaryOp {
-    Neg,
-    Abs,
-    Sign,
-    Exp,
-    Log,
-    Sqrt,
-    Sin,
-    Cos,
-    Tanh,
-    Relu,
-    Sigmoid,
-    LogSigmoid,
-    NormalCdf,
+/// Declares a list of operations, each with the name that a profile shows.
+macro_rules! operations {
+    ($list:ident { $($operation:ident: $name:literal,)* }) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(crate) enum $list {
+            $($operation,)*
+        }
+
+        impl $list {
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$operation => $name,)*
+                }
+            }
+        }
+    };
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum BinaryOp {
-    Add,
-    Sub,
-    Mul,
-    Div,
-    Pow,
-    Maximum,
-    Minimum,
-}
+operations!(UnaryOp {
+    Neg: "neg",
+    Abs: "abs",
+    Sign: "sign",
+    Exp: "exp",
+    Log: "log",
+    Sqrt: "sqrt",
+    Sin: "sin",
+    Cos: "cos",
+    Tanh: "tanh",
+    Relu: "relu",
+    Sigmoid: "sigmoid",
+    LogSigmoid: "logsigmoid",
+    NormalCdf: "normal_cdf",
+});
+
+operations!(BinaryOp {
+    Add: "add",
+    Sub: "sub",
+    Mul: "mul",
+    Div: "div",
+    Pow: "pow",
+    Maximum: "maximum",
+    Minimum: "minimum",
+});
+
+operations!(Reduction {
+    Sum: "sum",
+    Max: "max",
+    Min: "min",
+});
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Comparison {
@@ -43,13 +65,6 @@ pub(crate) enum Comparison {
     GreaterOrEqual,
     Equal,
     NotEqual,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Reduction {
-    Sum,
-    Max,
-    Min,
 }
 
 /// An element type with arithmetic. Integers wrap around, as they do in PyTorch.

@@ -25,11 +25,13 @@ pub(crate) enum Fusion {
     GeluTanh,
     /// The gradient for a relu's output, and that output.
     ReluGradient,
-    /// Scores, to be multiplied by `scale` first. It works along the last axis, and with a `lead`
-    /// row `i` of each matrix has only the columns `0..=i + lead`.
-    Softmax { scale: f64, lead: Option<usize> },
+    /// Scores. It works along the last axis.
+    Softmax,
     /// The gradient for a softmax's output, and that output.
-    SoftmaxGradient { scale: f64 },
+    SoftmaxGradient,
+    /// Queries, keys and values, with the same batch axes. With a `lead`, query `i` sees only the
+    /// keys `0..=i + lead`.
+    Attention { lead: Option<usize> },
     /// Logits of `[examples, classes]`, and i64 labels. It gives the mean loss.
     CrossEntropy,
     /// Two arrays of one shape. It gives the first plus `scale` times the second.
@@ -48,8 +50,9 @@ impl Fusion {
             Self::LayerNorm { .. } => "layer_norm",
             Self::GeluTanh => "gelu_tanh",
             Self::ReluGradient => "relu_gradient",
-            Self::Softmax { .. } => "softmax",
-            Self::SoftmaxGradient { .. } => "softmax_gradient",
+            Self::Attention { .. } => "attention",
+            Self::Softmax => "softmax",
+            Self::SoftmaxGradient => "softmax_gradient",
             Self::CrossEntropy => "cross_entropy",
             Self::AddScaled { .. } => "add_scaled",
             Self::Adam(_) => "adam",
@@ -85,5 +88,7 @@ pub(crate) struct AdamStep {
 /// Those of the gradients for all the inputs that are `wanted`.
 pub(super) fn only(all: impl IntoIterator<Item = Array>, wanted: &[bool]) -> Results {
     let marked = all.into_iter().zip(wanted);
-    marked.filter_map(|(grad, wanted)| wanted.then_some(grad)).collect()
+    marked
+        .filter_map(|(grad, wanted)| wanted.then_some(grad))
+        .collect()
 }

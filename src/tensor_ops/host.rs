@@ -2,9 +2,10 @@
 
 use super::dtype::Stored;
 use super::formulas::{self, Number};
+use super::fusion::only;
 use super::{
-    Array, Backend, BinaryOp, Comparison, DType, Element, Reduction, UnaryOp, Window, batched,
-    lanes, with_data,
+    Array, Backend, BinaryOp, Comparison, DType, Element, Fusion, Reduction, Results, UnaryOp,
+    Window, batched, lanes, with_data,
 };
 use crate::tensor_data::TensorData;
 
@@ -108,17 +109,40 @@ impl<L: Loops> Backend for L {
         with_data!(x, [F32, F64] x => batched::col2im::<L, _>(x, window, shape).into())
     }
 
-    fn layer_norm(&self, [x, weight, bias]: [&Array; 3], epsilon: f64) -> Array {
-        with_data!(x, [F32, F64] x => {
+    fn fused(&self, fusion: Fusion, inputs: &[&Array]) -> Option<Results> {
+        let (Fusion::LayerNorm { epsilon }, &[x, weight, bias]) = (fusion, inputs) else {
+            return None;
+        };
+        let [x, weight, bias] = [x, weight, bias].map(|x| dense(self, x));
+        let normal = with_data!(&x, [F32, F64] x => {
             batched::layer_norm::<L, _>([x, weight.typed(), bias.typed()], epsilon).into()
-        })
+        });
+        Some(smallvec::smallvec![normal])
     }
 
-    fn layer_norm_backward(&self, [grad, x, weight]: [&Array; 3], epsilon: f64) -> [Array; 2] {
-        with_data!(grad, [F32, F64] grad => {
+    fn fused_backward(
+        &self,
+        fusion: Fusion,
+        grad: &Array,
+        inputs: &[&Array],
+        wanted: &[bool],
+    ) -> Option<Results> {
+        let Fusion::LayerNorm { epsilon } = fusion else {
+            return None;
+        };
+        let [grad, x, weight] = [grad, inputs[0], inputs[1]].map(|x| dense(self, x));
+        let grads = with_data!(&grad, [F32, F64] grad => {
             let inputs = [grad, x.typed(), weight.typed()];
             batched::layer_norm_backward::<L, _>(inputs, epsilon).map(Array::from)
-        })
+        });
+        Some(only(grads, wanted))
+    }
+}
+
+fn dense(backend: &dyn Backend, x: &Array) -> Array {
+    match with_data!(x, x => x.is_contiguous()) {
+        true => x.clone(),
+        false => backend.copy(x, x.dtype()),
     }
 }
 

@@ -10,10 +10,13 @@ mod cpu;
 mod device;
 mod dtype;
 mod formulas;
+mod fusion;
 mod host;
 mod lanes;
 pub mod layer_norm;
 pub mod naive;
+mod profiled;
+mod tuned;
 mod walk;
 mod window;
 
@@ -21,6 +24,7 @@ pub(crate) use array::{Array, with_data};
 pub use device::{Device, ParseDeviceError, with_device};
 pub use dtype::{DType, Element};
 pub(crate) use formulas::{BinaryOp, Comparison, Reduction, UnaryOp};
+pub(crate) use fusion::{AdamStep, Fusion, IGNORED_LABEL, Results, Sliding};
 pub use window::Window;
 pub(crate) use window::places_along;
 
@@ -72,10 +76,16 @@ pub(crate) trait Backend {
     /// [`columns::col2im`] along the last four axes of a contiguous array, into images of `shape`.
     fn col2im(&self, x: &Array, window: Window, shape: [usize; 2]) -> Array;
 
-    /// Normalises each row of a matrix, given it, the weight and the bias, all contiguous.
-    fn layer_norm(&self, inputs: [&Array; 3], epsilon: f64) -> Array;
+    /// Does `fusion` as one kernel, or declines. The inputs that hold floats are of one type.
+    fn fused(&self, fusion: Fusion, inputs: &[&Array]) -> Option<Results>;
 
-    /// From the gradient, the matrix and the weight, all contiguous, gives the matrix's gradient,
-    /// and `[parts, 2, width]`, whose sum over the parts is the weight's and the bias's.
-    fn layer_norm_backward(&self, inputs: [&Array; 3], epsilon: f64) -> [Array; 2];
+    /// The gradients for those inputs of [`fused`](Self::fused) that are `wanted`, in order, given
+    /// that for its result. It may decline even where `fused` did not.
+    fn fused_backward(
+        &self,
+        fusion: Fusion,
+        grad: &Array,
+        inputs: &[&Array],
+        wanted: &[bool],
+    ) -> Option<Results>;
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::canvas::{Canvas, text_width};
 use super::labels::escape;
-use crate::store::replace_file;
+use crate::atomic::replace_file;
 
 const MARGIN: f64 = 14.0;
 

@@ -6,6 +6,7 @@ mod errors;
 mod kernels;
 mod layers;
 mod process;
+mod profile;
 mod promotion;
 mod sample;
 mod scale;
@@ -14,6 +15,7 @@ mod tensor_data;
 mod threads;
 mod training;
 mod transformer;
+mod tuned;
 
 use matchstick::prelude::Device;
 use proptest::test_runner::{Config, RngSeed};

@@ -31,12 +31,20 @@ struct Cache {
 }
 
 impl Cache {
-    const EMPTY: Self = Self { waiting: VecDeque::new(), idle: 0, in_use: 0, most_in_use: 0 };
+    const EMPTY: Self = Self {
+        waiting: VecDeque::new(),
+        idle: 0,
+        in_use: 0,
+        most_in_use: 0,
+    };
 
     fn take(&mut self, length: usize) -> Vec<f32> {
         self.in_use += length;
         self.most_in_use = self.most_in_use.max(self.in_use);
-        let found = self.waiting.iter().rposition(|buffer| buffer.len() == length);
+        let found = self
+            .waiting
+            .iter()
+            .rposition(|buffer| buffer.len() == length);
         if let Some(buffer) = found.and_then(|place| self.waiting.remove(place)) {
             self.idle -= length;
             return buffer;
@@ -75,7 +83,10 @@ pub fn take(length: usize) -> Storage<f32> {
     // Rounding up, by at most an eighth, lets nearby sizes share buffers.
     let rounded = length.next_multiple_of(1 << (length.ilog2() - 3));
     let buffer = cache().take(rounded + LINE);
-    let start = buffer.as_ptr().align_offset(LINE * size_of::<f32>()).min(LINE);
+    let start = buffer
+        .as_ptr()
+        .align_offset(LINE * size_of::<f32>())
+        .min(LINE);
     Storage::on_loan(buffer, start..start + length, |buffer| cache().put(buffer))
 }
 

@@ -28,7 +28,9 @@ pub fn forward(
     let planes = Planes::new(sliding, channels, [height, width], rows)?;
     let (images, weights, bias) = (dense(x), dense(weight), bias.map(dense));
     let (taps, bands) = (planes.taps(), down.div_ceil(rows));
-    let pitch = planes.span(planes.places[0]).next_multiple_of(super::simd::LANES);
+    let pitch = planes
+        .span(planes.places[0])
+        .next_multiple_of(super::simd::LANES);
 
     Some(buffers::array(&[batch, outputs, down, across], |out| {
         // A band writes a stretch of each output channel.
@@ -41,7 +43,8 @@ pub fn forward(
         }
         let in_job = MULTIPLY_ADDS.div_ceil(weights.len() * pitch);
         crew::pieces(&mut stretches, in_job, |first, jobs| {
-            let (mut dealt, mut sums) = (buffers::take(planes.size()), buffers::take(outputs * pitch));
+            let (mut dealt, mut sums) =
+                (buffers::take(planes.size()), buffers::take(outputs * pitch));
             for (number, stretches) in (first..).zip(jobs) {
                 let image = &images[number / bands * channels * height * width..];
                 planes.deal(image, number % bands * rows, 0.0, &mut dealt);
@@ -58,7 +61,12 @@ pub fn forward(
                 }
                 .compute();
                 for (elements, stretch) in sums.chunks(pitch).zip(stretches) {
-                    Matrix { elements, shape, strides: [planes.pitch, 1] }.copy_to(stretch, across);
+                    Matrix {
+                        elements,
+                        shape,
+                        strides: [planes.pitch, 1],
+                    }
+                    .copy_to(stretch, across);
                 }
             }
         });

@@ -35,38 +35,61 @@ pub fn backward(
     let planes = Planes::new(sliding, channels, [height, width], usize::MAX)?;
     let (grads, weights, outputs) = (dense(grad), dense(weight), weight.shape()[0]);
     // Places that mean nothing have a gradient of 0, which only a finite weight leaves harmless.
-    if wanted[0] && !weights.iter().fold(true, |all, weight| all & weight.is_finite()) {
+    if wanted[0]
+        && !weights
+            .iter()
+            .fold(true, |all, weight| all & weight.is_finite())
+    {
         return None;
     }
     let places = planes.places[0] * planes.places[1];
-    let conv = Convolution { taps: planes.taps(), planes, weights: &weights, channels, outputs };
-    let group = batch.div_ceil(MOST_GROUPS).max(MULTIPLY_ADDS.div_ceil(weights.len() * places));
+    let conv = Convolution {
+        taps: planes.taps(),
+        planes,
+        weights: &weights,
+        channels,
+        outputs,
+    };
+    let group = batch
+        .div_ceil(MOST_GROUPS)
+        .max(MULTIPLY_ADDS.div_ceil(weights.len() * places));
     let (pixels, values) = (x.size() / batch, outputs * places);
 
     let mut results = Results::new();
     if wanted[0] {
         results.push(buffers::array(x.shape(), |out| {
-            let jobs = grads.chunks(group * values).zip(out.chunks_mut(group * pixels));
+            let jobs = grads
+                .chunks(group * values)
+                .zip(out.chunks_mut(group * pixels));
             crew::each(jobs, |(grads, out)| conv.for_images(grads, out));
         }));
     }
     if wanted[1] {
         let (images, groups) = (dense(x), batch.div_ceil(group));
         let mut partial = buffers::take(groups * weights.len());
-        let jobs = grads.chunks(group * values).zip(images.chunks(group * pixels));
-        crew::each(jobs.zip(partial.chunks_mut(weights.len())), |((grads, images), totals)| {
-            conv.for_weights(grads, images, totals);
-        });
+        let jobs = grads
+            .chunks(group * values)
+            .zip(images.chunks(group * pixels));
+        crew::each(
+            jobs.zip(partial.chunks_mut(weights.len())),
+            |((grads, images), totals)| {
+                conv.for_weights(grads, images, totals);
+            },
+        );
         let mut totals = buffers::take(weights.len());
         sum::sum(&partial, groups, weights.len(), &mut totals);
         results.push(buffers::array(weight.shape(), |out| {
-            Matrix::dense(&totals, outputs).transposed().copy_to(out, conv.taps.len());
+            Matrix::dense(&totals, outputs)
+                .transposed()
+                .copy_to(out, conv.taps.len());
         }));
     }
     if wanted.get(2) == Some(&true) {
         let mut by_image = buffers::take(batch * outputs);
         sum::sum(&grads, places, 1, &mut by_image);
-        results.push(buffers::array(&[outputs], |out| sum::sum(&by_image, batch, outputs, out)));
+        results.push(buffers::array(&[outputs], |out| {
+            sum::sum(&by_image, batch, outputs, out)
+        }));
     }
     Some(results)
 }
@@ -77,7 +100,10 @@ impl Convolution<'_> {
         let (planes, [down, across]) = (&self.planes, self.planes.places);
         let (span, taps) = (planes.span(down), self.taps.len() / self.channels);
         let pitch = span.next_multiple_of(LANES);
-        let (mut spaced, mut dealt) = (buffers::take(self.outputs * pitch), buffers::take(planes.size()));
+        let (mut spaced, mut dealt) = (
+            buffers::take(self.outputs * pitch),
+            buffers::take(planes.size()),
+        );
         spaced.fill(0.0);
         let grads = grads.chunks(self.outputs * down * across);
         for (image, grad) in out.chunks_mut(out.len() / grads.len()).zip(grads) {
@@ -119,13 +145,18 @@ impl Convolution<'_> {
             planes.deal(image, 0, 0.0, &mut dealt);
             let by_place = Matrix::dense(grad, places.len()).transposed();
             for (number, places) in places.chunks(PLACES).enumerate() {
-                by_place.rows(number * PLACES, PLACES).copy_to(&mut turned, width);
+                by_place
+                    .rows(number * PLACES, PLACES)
+                    .copy_to(&mut turned, width);
                 Tiles {
                     shape: [self.taps.len(), self.outputs],
                     left: &dealt,
                     row_start: |tap| self.taps[tap],
                     right: &turned,
-                    steps: places.iter().enumerate().map(|(i, &place)| [place, i * width]),
+                    steps: places
+                        .iter()
+                        .enumerate()
+                        .map(|(i, &place)| [place, i * width]),
                     start: Start::Output,
                     out: totals,
                     pitch: self.outputs,

@@ -54,13 +54,30 @@ pub fn each<J>(
     let jobs = Mutex::new(jobs);
     let next = |helping: bool| {
         let mut jobs = jobs.lock().expect(UNPOISONED);
-        if helping { jobs.next_back() } else { jobs.next() }
+        if helping {
+            jobs.next_back()
+        } else {
+            jobs.next()
+        }
     };
     share(most_helpers, &|helping| {
         IN_A_JOB.set(true);
         scopeguard::defer!(IN_A_JOB.set(false));
         std::iter::from_fn(|| next(helping)).for_each(work);
     });
+}
+
+/// Like [`each`], but the calling thread does all the jobs unless they are `worth_sharing`.
+pub fn each_if<J>(
+    worth_sharing: bool,
+    jobs: impl DoubleEndedIterator<Item = J> + ExactSizeIterator + Send,
+    work: impl Fn(J) + Sync,
+) {
+    if worth_sharing {
+        each(jobs, work)
+    } else {
+        jobs.for_each(work)
+    }
 }
 
 /// Gives `work` each piece of `results`, of `piece` elements at most, and its first one's ordinal.

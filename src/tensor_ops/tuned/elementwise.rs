@@ -42,7 +42,10 @@ pub fn binary(op: BinaryOp, left: &Data, right: &Data) -> Option<Array> {
 
 pub fn map(x: &Data, f: impl Fn(f32) -> f32 + Sync + Copy) -> Array {
     by_slices([x], x.shape(), &|[xs], out| {
-        vectorized(#[inline(always)] move || map_slice(xs, out, f));
+        vectorized(
+            #[inline(always)]
+            move || map_slice(xs, out, f),
+        );
     })
 }
 
@@ -52,10 +55,15 @@ pub fn zip(left: &Data, right: &Data, f: impl Fn(f32, f32) -> f32 + Sync + Copy)
         left.shape()
     } else {
         stretched = crate::tensor_data::shape_broadcast(left.shape(), right.shape());
-        stretched.as_ref().expect("the caller checked that the shapes broadcast")
+        stretched
+            .as_ref()
+            .expect("the caller checked that the shapes broadcast")
     };
     by_slices([left, right], shape, &|[xs, ys], out| {
-        vectorized(#[inline(always)] move || zip_slices(xs, ys, out, f));
+        vectorized(
+            #[inline(always)]
+            move || zip_slices(xs, ys, out, f),
+        );
     })
 }
 
@@ -87,10 +95,15 @@ fn by_slices<const N: usize>(inputs: [&Data; N], shape: &[usize], formula: &Form
             // Long rows are borrowed one at a time. Any other layout is copied once for the piece.
             let all = first..first + out.len();
             let copied = |x: &Source| x.natural_end(first) == usize::MAX;
-            let copies = sources.each_ref().map(|x| copied(x).then(|| x.read(all.clone())));
+            let copies = sources
+                .each_ref()
+                .map(|x| copied(x).then(|| x.read(all.clone())));
             let mut start = first;
             while start < all.end {
-                let end = sources.iter().map(|x| x.natural_end(start)).fold(all.end, usize::min);
+                let end = sources
+                    .iter()
+                    .map(|x| x.natural_end(start))
+                    .fold(all.end, usize::min);
                 let part = start - first..end - first;
                 let slices = std::array::from_fn(|i| match &copies[i] {
                     Some(copy) => &copy[part.clone()],

@@ -28,14 +28,17 @@ pub fn forward([x, weight, bias]: [&TensorData<f32>; 3], epsilon: f32) -> Array 
     buffers::array(x.shape(), |out| {
         crew::pieces(out, (GRAIN / 2).next_multiple_of(width), |first, out| {
             let rows = rows[first..].chunks(width);
-            vectorized(#[inline(always)] move || {
-                for (out, row) in out.chunks_mut(width).zip(rows) {
-                    normalize(row, epsilon, out);
-                    for ((out, &weight), &bias) in out.iter_mut().zip(weight).zip(bias) {
-                        *out = out.mul_add(weight, bias);
+            vectorized(
+                #[inline(always)]
+                move || {
+                    for (out, row) in out.chunks_mut(width).zip(rows) {
+                        normalize(row, epsilon, out);
+                        for ((out, &weight), &bias) in out.iter_mut().zip(weight).zip(bias) {
+                            *out = out.mul_add(weight, bias);
+                        }
                     }
-                }
-            });
+                },
+            );
         });
     })
 }
@@ -51,31 +54,48 @@ pub fn backward([grad, x, weight]: [&TensorData<f32>; 3], epsilon: f32) -> Resul
     let for_x = buffers::array(x.shape(), |out| {
         let totals = for_weight.chunks_mut(width).zip(for_bias.chunks_mut(width));
         let inputs = grads.chunks(job).zip(rows.chunks(job));
-        crew::each(inputs.zip(out.chunks_mut(job)).zip(totals), |(((grads, rows), out), totals)| {
-            let (for_weight, for_bias, mut inner) = (totals.0, totals.1, buffers::take(width));
-            for_weight.fill(0.0);
-            for_bias.fill(0.0);
-            let inner = &mut *inner;
-            vectorized(#[inline(always)] move || {
-                for ((grad, row), out) in grads.chunks(width).zip(rows.chunks(width)).zip(out.chunks_mut(width)) {
-                    let scale = normalize(row, epsilon, out);
-                    share_out([grad, out, weights], inner, for_weight, for_bias);
-                    let mean = sum_of(inner, |x| x) / width as f32;
-                    let along = sum_of_pairs(inner, out, |x, normal| x * normal) / width as f32;
-                    for (out, inner) in out.iter_mut().zip(&*inner) {
-                        *out = (inner - out.mul_add(along, mean)) * scale;
-                    }
-                }
-            });
-        });
+        crew::each(
+            inputs.zip(out.chunks_mut(job)).zip(totals),
+            |(((grads, rows), out), totals)| {
+                let (for_weight, for_bias, mut inner) = (totals.0, totals.1, buffers::take(width));
+                for_weight.fill(0.0);
+                for_bias.fill(0.0);
+                let inner = &mut *inner;
+                vectorized(
+                    #[inline(always)]
+                    move || {
+                        for ((grad, row), out) in grads
+                            .chunks(width)
+                            .zip(rows.chunks(width))
+                            .zip(out.chunks_mut(width))
+                        {
+                            let scale = normalize(row, epsilon, out);
+                            share_out([grad, out, weights], inner, for_weight, for_bias);
+                            let mean = sum_of(inner, |x| x) / width as f32;
+                            let along =
+                                sum_of_pairs(inner, out, |x, normal| x * normal) / width as f32;
+                            for (out, inner) in out.iter_mut().zip(&*inner) {
+                                *out = (inner - out.mul_add(along, mean)) * scale;
+                            }
+                        }
+                    },
+                );
+            },
+        );
     });
-    let total = |parts: &[f32]| buffers::array(weight.shape(), |out| sum::sum(parts, jobs, width, out));
+    let total =
+        |parts: &[f32]| buffers::array(weight.shape(), |out| sum::sum(parts, jobs, width, out));
     [for_x, total(&for_weight), total(&for_bias)].into()
 }
 
 /// Passes one row's gradient to the weight, the bias and, in `inner`, the normalised row.
 #[inline(always)]
-fn share_out([grad, normal, weight]: [&[f32]; 3], inner: &mut [f32], for_weight: &mut [f32], for_bias: &mut [f32]) {
+fn share_out(
+    [grad, normal, weight]: [&[f32]; 3],
+    inner: &mut [f32],
+    for_weight: &mut [f32],
+    for_bias: &mut [f32],
+) {
     let width = grad.len();
     let (normal, weight, inner) = (&normal[..width], &weight[..width], &mut inner[..width]);
     let (for_weight, for_bias) = (&mut for_weight[..width], &mut for_bias[..width]);

@@ -7,6 +7,7 @@
 use super::matrix::Matrix;
 use super::product::multiply;
 use super::source::dense;
+use super::tile::Start;
 use super::{buffers, sum};
 use crate::tensor_data::{Dims, TensorData};
 use crate::tensor_ops::{Array, Results};
@@ -14,28 +15,38 @@ use crate::tensor_ops::{Array, Results};
 type Data = TensorData<f32>;
 
 pub fn forward(x: &Data, weight: &Data, bias: Option<&Data>) -> Array {
-    let (weight, mut shape) = (Matrix::inside(weight, weight.offset()), Dims::from_slice(x.shape()));
+    let (weight, mut shape) = (Matrix::of_stack(weight, 0), Dims::from_slice(x.shape()));
     shape[x.dims() - 1] = weight.shape[0];
     let (x, bias) = (dense(x), bias.map(dense));
     let x = Matrix::dense(&x, weight.shape[1]);
-    buffers::array(&shape, |out| multiply(x, weight.transposed(), bias.as_deref(), out))
+    let start = bias.as_deref().map_or(Start::Zero, Start::OfColumn);
+    buffers::array(&shape, |out| multiply(x, weight.transposed(), start, out))
 }
 
 pub fn backward(grad: &Data, x: &Data, weight: &Data, wanted: &[bool]) -> Results {
-    let (weight, grads) = (Matrix::inside(weight, weight.offset()), dense(grad));
+    let (weight, grads) = (Matrix::of_stack(weight, 0), dense(grad));
     let [outputs, inputs] = weight.shape;
     let grad = Matrix::dense(&grads, outputs);
     let mut results = Results::new();
     if wanted[0] {
-        results.push(buffers::array(x.shape(), |out| multiply(grad, weight, None, out)));
+        results.push(buffers::array(x.shape(), |out| {
+            multiply(grad, weight, Start::Zero, out)
+        }));
     }
     if wanted[1] {
         results.push(buffers::array(&weight.shape, |out| {
-            multiply(grad.transposed(), Matrix::dense(&dense(x), inputs), None, out);
+            multiply(
+                grad.transposed(),
+                Matrix::dense(&dense(x), inputs),
+                Start::Zero,
+                out,
+            );
         }));
     }
     if wanted.get(2) == Some(&true) {
-        results.push(buffers::array(&[outputs], |out| sum::sum(&grads, grad.shape[0], outputs, out)));
+        results.push(buffers::array(&[outputs], |out| {
+            sum::sum(&grads, grad.shape[0], outputs, out)
+        }));
     }
     results
 }

@@ -27,11 +27,28 @@ pub fn exp(x: f32) -> f32 {
     const REST_OF_LN_2: f32 = (std::f64::consts::LN_2 - LN_2 as f64) as f32;
     // Arithmetic that underflows is very slow on some CPUs, and masked scores are all −∞.
     let vanishes = x < -104.0;
-    let x = if vanishes { 0.0 } else if x > 89.0 { 89.0 } else { x };
+    let x = if vanishes {
+        0.0
+    } else if x > 89.0 {
+        89.0
+    } else {
+        x
+    };
     let shifted = x.mul_add(LOG2_E, ROUNDER);
     let n = shifted - ROUNDER;
     let r = n.mul_add(-REST_OF_LN_2, n.mul_add(-LN_2, x));
-    let near_1 = polynomial(r, [0.0013814558, 0.008368736, 0.04166839, 0.16666521, 0.49999994, 1.0, 1.0]);
+    let near_1 = polynomial(
+        r,
+        [
+            0.0013814558,
+            0.008368736,
+            0.04166839,
+            0.16666521,
+            0.49999994,
+            1.0,
+            1.0,
+        ],
+    );
     // At either end of the range 2ⁿ is no f32, but its two halves are.
     let n = shifted.to_bits().wrapping_sub(ROUNDER.to_bits()) as i32;
     let power_of_2 = |n: i32| f32::from_bits((n.wrapping_add(127) << 23) as u32);
@@ -50,7 +67,16 @@ pub fn sigmoid(x: f32) -> f32 {
 #[inline(always)]
 pub fn tanh(x: f32) -> f32 {
     let (size, square) = (x.abs(), x * x);
-    let bend = polynomial(square, [-0.005717037, 0.020650579, -0.053743497, 0.13331491, -0.33333284]);
+    let bend = polynomial(
+        square,
+        [
+            -0.005717037,
+            0.020650579,
+            -0.053743497,
+            0.13331491,
+            -0.33333284,
+        ],
+    );
     // Near 0 the subtraction in the second would cancel most of its digits.
     let near = (bend * square).mul_add(size, size);
     let far = 1.0 - 2.0 / (exp(2.0 * size) + 1.0);
@@ -63,10 +89,21 @@ pub fn normal_cdf(x: f32) -> f32 {
     let size = if x.abs() > 15.0 { 15.0 } else { x.abs() };
     // The tail is the bell curve times a factor that falls like 1 / size, and is smooth in `t`.
     let t = 4.0 / (4.0 + size);
-    let factor = t * polynomial(t, [
-        0.01717727, -0.066119656, 0.05969412, 0.017383477, 0.022214063, 0.081366986, 0.07390284,
-        0.09508957, 0.09954635, 0.09974499,
-    ]);
+    let factor = t * polynomial(
+        t,
+        [
+            0.01717727,
+            -0.066119656,
+            0.05969412,
+            0.017383477,
+            0.022214063,
+            0.081366986,
+            0.07390284,
+            0.09508957,
+            0.09954635,
+            0.09974499,
+        ],
+    );
     let square = size * size;
     let rounding = size.mul_add(size, -square);
     let tail = exp(-0.5 * square) * (-0.5 * rounding).mul_add(factor, factor);
@@ -78,7 +115,10 @@ pub fn normal_cdf(x: f32) -> f32 {
 fn gate(x: f32) -> (f32, f32) {
     let (linear, square) = (2.0 * FRAC_2_PI.sqrt(), x * x);
     let cubic = 0.044715 * linear;
-    (x * square.mul_add(cubic, linear), square.mul_add(3.0 * cubic, linear))
+    (
+        x * square.mul_add(cubic, linear),
+        square.mul_add(3.0 * cubic, linear),
+    )
 }
 
 /// GPT-2's GELU. It is within 4 ulps above −1. Below that, as it falls toward 0, it is within

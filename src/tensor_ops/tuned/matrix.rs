@@ -21,16 +21,35 @@ pub struct Matrix<'a> {
 impl<'a> Matrix<'a> {
     /// Rows of `width` elements, one after another.
     pub fn dense(elements: &'a [f32], width: usize) -> Self {
-        Self { elements, shape: [elements.len() / width, width], strides: [width, 1] }
+        Self {
+            elements,
+            shape: [elements.len() / width, width],
+            strides: [width, 1],
+        }
     }
 
-    /// The matrix along the last two axes of `x` whose first element is at `position`.
-    pub fn inside(x: &'a TensorData<f32>, position: usize) -> Self {
+    /// Of the matrices along the last two axes of `x`, the one with this `number` in row-major order.
+    pub fn of_stack(x: &'a TensorData<f32>, mut number: usize) -> Self {
+        let mut position = x.offset();
+        for axis in (0..x.dims() - 2).rev() {
+            position += number % x.shape()[axis] * x.strides()[axis];
+            number /= x.shape()[axis];
+        }
         let axes = [x.dims() - 2, x.dims() - 1];
         // The stride of an axis of size 1 may be anything, and 1 lets every fast path apply.
-        let stride = |axis: usize| if x.shape()[axis] == 1 { 1 } else { x.strides()[axis] };
+        let stride = |axis: usize| {
+            if x.shape()[axis] == 1 {
+                1
+            } else {
+                x.strides()[axis]
+            }
+        };
         let elements = &x.storage()[position..];
-        Self { elements, shape: axes.map(|axis| x.shape()[axis]), strides: axes.map(stride) }
+        Self {
+            elements,
+            shape: axes.map(|axis| x.shape()[axis]),
+            strides: axes.map(stride),
+        }
     }
 
     pub fn transposed(mut self) -> Self {
@@ -65,13 +84,21 @@ impl<'a> Matrix<'a> {
             [tall, wide] = self.shape.map(|size| size - size % 4);
             for left in (0..wide).step_by(16) {
                 for top in (0..tall).step_by(16) {
-                    self.turn_square(top..tall.min(top + 16), left..wide.min(left + 16), out, pitch);
+                    self.turn_square(
+                        top..tall.min(top + 16),
+                        left..wide.min(left + 16),
+                        out,
+                        pitch,
+                    );
                 }
             }
         }
         for i in 0..height {
             let first = if i < tall { wide } else { 0 };
-            let (from, to) = (&self.elements[i * self.strides[0]..], &mut out[i * pitch..][..width]);
+            let (from, to) = (
+                &self.elements[i * self.strides[0]..],
+                &mut out[i * pitch..][..width],
+            );
             match self.strides[1] {
                 0 => to.fill(from[0]),
                 1 => to.copy_from_slice(&from[..width]),
@@ -81,7 +108,13 @@ impl<'a> Matrix<'a> {
     }
 
     /// Copies up to 16 by 16 elements, in blocks of 4 by 4 that are transposed in registers.
-    fn turn_square(&self, rows: Range<usize>, columns: Range<usize>, out: &mut [f32], pitch: usize) {
+    fn turn_square(
+        &self,
+        rows: Range<usize>,
+        columns: Range<usize>,
+        out: &mut [f32],
+        pitch: usize,
+    ) {
         let mut square = [[f32x4::ZERO; 4]; 16];
         for (line, j) in square.iter_mut().zip(columns.clone()) {
             let column = &self.elements[j * self.strides[1]..][rows.clone()];

@@ -6,28 +6,38 @@
 
 use super::matrix::Matrix;
 use super::simd::{LANES, sum_of, vectorized};
+use super::tile::Start;
 use super::{GRAIN, buffers, crew};
 
 /// How many stretches of the matrix are read at once.
 const STREAMS: usize = 4;
 
-/// Fills `out` with `row` times `matrix`, one of whose strides is 1, plus `bias`.
-pub fn multiply(row: Matrix, matrix: Matrix, bias: Option<&[f32]>, out: &mut [f32]) {
+/// Fills `out` with `row` times `matrix`, one of whose strides is 1, plus `start`.
+pub fn multiply(row: Matrix, matrix: Matrix, start: Start, out: &mut [f32]) {
     let [k, n] = matrix.shape;
     let mut x = buffers::take(k);
     row.copy_to(&mut x, k);
     let by_columns = matrix.strides[0] == 1 && k > 1 || matrix.strides[1] != 1;
-    let piece = (4 * GRAIN).div_ceil(k).max(if by_columns { 1 } else { (n / 4).clamp(256, 4096) });
+    let piece = (4 * GRAIN).div_ceil(k).max(if by_columns {
+        1
+    } else {
+        (n / 4).clamp(256, 4096)
+    });
     crew::pieces(out, piece.next_multiple_of(LANES), |first, out| {
         let matrix = matrix.columns(first, out.len());
-        match bias {
-            Some(bias) => out.copy_from_slice(&bias[first..][..out.len()]),
-            None => out.fill(0.0),
+        match start.from(0, first) {
+            Start::Zero => out.fill(0.0),
+            Start::Output => {}
+            Start::OfRow(numbers) => out.fill(numbers[0]),
+            Start::OfColumn(numbers) => out.copy_from_slice(&numbers[..out.len()]),
         }
-        vectorized(#[inline(always)] || match by_columns {
-            true => add_dot_products(&x, matrix.transposed(), out),
-            false => add_scaled_rows(&x, matrix, out),
-        });
+        vectorized(
+            #[inline(always)]
+            || match by_columns {
+                true => add_dot_products(&x, matrix.transposed(), out),
+                false => add_scaled_rows(&x, matrix, out),
+            },
+        );
     });
 }
 
@@ -38,7 +48,8 @@ fn add_dot_products(x: &[f32], rows: Matrix, out: &mut [f32]) {
     let (count, stretch) = (out.len(), out.len().div_ceil(STREAMS));
     for first in 0..stretch {
         let number = |stream: usize| first + stream * stretch;
-        let rows: [_; STREAMS] = std::array::from_fn(|s| rows.row(number(s).min(count - 1)).as_chunks::<LANES>());
+        let rows: [_; STREAMS] =
+            std::array::from_fn(|s| rows.row(number(s).min(count - 1)).as_chunks::<LANES>());
         let mut sums = [[0.0; LANES]; STREAMS];
         for (place, x) in whole.iter().enumerate() {
             for (sums, (row, _)) in sums.iter_mut().zip(&rows) {
@@ -65,7 +76,10 @@ fn add_scaled_rows(x: &[f32], rows: Matrix, out: &mut [f32]) {
         let row = |i: usize| &rows.row(STREAMS * number + i)[..count];
         let (a, b, c, d) = (row(0), row(1), row(2), row(3));
         for j in 0..count {
-            out[j] = x[3].mul_add(d[j], x[2].mul_add(c[j], x[1].mul_add(b[j], x[0].mul_add(a[j], out[j]))));
+            out[j] = x[3].mul_add(
+                d[j],
+                x[2].mul_add(c[j], x[1].mul_add(b[j], x[0].mul_add(a[j], out[j]))),
+            );
         }
     }
     for (i, x) in tail.iter().enumerate() {

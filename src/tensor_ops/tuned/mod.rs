@@ -7,6 +7,7 @@
 //! the number of threads decides who computes an element but never how.
 
 mod adam;
+mod attention;
 mod buffers;
 mod conv;
 mod conv_backward;
@@ -28,8 +29,11 @@ mod sum;
 mod tile;
 
 use super::cpu::Cpu;
+use super::fusion::only;
 use super::host::replaced;
-use super::{Array, Backend, BinaryOp, Comparison, DType, Fusion, Reduction, Results, UnaryOp, Window};
+use super::{
+    Array, Backend, BinaryOp, Comparison, DType, Fusion, Reduction, Results, UnaryOp, Window,
+};
 use crate::tensor_data::TensorData;
 
 /// About how many elements are worth handing to a thread that is awake.
@@ -56,7 +60,9 @@ fn f32s(x: &Array) -> Option<&TensorData<f32>> {
 
 impl Backend for Tuned {
     fn map(&self, op: UnaryOp, x: &Array) -> Array {
-        f32s(x).and_then(|x| elementwise::unary(op, x)).unwrap_or_else(|| Cpu.map(op, x))
+        f32s(x)
+            .and_then(|x| elementwise::unary(op, x))
+            .unwrap_or_else(|| Cpu.map(op, x))
     }
 
     fn zip(&self, op: BinaryOp, left: &Array, right: &Array) -> Array {
@@ -84,7 +90,9 @@ impl Backend for Tuned {
             return Cpu.reduce(op, x, axis);
         };
         let (shape, inner) = (x.shape(), x.shape()[axis + 1..].iter().product());
-        buffers::array(&replaced(shape, axis, 1), |out| sum::sum(elements, shape[axis], inner, out))
+        buffers::array(&replaced(shape, axis, 1), |out| {
+            sum::sum(elements, shape[axis], inner, out)
+        })
     }
 
     fn argmax(&self, x: &Array, axis: usize) -> Array {
@@ -113,7 +121,9 @@ impl Backend for Tuned {
     }
 
     fn place(&self, parts: &[(&Array, usize)], axis: usize, step: usize, shape: &[usize]) -> Array {
-        let typed = parts.iter().map(|&(part, start)| Some((f32s(part)?, start)));
+        let typed = parts
+            .iter()
+            .map(|&(part, start)| Some((f32s(part)?, start)));
         match typed.collect::<Option<Vec<_>>>() {
             Some(parts) if step == 1 => rows::place(&parts, axis, shape),
             _ => Cpu.place(parts, axis, step, shape),
@@ -138,11 +148,16 @@ impl Backend for Tuned {
             Fusion::Linear => linear::forward(x, input(1), bias()),
             Fusion::Conv(sliding) => conv::forward(x, input(1), bias(), sliding)?,
             Fusion::MaxPool(sliding) => pool::forward(x, sliding),
-            Fusion::LayerNorm { epsilon } => layer_norm::forward([x, input(1), input(2)], epsilon as f32),
+            Fusion::LayerNorm { epsilon } => {
+                layer_norm::forward([x, input(1), input(2)], epsilon as f32)
+            }
             Fusion::GeluTanh => elementwise::map(x, math::gelu_tanh),
-            Fusion::ReluGradient => elementwise::zip(x, input(1), |grad, y| if y <= 0.0 { 0.0 } else { grad }),
-            Fusion::Softmax { scale, lead } => softmax::forward(x, scale as f32, lead),
-            Fusion::SoftmaxGradient { scale } => softmax::backward(x, input(1), scale as f32),
+            Fusion::ReluGradient => {
+                elementwise::zip(x, input(1), |grad, y| if y <= 0.0 { 0.0 } else { grad })
+            }
+            Fusion::Softmax => softmax::forward(x),
+            Fusion::SoftmaxGradient => softmax::backward(x, input(1)),
+            Fusion::Attention { lead } => attention::forward([0, 1, 2].map(input), lead),
             Fusion::CrossEntropy => softmax::cross_entropy(x, inputs[1].typed())?,
             Fusion::AddScaled { scale } => {
                 let scale = scale as f32;
@@ -153,7 +168,13 @@ impl Backend for Tuned {
         Some(smallvec::smallvec![result])
     }
 
-    fn fused_backward(&self, fusion: Fusion, grad: &Array, inputs: &[&Array], wanted: &[bool]) -> Option<Results> {
+    fn fused_backward(
+        &self,
+        fusion: Fusion,
+        grad: &Array,
+        inputs: &[&Array],
+        wanted: &[bool],
+    ) -> Option<Results> {
         let Some(grad) = f32s(grad) else {
             return Cpu.fused_backward(fusion, grad, inputs, wanted);
         };
@@ -161,13 +182,24 @@ impl Backend for Tuned {
         let x = input(0);
         let result = match fusion {
             Fusion::Linear => return Some(linear::backward(grad, x, input(1), wanted)),
-            Fusion::Conv(sliding) => return conv_backward::backward([grad, x, input(1)], sliding, wanted),
+            Fusion::Conv(sliding) => {
+                return conv_backward::backward([grad, x, input(1)], sliding, wanted);
+            }
             Fusion::MaxPool(sliding) => pool::backward(grad, x, sliding),
             Fusion::LayerNorm { epsilon } => {
                 let all = layer_norm::backward([grad, x, input(1)], epsilon as f32);
-                return Some(super::fusion::only(all, wanted));
+                return Some(only(all, wanted));
             }
-            Fusion::GeluTanh => elementwise::zip(grad, x, #[inline(always)] |grad, x| grad * math::gelu_tanh_slope(x)),
+            Fusion::Attention { lead } => {
+                let all = attention::backward(grad, [0, 1, 2].map(input), lead);
+                return Some(only(all, wanted));
+            }
+            Fusion::GeluTanh => elementwise::zip(
+                grad,
+                x,
+                #[inline(always)]
+                |grad, x| grad * math::gelu_tanh_slope(x),
+            ),
             Fusion::CrossEntropy => softmax::cross_entropy_backward(grad, x, inputs[1].typed())?,
             _ => return None,
         };

@@ -42,8 +42,16 @@ impl Planes {
         let read = |a: usize| 4 * window.size[a] * places[a];
         let compact = dealt[0] * height <= read(0) && dealt[1] * pitch <= read(1);
         let padded = |a: usize| image[a] + 2 * padding[a];
-        (compact && (0..2).all(|a| window.stride[a] <= padded(a)))
-            .then_some(Self { window, padding, channels, image, dealt, height, pitch, places })
+        (compact && (0..2).all(|a| window.stride[a] <= padded(a))).then_some(Self {
+            window,
+            padding,
+            channels,
+            image,
+            dealt,
+            height,
+            pitch,
+            places,
+        })
     }
 
     /// The elements that hold one channel.
@@ -63,7 +71,11 @@ impl Planes {
 
     /// Where the stretch begins that each tap reads, in the order of a kernel's weights.
     pub fn taps(&self) -> Vec<usize> {
-        let Window { size, stride, dilation } = self.window;
+        let Window {
+            size,
+            stride,
+            dilation,
+        } = self.window;
         let mut starts = Vec::with_capacity(self.channels * size[0] * size[1]);
         for y in (0..size[0]).map(|tap| tap * dilation[0]) {
             for x in (0..size[1]).map(|tap| tap * dilation[1]) {
@@ -82,7 +94,10 @@ impl Planes {
         planes.fill(fill);
         self.each_row(top, |row, first| match self.window.stride[1] {
             1 => planes[row.clone()].copy_from_slice(&image[first..][..row.len()]),
-            step => planes[row].iter_mut().zip(image[first..].iter().step_by(step)).for_each(|(to, from)| *to = *from),
+            step => planes[row]
+                .iter_mut()
+                .zip(image[first..].iter().step_by(step))
+                .for_each(|(to, from)| *to = *from),
         });
     }
 
@@ -91,7 +106,11 @@ impl Planes {
         image.fill(0.0);
         self.each_row(0, |row, first| match self.window.stride[1] {
             1 => image[first..][..row.len()].copy_from_slice(&planes[row]),
-            step => image[first..].iter_mut().step_by(step).zip(&planes[row]).for_each(|(to, from)| *to = *from),
+            step => image[first..]
+                .iter_mut()
+                .step_by(step)
+                .zip(&planes[row])
+                .for_each(|(to, from)| *to = *from),
         });
     }
 
@@ -99,7 +118,10 @@ impl Planes {
     fn each_row(&self, top: usize, mut visit: impl FnMut(Range<usize>, usize)) {
         let ([height, width], stride) = (self.image, self.window.stride);
         for plane in 0..self.dealt[0] * self.dealt[1] {
-            let shift = [top * stride[0] + plane / self.dealt[1], plane % self.dealt[1]];
+            let shift = [
+                top * stride[0] + plane / self.dealt[1],
+                plane % self.dealt[1],
+            ];
             // Element `i` along an axis is pixel `shift + i × stride − padding`, if there is one.
             let [rows, columns] = [0, 1].map(|a| {
                 let first_past = |pixel: usize| pixel.saturating_sub(shift[a]).div_ceil(stride[a]);
@@ -113,8 +135,12 @@ impl Planes {
             for channel in 0..self.channels {
                 for i in rows.clone() {
                     let y = shift[0] + i * stride[0] - self.padding[0];
-                    let row = channel * self.channel_size() + (plane * self.height + i) * self.pitch;
-                    visit(row + columns.start..row + columns.end, (channel * height + y) * width + x);
+                    let row =
+                        channel * self.channel_size() + (plane * self.height + i) * self.pitch;
+                    visit(
+                        row + columns.start..row + columns.end,
+                        (channel * height + y) * width + x,
+                    );
                 }
             }
         }

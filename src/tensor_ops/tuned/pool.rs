@@ -29,10 +29,18 @@ impl Windows {
         let covered = [0, 1].map(|a| {
             let inside = |edge: usize| edge.saturating_sub(padding[a]).min(image[a]);
             let starts = (0..places[a]).map(|place| place * window.stride[a]);
-            starts.map(|start| inside(start)..inside(start + window.size[a])).collect()
+            starts
+                .map(|start| inside(start)..inside(start + window.size[a]))
+                .collect()
         });
         let job = (GRAIN / 2).div_ceil(pixels);
-        Self { covered, width: image[1], pixels, places: places[0] * places[1], job }
+        Self {
+            covered,
+            width: image[1],
+            pixels,
+            places: places[0] * places[1],
+            job,
+        }
     }
 
     /// Calls `visit` with each place of one channel, and where its first maximum or NaN is.
@@ -65,24 +73,46 @@ fn rank(x: f32) -> i32 {
 
 pub fn forward(x: &TensorData<f32>, sliding: Sliding) -> Array {
     let (windows, images) = (Windows::new(x.shape(), sliding), dense(x));
-    let Windows { pixels, places, job, .. } = windows;
-    let shape = [x.shape()[0], x.shape()[1], windows.covered[0].len(), windows.covered[1].len()];
+    let Windows {
+        pixels,
+        places,
+        job,
+        ..
+    } = windows;
+    let shape = [
+        x.shape()[0],
+        x.shape()[1],
+        windows.covered[0].len(),
+        windows.covered[1].len(),
+    ];
     buffers::array(&shape, |out| {
-        crew::each(images.chunks(job * pixels).zip(out.chunks_mut(job * places)), |(images, out)| {
-            for (channel, out) in images.chunks(pixels).zip(out.chunks_mut(places)) {
-                windows.winners(channel, |place, winner| out[place] = channel[winner]);
-            }
-        });
+        crew::each(
+            images
+                .chunks(job * pixels)
+                .zip(out.chunks_mut(job * places)),
+            |(images, out)| {
+                for (channel, out) in images.chunks(pixels).zip(out.chunks_mut(places)) {
+                    windows.winners(channel, |place, winner| out[place] = channel[winner]);
+                }
+            },
+        );
     })
 }
 
 pub fn backward(grad: &TensorData<f32>, x: &TensorData<f32>, sliding: Sliding) -> Array {
     let (windows, images, grads) = (Windows::new(x.shape(), sliding), dense(x), dense(grad));
-    let Windows { pixels, places, job, .. } = windows;
+    let Windows {
+        pixels,
+        places,
+        job,
+        ..
+    } = windows;
     buffers::array(x.shape(), |out| {
         crew::pieces(out, job * pixels, |first, out| {
             out.fill(0.0);
-            let inputs = images[first..].chunks(pixels).zip(grads[first / pixels * places..].chunks(places));
+            let inputs = images[first..]
+                .chunks(pixels)
+                .zip(grads[first / pixels * places..].chunks(places));
             for (out, (channel, grad)) in out.chunks_mut(pixels).zip(inputs) {
                 windows.winners(channel, |place, winner| out[winner] += grad[place]);
             }

@@ -15,7 +15,6 @@ use super::{MULTIPLY_ADDS, buffers, crew, matvec};
 use crate::tensor_data::TensorData;
 use crate::tensor_ops::Array;
 use crate::tensor_ops::host::replaced;
-use crate::tensor_ops::walk::Walk;
 
 /// How much of the inner axis a block covers.
 const DEPTH: usize = 256;
@@ -25,32 +24,35 @@ const BAND: usize = 16 * ROWS;
 /// Multiplies `[batch.., m, k]` by `[batch.., k, n]`.
 pub fn batched(left: &TensorData<f32>, right: &TensorData<f32>) -> Array {
     let batch = left.dims() - 2;
-    let (m, k, n) = (left.shape()[batch], left.shape()[batch + 1], right.shape()[batch + 1]);
-    let strides = [&left.strides()[..batch], &right.strides()[..batch]];
-    let walk = Walk::new(&left.shape()[..batch], strides, [left.offset(), right.offset()]);
+    let (m, k, n) = (
+        left.shape()[batch],
+        left.shape()[batch + 1],
+        right.shape()[batch + 1],
+    );
+    let count = left.size() / (m * k);
     // Threads share out small products whole, and a few large ones from within.
     let work = (m * n).saturating_mul(k);
-    let few_and_large = walk.size < 16 && work > 16 * MULTIPLY_ADDS;
-    let in_job = if few_and_large { walk.size } else { MULTIPLY_ADDS.div_ceil(work) };
+    let few_and_large = count < 16 && work > 16 * MULTIPLY_ADDS;
+    let in_job = if few_and_large {
+        count
+    } else {
+        MULTIPLY_ADDS.div_ceil(work)
+    };
     buffers::array(&replaced(left.shape(), batch + 1, n), |out| {
         crew::pieces(out, in_job * m * n, |first, out| {
-            let matrices = first / (m * n)..(first + out.len()) / (m * n);
-            let mut products = out.chunks_mut(m * n);
-            walk.runs(matrices, &mut |run, [x, y]| {
-                for (i, product) in products.by_ref().take(run.len()).enumerate() {
-                    let x = Matrix::inside(left, x + i * walk.steps[0]);
-                    multiply(x, Matrix::inside(right, y + i * walk.steps[1]), None, product);
-                }
-            });
+            for (number, product) in (first / (m * n)..).zip(out.chunks_mut(m * n)) {
+                let [left, right] = [left, right].map(|x| Matrix::of_stack(x, number));
+                multiply(left, right, Start::Zero, product);
+            }
         });
     })
 }
 
-/// Fills the row-major `out` with `left` times `right`, plus `bias` in each row.
-pub fn multiply(left: Matrix, right: Matrix, bias: Option<&[f32]>, out: &mut [f32]) {
+/// Fills the row-major `out` with `start` plus `left` times `right`.
+pub fn multiply(left: Matrix, right: Matrix, start: Start, out: &mut [f32]) {
     let ([m, k], n) = (left.shape, right.shape[1]);
     if m == 1 && right.strides.contains(&1) {
-        return matvec::multiply(left, right, bias, out);
+        return matvec::multiply(left, right, start, out);
     }
     // The transpose of the result is the product of the transposes, in the other order. That has
     // the other factor to pack, and fills its vectors from the other axis.
@@ -58,12 +60,14 @@ pub fn multiply(left: Matrix, right: Matrix, bias: Option<&[f32]>, out: &mut [f3
         const PACKING: usize = 24;
         (rows.next_multiple_of(ROWS) + PACKING) * columns.next_multiple_of(LANES) * k
     };
-    if cost(n, m) + 32 * m * n + 4096 < cost(m, n) {
-        let (mut turned, start) = (buffers::take(m * n), bias.map_or(Start::Zero, Start::OfRow));
+    if cost(n, m) + 32 * m * n + 4096 < cost(m, n)
+        && let Some(start) = start.transposed()
+    {
+        let mut turned = buffers::take(m * n);
         in_bands(right.transposed(), left.transposed(), start, &mut turned);
         Matrix::dense(&turned, m).transposed().copy_to(out, n);
     } else {
-        in_bands(left, right, bias.map_or(Start::Zero, Start::OfColumn), out);
+        in_bands(left, right, start, out);
     }
 }
 
@@ -72,26 +76,41 @@ fn in_bands(left: Matrix, right: Matrix, start: Start, out: &mut [f32]) {
     let width = tile_width().min(n.next_multiple_of(LANES));
     // Rows that are plain, whole vectors and close together are as good as packed.
     let in_place = right.strides[1] == 1 && n % LANES == 0 && right.strides[0] * k <= 8192;
-    let mut packed = buffers::take(if in_place { 0 } else { n.next_multiple_of(width) * k });
+    let mut packed = buffers::take(if in_place {
+        0
+    } else {
+        n.next_multiple_of(width) * k
+    });
     let strips_in_job = super::GRAIN.div_ceil(width * k);
     crew::pieces(&mut packed, strips_in_job * width * k, |first, strips| {
         for (number, strip) in strips.chunks_mut(width * k).enumerate() {
-            right.columns(first / k + number * width, width).copy_to(strip, width);
+            right
+                .columns(first / k + number * width, width)
+                .copy_to(strip, width);
         }
     });
     let strip = |column: usize, depth: usize| match in_place {
-        true => (&right.elements[depth * right.strides[0] + column..], right.strides[0]),
+        true => (
+            &right.elements[depth * right.strides[0] + column..],
+            right.strides[0],
+        ),
         false => (&packed[column * k + depth * width..], width),
     };
 
     // Several bands for each thread even out their finishing times.
     let even = m.div_ceil(m.div_ceil(BAND).next_multiple_of(4));
-    let rows = even.max(MULTIPLY_ADDS.div_ceil(n * k)).next_multiple_of(ROWS);
+    let rows = even
+        .max(MULTIPLY_ADDS.div_ceil(n * k))
+        .next_multiple_of(ROWS);
     crew::pieces(out, rows * n, |first, out| {
         let band = left.rows(first / n, rows);
         // Steps that are far apart would each need a page, and would crowd one set of the cache.
         let scattered = band.strides[1] > 64 && n > width;
-        let mut compact = buffers::take(if scattered { band.shape[0] * k.min(DEPTH) } else { 0 });
+        let mut compact = buffers::take(if scattered {
+            band.shape[0] * k.min(DEPTH)
+        } else {
+            0
+        });
         for depth in (0..k).step_by(DEPTH) {
             let mut block = band.columns(depth, DEPTH);
             let [height, steps] = block.shape;
@@ -107,7 +126,11 @@ fn in_bands(left: Matrix, right: Matrix, start: Start, out: &mut [f32]) {
                     row_start: |i| i * pitch,
                     right,
                     steps: (0..steps).map(move |step| [step * across, step * down]),
-                    start: if depth == 0 { start.from(first / n, column) } else { Start::Output },
+                    start: if depth == 0 {
+                        start.from(first / n, column)
+                    } else {
+                        Start::Output
+                    },
                     out: &mut out[column..],
                     pitch: n,
                 }

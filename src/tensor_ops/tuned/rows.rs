@@ -13,12 +13,17 @@ type Data = TensorData<f32>;
 
 /// The rows that `index` picks from `shape`, if it picks whole rows that all exist.
 fn chosen(shape: &[usize], axis: usize, index: &TensorData<i64>) -> Option<Vec<usize>> {
-    let repeats = |a: usize| index.shape()[a] == shape[a] && (shape[a] == 1 || index.strides()[a] == 0);
+    let repeats =
+        |a: usize| index.shape()[a] == shape[a] && (shape[a] == 1 || index.strides()[a] == 0);
     if axis != 0 || index.size() == 0 || !(1..shape.len()).all(repeats) {
         return None;
     }
     let number = |i: usize| index.storage()[index.offset() + i * index.strides()[0]];
-    let row = |i| usize::try_from(number(i)).ok().filter(|&row| row < shape[0]);
+    let row = |i| {
+        usize::try_from(number(i))
+            .ok()
+            .filter(|&row| row < shape[0])
+    };
     (0..index.shape()[0]).map(row).collect()
 }
 
@@ -34,16 +39,27 @@ pub fn gather(x: &Data, axis: usize, index: &TensorData<i64>) -> Option<Array> {
     }))
 }
 
-pub fn scatter_add(values: &Data, axis: usize, index: &TensorData<i64>, shape: &[usize]) -> Option<Array> {
+pub fn scatter_add(
+    values: &Data,
+    axis: usize,
+    index: &TensorData<i64>,
+    shape: &[usize],
+) -> Option<Array> {
     let rows = chosen(shape, axis, index)?;
     let (width, values) = (values.size() / rows.len(), dense(values));
     Some(buffers::array(shape, |out| {
         out.fill(0.0);
-        vectorized(#[inline(always)] || {
-            for (row, values) in rows.iter().zip(values.chunks(width)) {
-                out[row * width..].iter_mut().zip(values).for_each(|(total, x)| *total += x);
-            }
-        });
+        vectorized(
+            #[inline(always)]
+            || {
+                for (row, values) in rows.iter().zip(values.chunks(width)) {
+                    out[row * width..]
+                        .iter_mut()
+                        .zip(values)
+                        .for_each(|(total, x)| *total += x);
+                }
+            },
+        );
     }))
 }
 
@@ -51,8 +67,15 @@ pub fn scatter_add(values: &Data, axis: usize, index: &TensorData<i64>, shape: &
 pub fn place(parts: &[(&Data, usize)], axis: usize, shape: &[usize]) -> Array {
     let inner: usize = shape[axis + 1..].iter().product();
     let width = shape[axis] * inner;
-    let covered = parts.iter().map(|(part, _)| part.shape()[axis]).sum::<usize>() == shape[axis];
-    let sources: Vec<_> = parts.iter().map(|(part, _)| Source::new(part, part.shape())).collect();
+    let covered = parts
+        .iter()
+        .map(|(part, _)| part.shape()[axis])
+        .sum::<usize>()
+        == shape[axis];
+    let sources: Vec<_> = parts
+        .iter()
+        .map(|(part, _)| Source::new(part, part.shape()))
+        .collect();
     buffers::array(shape, |out| {
         crew::pieces(out, GRAIN.next_multiple_of(width), |first, out| {
             if !covered {

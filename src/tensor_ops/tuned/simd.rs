@@ -10,15 +10,14 @@ use std::sync::LazyLock;
 use pulp::Arch;
 
 /// The widest instructions that the CPU has, unless `MATCHSTICK_SIMD` says `avx2` or `none`.
-pub static ARCH: LazyLock<Arch> = LazyLock::new(|| {
-    match std::env::var("MATCHSTICK_SIMD").as_deref() {
+pub static ARCH: LazyLock<Arch> =
+    LazyLock::new(|| match std::env::var("MATCHSTICK_SIMD").as_deref() {
         Err(_) | Ok("") => Arch::new(),
         Ok("none") => Arch::Scalar,
         #[cfg(target_arch = "x86_64")]
         Ok("avx2") => pulp::x86::V3::try_new().map_or(Arch::Scalar, Arch::V3),
         Ok(other) => panic!("cannot use MATCHSTICK_SIMD={other}: choose none, or avx2 on x86-64"),
-    }
-});
+    });
 
 /// The f32 in the widest vector of any CPU.
 pub const LANES: usize = 16;

@@ -1,4 +1,4 @@
-//! Softmax along the last axis, attention's masked softmax, and cross-entropy.
+//! Softmax along the last axis, and cross-entropy.
 //!
 //! Composed, a softmax is five trips through memory. Here a few rows at a time go through every stage
 //! while they are in the fastest cache. The exponentials of those rows are taken in one loop, so its
@@ -15,81 +15,86 @@ type Data = TensorData<f32>;
 /// About how many elements go through the stages together.
 const BLOCK: usize = 2048;
 
-/// Gives `work` each block of whole rows of `out`, and the number of its first row.
-fn by_blocks(out: &mut [f32], width: usize, work: &(dyn Fn(usize, &mut [f32]) + Sync)) {
+/// Changes some rows in place, given the number of the first and their width.
+type Change<'a> = dyn Fn(usize, &mut [f32], usize) + Sync + 'a;
+
+/// A copy of `x`, to each block of whose rows `change` is applied as soon as it is copied.
+fn by_blocks(x: &Data, change: &Change) -> Array {
+    let (elements, width) = (dense(x), x.shape()[x.dims() - 1]);
     let block = BLOCK.next_multiple_of(width);
-    crew::pieces(out, (GRAIN / 2).next_multiple_of(block), |first, out| {
-        for (number, out) in out.chunks_mut(block).enumerate() {
-            work((first + number * block) / width, out);
-        }
-    });
+    buffers::array(x.shape(), |out| {
+        crew::pieces(out, (GRAIN / 2).next_multiple_of(block), |first, out| {
+            for (first, rows) in (first..).step_by(block).zip(out.chunks_mut(block)) {
+                rows.copy_from_slice(&elements[first..][..rows.len()]);
+                change(first / width, rows, width);
+            }
+        });
+    })
 }
 
 /// The largest that is not NaN. A NaN still spoils its row, by way of the sum.
 #[inline(always)]
 fn largest(row: &[f32]) -> f32 {
-    fold::<LANES, _>([row, row], f32::NEG_INFINITY, |x, _| x, |top, x| if x > top { x } else { top })
+    fold::<LANES, _>(
+        [row, row],
+        f32::NEG_INFINITY,
+        |x, _| x,
+        |top, x| if x > top { x } else { top },
+    )
 }
 
-/// Replaces each score by the exponential of its distance below the largest in its row.
+/// Replaces each score by the exponential of its distance below the largest in its row, times
+/// `sharpness`.
 #[inline(always)]
-fn exponentiate(rows: &mut [f32], width: usize) {
+fn exponentiate(rows: &mut [f32], width: usize, sharpness: f32) {
     for row in rows.chunks_mut(width) {
         let top = largest(row);
-        row.iter_mut().for_each(|x| *x -= top);
+        row.iter_mut().for_each(|x| *x = (*x - top) * sharpness);
     }
     for x in rows {
         *x = math::exp(*x);
     }
 }
 
-/// Replaces each row of scores by its softmax, times `gain`.
-fn softmax_in_place(rows: &mut [f32], width: usize, gain: f32) {
-    vectorized(#[inline(always)] move || {
-        exponentiate(rows, width);
-        for row in rows.chunks_mut(width) {
-            let scale = gain / sum_of(row, |x| x);
-            row.iter_mut().for_each(|x| *x *= scale);
-        }
-    });
+/// Replaces each row of scores by `gain` times the softmax of `sharpness` times those scores.
+pub fn softmax_in_place(rows: &mut [f32], width: usize, sharpness: f32, gain: f32) {
+    vectorized(
+        #[inline(always)]
+        move || {
+            exponentiate(rows, width, sharpness);
+            for row in rows.chunks_mut(width) {
+                let scale = gain / sum_of(row, |x| x);
+                row.iter_mut().for_each(|x| *x *= scale);
+            }
+        },
+    );
 }
 
-/// The softmax of `x` times `scale`. With a `lead`, row `i` of each matrix has only the columns
-/// `0..=i + lead`.
-pub fn forward(x: &Data, scale: f32, lead: Option<usize>) -> Array {
-    let (scores, width) = (dense(x), x.shape()[x.dims() - 1]);
-    buffers::array(x.shape(), |out| {
-        by_blocks(out, width, &|first, out| {
-            let (scores, scaled) = (&scores[first * width..], &mut *out);
-            vectorized(#[inline(always)] move || {
-                scaled.iter_mut().zip(scores).for_each(|(out, x)| *out = x * scale);
-            });
-            if let Some(lead) = lead {
-                let height = x.shape()[x.dims() - 2];
-                for (number, row) in (first..).zip(out.chunks_mut(width)) {
-                    row[width.min(number % height + lead + 1)..].fill(f32::NEG_INFINITY);
+/// Turns the gradients for a softmax's `chances` into those for its scores.
+pub fn gradient_in_place(grads: &mut [f32], chances: &[f32], width: usize, sharpness: f32) {
+    vectorized(
+        #[inline(always)]
+        move || {
+            for (grads, chances) in grads.chunks_mut(width).zip(chances.chunks(width)) {
+                let mean = sum_of_pairs(grads, chances, |grad, chance| grad * chance);
+                for (grad, chance) in grads.iter_mut().zip(chances) {
+                    *grad = (*grad - mean) * chance * sharpness;
                 }
             }
-            softmax_in_place(out, width, 1.0);
-        });
+        },
+    );
+}
+
+pub fn forward(scores: &Data) -> Array {
+    by_blocks(scores, &|_, rows, width| {
+        softmax_in_place(rows, width, 1.0, 1.0)
     })
 }
 
-/// The gradient for the scores of [`forward`], from that for its `chances`.
-pub fn backward(grad: &Data, chances: &Data, scale: f32) -> Array {
-    let (grads, all_chances, width) = (dense(grad), dense(chances), grad.shape()[grad.dims() - 1]);
-    buffers::array(grad.shape(), |out| {
-        by_blocks(out, width, &|first, out| {
-            let rows = grads[first * width..].chunks(width).zip(all_chances[first * width..].chunks(width));
-            vectorized(#[inline(always)] move || {
-                for (out, (grads, chances)) in out.chunks_mut(width).zip(rows) {
-                    let mean = sum_of_pairs(grads, chances, |grad, chance| grad * chance);
-                    for ((out, grad), chance) in out.iter_mut().zip(grads).zip(chances) {
-                        *out = (grad - mean) * chance * scale;
-                    }
-                }
-            });
-        });
+pub fn backward(grad: &Data, chances: &Data) -> Array {
+    let chances = dense(chances);
+    by_blocks(grad, &|first, rows, width| {
+        gradient_in_place(rows, &chances[first * width..], width, 1.0)
     })
 }
 
@@ -97,7 +102,9 @@ pub fn backward(grad: &Data, chances: &Data, scale: f32) -> Array {
 fn checked(labels: &TensorData<i64>, classes: usize) -> Option<(&[i64], usize)> {
     let labels = labels.as_slice()?;
     let counted = || labels.iter().filter(|&&label| label != IGNORED_LABEL);
-    counted().all(|&label| (label as u64) < classes as u64).then(|| (labels, counted().count()))
+    counted()
+        .all(|&label| (label as u64) < classes as u64)
+        .then(|| (labels, counted().count()))
 }
 
 pub fn cross_entropy(logits: &Data, labels: &TensorData<i64>) -> Option<Array> {
@@ -108,36 +115,45 @@ pub fn cross_entropy(logits: &Data, labels: &TensorData<i64>) -> Option<Array> {
         let logits = &logits[first * classes..][..losses.len() * classes];
         let mut weights = buffers::take(logits.len());
         weights.copy_from_slice(logits);
-        vectorized(#[inline(always)] || {
-            exponentiate(&mut weights, classes);
-            let rows = logits.chunks(classes).zip(weights.chunks(classes));
-            for ((loss, &label), (logits, weights)) in losses.iter_mut().zip(&labels[first..]).zip(rows) {
-                *loss = match label {
-                    IGNORED_LABEL => 0.0,
-                    _ => sum_of(weights, |x| x).ln() - (logits[label as usize] - largest(logits)),
-                };
-            }
-        });
+        vectorized(
+            #[inline(always)]
+            || {
+                exponentiate(&mut weights, classes, 1.0);
+                let rows = logits.chunks(classes).zip(weights.chunks(classes));
+                for ((loss, &label), (logits, weights)) in
+                    losses.iter_mut().zip(&labels[first..]).zip(rows)
+                {
+                    *loss = match label {
+                        IGNORED_LABEL => 0.0,
+                        _ => {
+                            sum_of(weights, |x| x).ln() - (logits[label as usize] - largest(logits))
+                        }
+                    };
+                }
+            },
+        );
     });
     let total: f64 = losses.iter().map(|&loss| f64::from(loss)).sum();
-    Some(buffers::array(&[], |out| out[0] = (total / count as f64) as f32))
+    Some(buffers::array(&[], |out| {
+        out[0] = (total / count as f64) as f32
+    }))
 }
 
 /// The gradient for the logits: their softmax, less 1 at the label, over the count.
-pub fn cross_entropy_backward(grad: &Data, logits: &Data, labels: &TensorData<i64>) -> Option<Array> {
-    let classes = logits.shape()[1];
-    let ((labels, count), scores) = (checked(labels, classes)?, dense(logits));
+pub fn cross_entropy_backward(
+    grad: &Data,
+    logits: &Data,
+    labels: &TensorData<i64>,
+) -> Option<Array> {
+    let (labels, count) = checked(labels, logits.shape()[1])?;
     let share = dense(grad)[0] / count as f32;
-    Some(buffers::array(logits.shape(), |out| {
-        by_blocks(out, classes, &|first, out| {
-            out.copy_from_slice(&scores[first * classes..][..out.len()]);
-            softmax_in_place(out, classes, share);
-            for (row, &label) in out.chunks_mut(classes).zip(&labels[first..]) {
-                match label {
-                    IGNORED_LABEL => row.fill(0.0),
-                    _ => row[label as usize] -= share,
-                }
+    Some(by_blocks(logits, &|first, rows, classes| {
+        softmax_in_place(rows, classes, 1.0, share);
+        for (row, &label) in rows.chunks_mut(classes).zip(&labels[first..]) {
+            match label {
+                IGNORED_LABEL => row.fill(0.0),
+                _ => row[label as usize] -= share,
             }
-        });
+        }
     }))
 }

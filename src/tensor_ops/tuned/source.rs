@@ -33,7 +33,14 @@ impl<'a> Source<'a> {
         let (width, [across]) = stack.pop().unwrap_or((1, [1]));
         let (height, [down]) = stack.pop().unwrap_or((1, [0]));
         let elements = &x.storage()[x.offset()..];
-        Self { stack, first: Matrix { elements, shape: [height, width], strides: [down, across] } }
+        Self {
+            stack,
+            first: Matrix {
+                elements,
+                shape: [height, width],
+                strides: [down, across],
+            },
+        }
     }
 
     fn is_transposed(&self) -> bool {
@@ -52,8 +59,8 @@ impl<'a> Source<'a> {
     /// Where a read that begins at `ordinal` should stop, so that it can be borrowed. If the rows
     /// are too short for that to pay, or are not plain, it is `usize::MAX`.
     pub fn natural_end(&self, ordinal: usize) -> usize {
-        match self.first {
-            Matrix { shape: [_, width @ 512..], strides: [_, 1], .. } => (ordinal + 1).next_multiple_of(width),
+        match (self.first.shape[1], self.first.strides[1]) {
+            (width @ 512.., 1) => (ordinal + 1).next_multiple_of(width),
             _ => usize::MAX,
         }
     }
@@ -67,7 +74,11 @@ impl<'a> Source<'a> {
             matrix.elements = &matrix.elements[number % size * stride..];
             number /= size;
         }
-        let count = if column == 0 { (most / width).max(1) } else { 1 };
+        let count = if column == 0 {
+            (most / width).max(1)
+        } else {
+            1
+        };
         matrix.rows(rows % height, count).columns(column, most)
     }
 
@@ -118,7 +129,8 @@ impl Deref for Elements<'_> {
 
 /// All of `x`, in row-major order.
 pub fn dense(x: &TensorData<f32>) -> Elements<'_> {
-    x.as_slice().map_or_else(|| Elements::Copied(gather(x)), Elements::Borrowed)
+    x.as_slice()
+        .map_or_else(|| Elements::Copied(gather(x)), Elements::Borrowed)
 }
 
 /// A contiguous copy of `x`.
@@ -128,6 +140,8 @@ pub fn copy(x: &TensorData<f32>) -> Array {
 
 fn gather(x: &TensorData<f32>) -> Storage<f32> {
     let (source, mut copy) = (Source::new(x, x.shape()), buffers::take(x.size()));
-    crew::pieces(&mut copy, source.piece(), |first, out| source.copy_to(first, out));
+    crew::pieces(&mut copy, source.piece(), |first, out| {
+        source.copy_to(first, out)
+    });
     copy
 }

@@ -29,9 +29,14 @@ pub fn sum(x: &[f32], length: usize, inner: usize, out: &mut [f32]) {
     for (out, partial) in out.chunks_mut(inner).zip(partial.chunks_mut(parts * inner)) {
         let (totals, rest) = partial.split_at_mut(inner);
         for row in rest.chunks(inner) {
-            totals.iter_mut().zip(row).for_each(|(total, x)| *total += x);
+            totals
+                .iter_mut()
+                .zip(row)
+                .for_each(|(total, x)| *total += x);
         }
-        out.iter_mut().zip(totals).for_each(|(out, total)| *out = *total as f32);
+        out.iter_mut()
+            .zip(totals)
+            .for_each(|(out, total)| *out = *total as f32);
     }
 }
 
@@ -39,18 +44,30 @@ pub fn sum(x: &[f32], length: usize, inner: usize, out: &mut [f32]) {
 fn sum_parts<T: Element>(x: &[f32], [length, part, inner]: [usize; 3], out: &mut [T]) {
     let parts = length.div_ceil(part);
     let rows_of = |number: usize| {
-        let (outer, top) = if parts == 1 { (number, 0) } else { (number / parts, number % parts * part) };
+        let (outer, top) = if parts == 1 {
+            (number, 0)
+        } else {
+            (number / parts, number % parts * part)
+        };
         &x[(outer * length + top) * inner..][..part.min(length - top) * inner]
     };
     let piece = JOB.div_ceil(part).next_multiple_of(inner.min(WIDEST));
     crew::pieces(out, piece, |first, out| {
         if inner == 1 {
-            return vectorized(#[inline(always)] || {
-                for (i, out) in out.iter_mut().enumerate() {
-                    let row = rows_of(first + i);
-                    *out = T::from_float(fold::<32, _>([row, row], 0.0, |x, _| f64::from(x), |a, b| a + b));
-                }
-            });
+            return vectorized(
+                #[inline(always)]
+                || {
+                    for (i, out) in out.iter_mut().enumerate() {
+                        let row = rows_of(first + i);
+                        *out = T::from_float(fold::<32, _>(
+                            [row, row],
+                            0.0,
+                            |x, _| f64::from(x),
+                            |a, b| a + b,
+                        ));
+                    }
+                },
+            );
         }
         let (mut done, mut totals) = (0, Vec::new());
         while done < out.len() {
@@ -68,21 +85,25 @@ fn sum_parts<T: Element>(x: &[f32], [length, part, inner]: [usize; 3], out: &mut
 
 /// Adds to `totals` the elements from `column` on, of each row of `width`.
 fn add_rows(rows: &[f32], width: usize, column: usize, totals: &mut [f64]) {
-    vectorized(#[inline(always)] move || {
-        // Four rows at a time spare most loads and stores of the totals.
-        let (fours, count) = (rows.chunks_exact(4 * width), totals.len());
-        let rest = fours.remainder();
-        for four in fours {
-            let row = |i: usize| &four[i * width + column..][..count];
-            let (a, b, c, d) = (row(0), row(1), row(2), row(3));
-            for j in 0..count {
-                totals[j] += (f64::from(a[j]) + f64::from(b[j])) + (f64::from(c[j]) + f64::from(d[j]));
+    vectorized(
+        #[inline(always)]
+        move || {
+            // Four rows at a time spare most loads and stores of the totals.
+            let (fours, count) = (rows.chunks_exact(4 * width), totals.len());
+            let rest = fours.remainder();
+            for four in fours {
+                let row = |i: usize| &four[i * width + column..][..count];
+                let (a, b, c, d) = (row(0), row(1), row(2), row(3));
+                for j in 0..count {
+                    totals[j] +=
+                        (f64::from(a[j]) + f64::from(b[j])) + (f64::from(c[j]) + f64::from(d[j]));
+                }
             }
-        }
-        for row in rest.chunks(width) {
-            for (total, &x) in totals.iter_mut().zip(&row[column..]) {
-                *total += f64::from(x);
+            for row in rest.chunks(width) {
+                for (total, &x) in totals.iter_mut().zip(&row[column..]) {
+                    *total += f64::from(x);
+                }
             }
-        }
-    });
+        },
+    );
 }

@@ -47,6 +47,16 @@ pub enum Start<'a> {
 }
 
 impl Start<'_> {
+    /// The same, for the transpose of the results, unless they are to start from the output.
+    pub fn transposed(self) -> Option<Self> {
+        match self {
+            Self::Zero => Some(Self::Zero),
+            Self::Output => None,
+            Self::OfRow(numbers) => Some(Self::OfColumn(numbers)),
+            Self::OfColumn(numbers) => Some(Self::OfRow(numbers)),
+        }
+    }
+
     /// The same, for the results from `row` down and from `column` across.
     pub fn from(self, row: usize, column: usize) -> Self {
         match self {
@@ -115,7 +125,11 @@ impl<R: Fn(usize) -> usize, K: Iterator<Item = [usize; 2]> + Clone> Tiles<'_, R,
 
         for i in 0..ROWS {
             if top + i < height {
-                store(simd, sums[i], &mut self.out[(top + i) * self.pitch + column..][..wide]);
+                store(
+                    simd,
+                    sums[i],
+                    &mut self.out[(top + i) * self.pitch + column..][..wide],
+                );
             }
         }
     }

@@ -1,0 +1,153 @@
+//! A backend that times another. Operations are given it only while a profile runs.
+
+use std::time::Instant;
+
+use super::{
+    Array, Backend, BinaryOp, Comparison, DType, Device, Fusion, Reduction, Results, UnaryOp,
+    Window, with_data,
+};
+
+pub(super) struct Profiled(pub Device);
+
+/// What a kernel returns.
+trait Outcome {
+    /// The arrays in it, or `None` if no kernel ran to its end.
+    fn arrays(&self) -> Option<&[Array]>;
+}
+
+impl Outcome for Array {
+    fn arrays(&self) -> Option<&[Array]> {
+        Some(std::slice::from_ref(self))
+    }
+}
+
+impl Outcome for Result<Array, i64> {
+    fn arrays(&self) -> Option<&[Array]> {
+        self.as_ref().ok()?.arrays()
+    }
+}
+
+impl Outcome for Option<Results> {
+    fn arrays(&self) -> Option<&[Array]> {
+        self.as_deref()
+    }
+}
+
+/// The size of the distinct elements of `x`.
+fn bytes(x: &Array) -> u64 {
+    with_data!(x, x => {
+        let axes = x.shape().iter().zip(x.strides());
+        let distinct = axes.map(|(&size, &stride)| if stride == 0 { size.min(1) } else { size });
+        (distinct.product::<usize>() * x.storage().first().map_or(0, size_of_val)) as u64
+    })
+}
+
+impl Profiled {
+    fn time<R: Outcome>(
+        &self,
+        name: &'static str,
+        inputs: &[&Array],
+        kernel: impl FnOnce(&dyn Backend) -> R,
+    ) -> R {
+        let start = Instant::now();
+        let outcome = kernel(self.0.untimed_backend());
+        let end = Instant::now();
+        if let Some(results) = outcome.arrays() {
+            let moved = inputs.iter().copied().chain(results).map(bytes).sum();
+            crate::profile::record(name, [start, end], moved);
+        }
+        outcome
+    }
+}
+
+impl Backend for Profiled {
+    fn map(&self, op: UnaryOp, x: &Array) -> Array {
+        self.time(op.name(), &[x], |backend| backend.map(op, x))
+    }
+
+    fn zip(&self, op: BinaryOp, left: &Array, right: &Array) -> Array {
+        self.time(op.name(), &[left, right], |backend| {
+            backend.zip(op, left, right)
+        })
+    }
+
+    fn compare(&self, op: Comparison, left: &Array, right: &Array) -> Array {
+        self.time("compare", &[left, right], |backend| {
+            backend.compare(op, left, right)
+        })
+    }
+
+    fn select(&self, mask: &Array, yes: &Array, no: &Array) -> Array {
+        self.time("select", &[mask, yes, no], |backend| {
+            backend.select(mask, yes, no)
+        })
+    }
+
+    fn copy(&self, x: &Array, dtype: DType) -> Array {
+        self.time("copy", &[x], |backend| backend.copy(x, dtype))
+    }
+
+    fn reduce(&self, op: Reduction, x: &Array, axis: usize) -> Array {
+        self.time(op.name(), &[x], |backend| backend.reduce(op, x, axis))
+    }
+
+    fn argmax(&self, x: &Array, axis: usize) -> Array {
+        self.time("argmax", &[x], |backend| backend.argmax(x, axis))
+    }
+
+    fn cumsum(&self, x: &Array, axis: usize) -> Array {
+        self.time("cumsum", &[x], |backend| backend.cumsum(x, axis))
+    }
+
+    fn matmul(&self, left: &Array, right: &Array) -> Array {
+        self.time("matmul", &[left, right], |backend| {
+            backend.matmul(left, right)
+        })
+    }
+
+    fn gather(&self, x: &Array, axis: usize, index: &Array) -> Result<Array, i64> {
+        self.time("gather", &[x, index], |backend| {
+            backend.gather(x, axis, index)
+        })
+    }
+
+    fn scatter_add(&self, values: &Array, axis: usize, index: &Array, shape: &[usize]) -> Array {
+        self.time("scatter_add", &[values, index], |backend| {
+            backend.scatter_add(values, axis, index, shape)
+        })
+    }
+
+    fn place(&self, parts: &[(&Array, usize)], axis: usize, step: usize, shape: &[usize]) -> Array {
+        let inputs: Vec<&Array> = parts.iter().map(|&(part, _)| part).collect();
+        self.time("join", &inputs, |backend| {
+            backend.place(parts, axis, step, shape)
+        })
+    }
+
+    fn im2col(&self, x: &Array, window: Window) -> Array {
+        self.time("im2col", &[x], |backend| backend.im2col(x, window))
+    }
+
+    fn col2im(&self, x: &Array, window: Window, shape: [usize; 2]) -> Array {
+        self.time("col2im", &[x], |backend| backend.col2im(x, window, shape))
+    }
+
+    fn fused(&self, fusion: Fusion, inputs: &[&Array]) -> Option<Results> {
+        self.time(fusion.name(), inputs, |backend| {
+            backend.fused(fusion, inputs)
+        })
+    }
+
+    fn fused_backward(
+        &self,
+        fusion: Fusion,
+        grad: &Array,
+        inputs: &[&Array],
+        wanted: &[bool],
+    ) -> Option<Results> {
+        let all = [&[grad], inputs].concat();
+        self.time(fusion.name(), &all, |backend| {
+            backend.fused_backward(fusion, grad, inputs, wanted)
+        })
+    }
+}
