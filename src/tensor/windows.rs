@@ -101,6 +101,8 @@ impl Tensor {
                     "only the batch may be empty"
                 } else if padding[0] > size[0] / 2 || padding[1] > size[1] / 2 {
                     "the padding may be at most half the window"
+                } else if padded(height, 0).max(padded(width, 1)) > isize::MAX as usize {
+                    "the padded input is too large to address"
                 } else if padded(height, 0) < size[0] || padded(width, 1) < size[1] {
                     "the window is larger than the padded input"
                 } else if self.dims() == 3 {

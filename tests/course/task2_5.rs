@@ -1,4 +1,4 @@
-//! Task 2.5: `Linear::forward`, and the `forward`, `loss` and `step` of `TensorNetwork`.
+//! Task 2.5: `Linear::affine`, and the `forward`, `loss` and `step` of `TensorNetwork`.
 
 use std::ops::RangeInclusive;
 

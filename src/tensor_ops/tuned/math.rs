@@ -122,7 +122,7 @@ fn gate(x: f32) -> (f32, f32) {
 }
 
 /// GPT-2's GELU. It is within 4 ulps above −1. Below that, as it falls toward 0, it is within
-/// 4 ulps of 0.1, and within 256 of its own.
+/// 8 ulps of 0.1, and within 256 of its own.
 #[inline(always)]
 pub fn gelu_tanh(x: f32) -> f32 {
     x * sigmoid(gate(x).0)

@@ -1,7 +1,7 @@
 //! One row at a time in the layer, a stable loss without `logsigmoid`, and no optimiser.
 
-impl Layer for Linear {
-    fn forward(&self, input: &Tensor) -> Tensor {
+impl Linear {
+    fn affine(&self, input: &Tensor) -> Tensor {
         let columns = self.weight.value().permute([1, 0]);
         self.bias.value() + input.unsqueeze(-2).matmul(&columns).squeeze(-2)
     }

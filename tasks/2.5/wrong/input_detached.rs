@@ -1,8 +1,8 @@
 //! Mistake: stops the gradient at the input of the layer
 //! Message: cut from the graph
 
-impl Layer for Linear {
-    fn forward(&self, input: &Tensor) -> Tensor {
+impl Linear {
+    fn affine(&self, input: &Tensor) -> Tensor {
         let weight = self.weight.value();
         input.detach().matmul(&weight.permute([1, 0])) + self.bias.value()
     }

@@ -1,8 +1,8 @@
 //! Mistake: leaves out the bias
 //! Message: bias is left out
 
-impl Layer for Linear {
-    fn forward(&self, input: &Tensor) -> Tensor {
+impl Linear {
+    fn affine(&self, input: &Tensor) -> Tensor {
         let weight = self.weight.value();
         input.matmul(&weight.permute([1, 0]))
     }

@@ -1,8 +1,8 @@
 //! Mistake: works only for an input of two axes
 //! Message: no leading axes or several
 
-impl Layer for Linear {
-    fn forward(&self, input: &Tensor) -> Tensor {
+impl Linear {
+    fn affine(&self, input: &Tensor) -> Tensor {
         let weight = self.weight.value();
         weight.matmul(&input.transpose(0, 1)).transpose(0, 1) + self.bias.value()
     }

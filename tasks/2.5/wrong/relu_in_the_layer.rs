@@ -1,8 +1,8 @@
 //! Mistake: applies relu inside the layer
 //! Message: applies no relu
 
-impl Layer for Linear {
-    fn forward(&self, input: &Tensor) -> Tensor {
+impl Linear {
+    fn affine(&self, input: &Tensor) -> Tensor {
         let weight = self.weight.value();
         (input.matmul(&weight.permute([1, 0])) + self.bias.value()).relu()
     }

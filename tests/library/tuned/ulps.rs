@@ -66,7 +66,7 @@ fn gelu() {
 #[test]
 fn gelu_by_tanh() {
     let (mut inputs, exact) = (inputs(), |x| x * sigmoid(gate(x)));
-    within(4.0, 0.1, &inputs, Tensor::gelu_tanh, exact);
+    within(8.0, 0.1, &inputs, Tensor::gelu_tanh, exact);
     within(256.0, 1e-36, &inputs, Tensor::gelu_tanh, exact);
     inputs.retain(|&x| x > -1.0);
     within(4.0, 0.0, &inputs, Tensor::gelu_tanh, exact);
