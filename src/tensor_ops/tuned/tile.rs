@@ -17,6 +17,13 @@ use super::simd::ARCH;
 /// The rows of a tile.
 pub const ROWS: usize = 6;
 
+/// An array with the value of `$body` for each row of a tile. It is written out in full, because an
+/// array that a loop indexes has to live in memory, and not in registers.
+macro_rules! each_row {
+    ($i:ident => $body:expr) => { each_row!($i => $body, 0 1 2 3 4 5) };
+    ($i:ident => $body:expr, $($row:literal)*) => { [$({ let $i: usize = $row; $body }),*] };
+}
+
 /// The vectors across a tile: as many as leave a few registers for the factors.
 const fn vectors<S: Simd>() -> usize {
     if S::REGISTER_COUNT >= 32 { 4 } else { 2 }
@@ -88,50 +95,33 @@ impl<R: Fn(usize) -> usize, K: Iterator<Item = [usize; 2]> + Clone> Tiles<'_, R,
     }
 
     #[inline(always)]
-    #[allow(clippy::needless_range_loop)] // Loops of a constant length unroll into registers.
     fn tile<S: Simd, const V: usize>(&mut self, simd: S, top: usize, column: usize) {
         let ([height, width], lanes) = (self.shape, S::F32_LANES);
         let (wide, zero) = ((width - column).min(V * lanes), simd.splat_f32s(0.0));
         // Below the last row, a tile repeats that row and throws the results away.
         let row = |i: usize| (top + i).min(height - 1);
+        let place = |i: usize| row(i) * self.pitch + column;
 
-        let mut sums = [[zero; V]; ROWS];
-        for i in 0..ROWS {
-            sums[i] = match self.start {
-                Start::Zero => [zero; V],
-                Start::Output => load(simd, &self.out[row(i) * self.pitch + column..][..wide]),
-                Start::OfRow(numbers) => [simd.splat_f32s(numbers[row(i)]); V],
-                Start::OfColumn(numbers) => load(simd, &numbers[column..][..wide]),
-            };
-        }
+        let mut sums: [[S::f32s; V]; ROWS] = match self.start {
+            Start::Zero => [[zero; V]; ROWS],
+            Start::Output => each_row!(i => load(simd, &self.out[place(i)..][..wide])),
+            Start::OfRow(numbers) => each_row!(i => [simd.splat_f32s(numbers[row(i)]); V]),
+            Start::OfColumn(numbers) => [load(simd, &numbers[column..][..wide]); ROWS],
+        };
 
         // With all six equally long, one bounds check in each step covers them.
-        let starts: [usize; ROWS] = std::array::from_fn(|i| (self.row_start)(row(i)));
+        let starts = each_row!(i => (self.row_start)(row(i)));
         let reach = self.left.len() - starts.into_iter().fold(0, usize::max);
-        let mut rows = [self.left; ROWS];
-        for i in 0..ROWS {
-            rows[i] = &self.left[starts[i]..][..reach];
-        }
+        let rows = each_row!(i => &self.left[starts[i]..][..reach]);
         let right = &self.right[column..];
         for [a, b] in self.steps.clone() {
             let factors: [S::f32s; V] = load(simd, &right[b..][..V * lanes]);
-            for i in 0..ROWS {
-                let number = simd.splat_f32s(rows[i][a]);
-                for v in 0..V {
-                    sums[i][v] = simd.mul_add_e_f32s(number, factors[v], sums[i][v]);
-                }
-            }
+            sums = each_row!(i => multiply_add(simd, rows[i][a], factors, sums[i]));
         }
 
-        for i in 0..ROWS {
-            if top + i < height {
-                store(
-                    simd,
-                    sums[i],
-                    &mut self.out[(top + i) * self.pitch + column..][..wide],
-                );
-            }
-        }
+        each_row!(i => if top + i < height {
+            store(simd, sums[i], &mut self.out[place(i)..][..wide]);
+        });
     }
 }
 
@@ -155,6 +145,19 @@ impl<R: Fn(usize) -> usize, K: Iterator<Item = [usize; 2]> + Clone> WithSimd for
             }
         }
     }
+}
+
+#[inline(always)]
+fn multiply_add<S: Simd, const V: usize>(
+    simd: S,
+    number: f32,
+    factors: [S::f32s; V],
+    mut sums: [S::f32s; V],
+) -> [S::f32s; V] {
+    for v in 0..V {
+        sums[v] = simd.mul_add_e_f32s(simd.splat_f32s(number), factors[v], sums[v]);
+    }
+    sums
 }
 
 /// `numbers` as vectors, of which only the last may be part full.
