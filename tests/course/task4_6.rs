@@ -128,10 +128,11 @@ fn momentum_keeps_no_history() {
     });
 }
 
-/// Each is unlike the others, and large enough for its part to show.
+/// Each is unlike the others, and large enough for its part to show. If 1 − beta2 were the square
+/// of 1 − beta1, the first step's two corrections would cancel, and different mistakes look alike.
 const UNUSUAL: Settings = Settings {
     beta1: 0.5,
-    beta2: 0.75,
+    beta2: 0.8125,
     epsilon: 0.125,
     weight_decay: 0.375,
 };
@@ -292,7 +293,7 @@ fn adamw_keeps_two_averages_and_a_count() {
                 );
                 let when = format!("after step {}, with {UNUSUAL:?},", step + 1);
                 expect_tensor(format_args!("moments.mean {when}"), &moments.mean, &mean);
-                let mean_square = faded(&squares, 0.75) * 0.25;
+                let mean_square = faded(&squares, 0.8125) * 0.1875;
                 let what = format_args!("moments.mean_square {when}");
                 expect_tensor(what, &moments.mean_square, &mean_square);
                 suspect(moments.steps != step + 1, "each call must add 1 to `steps`");

@@ -248,6 +248,7 @@ fn extra_entries_are_an_error() {
                 &[("h.1.ln_1.weight", &[6]), ("h.0.mlp.gate.bias", &[6])],
             );
             check_refused(&[], &[("h.0.attn.rotary", &[1, 1, 8, 8])]);
+            check_refused(&[], &[("h.0.attn.masked_weight", &[6, 6])]);
             for name in ["", "h", "h.0", "h.x.ln_1.weight", "é"] {
                 check_refused(&[], &[(name, &[6])]);
             }
