@@ -21,8 +21,6 @@ pub struct Sizes {
 }
 
 impl Sizes {
-    pub const STANDARD: Self = Self { scale: 1, nudge: 0 };
-
     fn of(self, size: usize) -> usize {
         size.saturating_add_signed(self.nudge)
     }

@@ -143,11 +143,13 @@ impl<T: Copy> TensorData<T> {
     ///
     /// The stride of an axis of size 1 does not matter, and an empty array is contiguous.
     pub fn is_contiguous(&self) -> bool {
-        self.size() == 0
-            || matches!(
-                merge_axes(&self.shape, [&self.strides])[..],
-                [] | [(_, [1])]
-            )
+        let mut inside = 1;
+        let dense = (self.shape.iter().zip(&self.strides).rev()).all(|(&size, &stride)| {
+            let fits = size == 1 || stride == inside;
+            inside *= size;
+            fits
+        });
+        dense || self.size() == 0
     }
 
     /// The elements in row-major order, if the array [is contiguous](Self::is_contiguous).

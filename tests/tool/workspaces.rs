@@ -80,7 +80,7 @@ fn every_link_in_the_book_leads_somewhere() {
             let slug = |line: &str| {
                 line.to_lowercase()
                     .replace(' ', "-")
-                    .replace(['`', ',', '\''], "")
+                    .replace(['`', ',', ':', '\''], "")
             };
             let mut headings = target
                 .lines()

@@ -56,6 +56,13 @@ fn exponentiate(rows: &mut [f32], width: usize, sharpness: f32) {
     }
 }
 
+/// Scales `row` so that it adds up to `total`.
+#[inline(always)]
+fn scale_to(total: f32, row: &mut [f32]) {
+    let scale = total / sum_of(row, |x| x);
+    row.iter_mut().for_each(|x| *x *= scale);
+}
+
 /// Replaces each row of scores by `gain` times the softmax of `sharpness` times those scores.
 pub fn softmax_in_place(rows: &mut [f32], width: usize, sharpness: f32, gain: f32) {
     vectorized(
@@ -63,8 +70,7 @@ pub fn softmax_in_place(rows: &mut [f32], width: usize, sharpness: f32, gain: f3
         move || {
             exponentiate(rows, width, sharpness);
             for row in rows.chunks_mut(width) {
-                let scale = gain / sum_of(row, |x| x);
-                row.iter_mut().for_each(|x| *x *= scale);
+                scale_to(gain, row);
             }
         },
     );
@@ -86,8 +92,25 @@ pub fn gradient_in_place(grads: &mut [f32], chances: &[f32], width: usize, sharp
 }
 
 pub fn forward(scores: &Data) -> Array {
-    by_blocks(scores, &|_, rows, width| {
-        softmax_in_place(rows, width, 1.0, 1.0)
+    let width = scores.shape()[scores.dims() - 1];
+    if width < 16 * LANES {
+        return by_blocks(scores, &|_, rows, width| softmax_in_place(rows, width, 1.0, 1.0));
+    }
+    // A long row fills its own vectors. It needs no copy, so its stores overlap the arithmetic.
+    let elements = dense(scores);
+    buffers::array(scores.shape(), |out| {
+        crew::pieces(out, GRAIN.next_multiple_of(width), |first, out| {
+            let rows = elements[first..].chunks(width);
+            vectorized(#[inline(always)] move || {
+                for (out, row) in out.chunks_mut(width).zip(rows) {
+                    let top = largest(row);
+                    for (out, x) in out.iter_mut().zip(row) {
+                        *out = math::exp(x - top);
+                    }
+                    scale_to(1.0, out);
+                }
+            });
+        });
     })
 }
 

@@ -1,0 +1,44 @@
+"""The book's chart: a bar for each workload's time over PyTorch's."""
+
+from dataclasses import dataclass
+from html import escape
+from pathlib import Path
+
+LEFT, TOP, ROW, WIDTH = 130, 58, 24, 440
+INK, WIN, LOSS = "#1f2430", "#2f6db5", "#d9662b"
+
+
+@dataclass(frozen=True)
+class Bar:
+    name: str
+    ratio: float
+    target: float
+
+
+def text(x: float, y: float, words: str, style: str = "") -> str:
+    return f'<text x="{x:.1f}" y="{y}" {style}>{escape(words)}</text>'
+
+
+def save(bars: list[Bar], path: Path) -> None:
+    unit = WIDTH / max(1.0, *(max(bar.ratio, bar.target) for bar in bars))
+    width, bottom, level = LEFT + WIDTH + 70, TOP + ROW * len(bars), LEFT + unit
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{bottom + 34}" '
+        f'viewBox="0 0 {width} {bottom + 34}" font-family="sans-serif" font-size="13" fill="{INK}">',
+        '<rect width="100%" height="100%" fill="white"/>',
+        text(16, 24, "Time, as a share of PyTorch's. Shorter is faster.", 'font-weight="bold"'),
+        f'<path d="M{level:.1f} {TOP - 6}V{bottom}" stroke="{INK}" stroke-dasharray="4 3"/>',
+        text(level, TOP - 12, "PyTorch", 'text-anchor="middle"'),
+        text(LEFT, bottom + 22, "The tick on each row is its target."),
+    ]
+    for number, bar in enumerate(bars):
+        y, colour = TOP + ROW * number, WIN if bar.ratio <= 1 else LOSS
+        parts += [
+            text(LEFT - 8, y + 14, bar.name, 'text-anchor="end"'),
+            f'<rect x="{LEFT}" y="{y + 2}" width="{bar.ratio * unit:.1f}" height="16" fill="{colour}"/>',
+            f'<path d="M{LEFT + bar.target * unit:.1f} {y}v20" stroke="{INK}" stroke-width="2"/>',
+            text(width - 16, y + 14, f"{bar.ratio:.2f}", 'text-anchor="end"'),
+        ]
+    partial = path.with_suffix(".partial")
+    partial.write_text("\n".join([*parts, "</svg>\n"]), encoding="utf-8")
+    partial.replace(path)
