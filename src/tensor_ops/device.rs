@@ -22,6 +22,7 @@ pub enum Device {
 
 thread_local! {
     static CURRENT: Cell<Device> = const { Cell::new(Device::Cpu) };
+    static NAIVE_KERNELS: Cell<bool> = const { Cell::new(false) };
 }
 
 impl Device {
@@ -42,6 +43,7 @@ impl Device {
     pub(super) fn untimed_backend(self) -> &'static dyn Backend {
         match self {
             Self::Naive => &Naive,
+            Self::Cpu if cfg!(feature = "course") && NAIVE_KERNELS.get() => &Naive,
             // In a student's workspace, no tuned kernel may take the place of the student's own.
             Self::Cpu if cfg!(feature = "course") => &Cpu,
             Self::Cpu if Tuned::is_supported() => &Tuned,
@@ -59,6 +61,15 @@ impl Device {
 /// ```
 pub fn with_device<R>(device: Device, work: impl FnOnce() -> R) -> R {
     let _restore = scopeguard::guard(CURRENT.replace(device), |before| CURRENT.set(before));
+    work()
+}
+
+/// Runs `work`, in which a workspace's `Cpu` is a second device with the kernels of `Naive`.
+///
+/// The tests of module 2 need two devices, and the kernels of `Cpu` are not written until module 3.
+#[doc(hidden)]
+pub fn with_naive_kernels<R>(work: impl FnOnce() -> R) -> R {
+    let _restore = scopeguard::guard(NAIVE_KERNELS.replace(true), |was| NAIVE_KERNELS.set(was));
     work()
 }
 

@@ -6,7 +6,7 @@
 mod array;
 mod batched;
 pub mod columns;
-mod cpu;
+pub mod cpu;
 mod device;
 mod dtype;
 mod formulas;
@@ -21,7 +21,7 @@ mod walk;
 mod window;
 
 pub(crate) use array::{Array, with_data};
-pub use device::{Device, ParseDeviceError, with_device};
+pub use device::{Device, ParseDeviceError, with_device, with_naive_kernels};
 pub use dtype::{DType, Element};
 pub(crate) use formulas::{BinaryOp, Comparison, Reduction, UnaryOp};
 pub(crate) use fusion::{AdamStep, Fusion, IGNORED_LABEL, Results, Sliding};

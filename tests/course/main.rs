@@ -20,6 +20,8 @@ mod task2_4;
 mod task2_5;
 mod task2_6;
 mod task2_7;
+mod task3_1;
+mod task3_2;
 mod task4_1;
 mod task4_2;
 mod task4_3;

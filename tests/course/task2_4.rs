@@ -14,7 +14,7 @@ use proptest::prelude::*;
 
 use crate::support::layouts::{Layout, elements, layouts, read, shapes, twists};
 use crate::support::tensors::{
-    array, expect_tensor, laid_out, quarters, resembles, slopes, tensor,
+    array, expect_tensor, laid_out, quarters, resembles, slopes, tensor, without_storing,
 };
 use crate::support::{expect, expect_eq, for_all, grade, seed, suspect};
 
@@ -457,12 +457,13 @@ fn matmul_rules_on_large_matrices() {
     grade(
         "a rule of matmul stores all m × k × n products before it sums them: `matmul` sums as it goes",
         || {
-            // The products would fill 1.2 GB, which is more than a test may use.
-            let (m, k, n) = (600, 700, 720);
-            with_device(Device::Cpu, || {
+            let (m, k, n) = (120, 140, 144);
+            with_device(Device::Naive, || {
                 let [left, right] =
                     [[m, k], [k, n]].map(|shape| Tensor::ones(shape).requires_grad());
-                let grads = left.matmul(&right).backward_from(&Tensor::ones([m, n]));
+                let product = left.matmul(&right);
+                let grads =
+                    without_storing(m * k * n, || product.backward_from(&Tensor::ones([m, n])));
                 for (name, x, count) in [("left", &left, n), ("right", &right, m)] {
                     let what =
                         format_args!("the gradient for the {name} matrix, when all hold ones,");

@@ -9,7 +9,7 @@ use ndarray::{ArrayD, Dimension, arr0};
 
 use crate::support::layouts::{elements, shapes};
 use crate::support::tensors::{
-    array, expect_tensor, quarters, random_array, resembles, slopes, tensor,
+    array, expect_tensor, quarters, random_array, resembles, slopes, tensor, without_storing,
 };
 use crate::support::{expect, expect_close, expect_eq, for_all, grade, number, seed, suspect};
 
@@ -131,15 +131,15 @@ fn linear_on_a_large_batch() {
         "the layer stores every product of an input and a weight before it sums them: `matmul` \
          sums as it goes",
         || {
-            // The products would fill 1.6 GB, which is more than a test may use.
-            with_device(Device::Cpu, || {
-                let layer = Linear::new(784, 256);
-                layer.weight.set(Tensor::ones([256, 784]));
-                layer.bias.set(Tensor::ones([256]));
-                let input = Tensor::ones([2000, 784]);
-                let expected = ArrayD::from_elem(vec![2000, 256], 785.0);
+            with_device(Device::Naive, || {
+                let layer = Linear::new(140, 144);
+                layer.weight.set(Tensor::ones([144, 140]));
+                layer.bias.set(Tensor::ones([144]));
+                let input = Tensor::ones([120, 140]);
+                let got = without_storing(120 * 140 * 144, || layer.forward(&input));
+                let expected = ArrayD::from_elem(vec![120, 144], 141.0);
                 let what = "the output when the input, the weight and the bias hold ones";
-                expect_tensor(what, &layer.forward(&input), &expected);
+                expect_tensor(what, &got, &expected);
             });
         },
     );

@@ -16,7 +16,7 @@ fn copy_of_the_course(name: &str) -> Folder {
             copy.solve(&format!("{part}/{file}"));
         }
     }
-    for file in ["Cargo.lock", "book/book.toml"] {
+    for file in ["Cargo.lock", "benches/kernels.rs", "book/book.toml"] {
         copy.solve(file);
     }
     copy

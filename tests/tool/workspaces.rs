@@ -11,6 +11,7 @@ fn a_workspace_has_the_course_and_nothing_that_gives_it_away() {
     for wanted in [
         "Cargo.lock",
         ".gitignore",
+        "benches/kernels.rs",
         "examples/points/main.rs",
         "book/src/figures/2-1-transpose.svg",
     ] {
@@ -23,6 +24,8 @@ fn a_workspace_has_the_course_and_nothing_that_gives_it_away() {
             "{file}"
         );
     }
+    let benches = files.iter().filter(|file| file.starts_with("benches/"));
+    assert_eq!(benches.count(), 1);
     let todo = "todo!(\"task 2.1: read book/src/module2/task2_1.md\")";
     assert_eq!(folder.read(INDEXING).matches(todo).count(), 3);
     let chapter = folder.read("book/src/module0/task0_1.md");

@@ -27,7 +27,14 @@ contents!(
         "template" => "$CARGO_MANIFEST_DIR/template",
         "tests/course" => "$CARGO_MANIFEST_DIR/tests/course"
     ],
-    ["Cargo.lock", "LICENSE-APACHE", "LICENSE-MIT", "book/book.css", "book/book.toml"]
+    [
+        "Cargo.lock",
+        "LICENSE-APACHE",
+        "LICENSE-MIT",
+        "benches/kernels.rs",
+        "book/book.css",
+        "book/book.toml"
+    ]
 );
 
 pub struct Course {

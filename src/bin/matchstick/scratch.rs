@@ -87,8 +87,8 @@ impl Scratch {
 
     /// Makes the copy hold `package`.
     pub fn fill(&self, package: &Tree<impl AsRef<[u8]>>) -> Result<()> {
-        for stale in files::read_tree(&self.dir, &["build.rs", "src", "tests", "examples"])?.keys()
-        {
+        let sources = ["build.rs", "src", "tests", "examples", "benches"];
+        for stale in files::read_tree(&self.dir, &sources)?.keys() {
             if !package.contains_key(stale) {
                 fs::remove_file(self.dir.join(stale))?;
             }

@@ -11,7 +11,14 @@ use crate::task::{Holes, Task};
 pub fn package(course: &Course, filled: impl Fn(&Task) -> bool) -> Result<Tree> {
     let mut files = course.files.clone();
     files.retain(|path, _| {
-        let kept = ["src/", "tests/", "examples/", "Cargo.lock", "LICENSE"];
+        let kept = [
+            "src/",
+            "tests/",
+            "examples/",
+            "benches/",
+            "Cargo.lock",
+            "LICENSE",
+        ];
         kept.iter().any(|start| path.starts_with(start)) && !path.starts_with("src/bin/")
     });
     // Under their real names, cargo would leave these out of its package, or obey them.

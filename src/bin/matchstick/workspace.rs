@@ -71,6 +71,7 @@ impl<'a> Workspace<'a> {
             "src",
             "tests",
             "examples",
+            "benches",
         ];
         Ok(Self {
             files: files::read_tree(root, &package)?,

@@ -1,102 +1,74 @@
-//! The batched matrix product, by the gemm crate.
+//! The batched matrix product, made of products of single matrices.
 //!
-//! gemm takes a row stride and a column stride for each matrix, so no view needs copying first.
+//! A [`Matrix`] may have any strides, so no view needs copying first.
 
-use super::{GRAIN, fill};
-use crate::tensor_data::TensorData;
-use crate::tensor_ops::formulas::Number;
-use crate::tensor_ops::host::{Loops, output, replaced};
-use crate::tensor_ops::naive::Naive;
-use crate::tensor_ops::walk::Walk;
+use super::{GRAIN, Matrix, Multiply, fill};
+use crate::tensor_data::{IndexingError, TensorData, shape_broadcast, to_index};
+use crate::tensor_ops::Element;
 
-pub(super) fn matmul<T: Number>(left: &TensorData<T>, right: &TensorData<T>) -> TensorData<T> {
-    if !T::DTYPE.is_float() {
-        return Naive::matmul(left, right);
+/// About how many multiply-adds are worth handing to another thread. Inside gemm, each costs a
+/// small part of what an element of a map does.
+pub const MULTIPLY_ADDS: usize = 16 * GRAIN;
+
+/// The matrix along the last two axes of `x` that broadcasting puts at `batch_index`.
+///
+/// The axes before those two are the batch axes. `batch_index` is an index into some shape that
+/// they broadcast to, so it may be longer, and may be above 0 where `x` has size 1.
+///
+/// `x` may have any layout, and has at least one element. The matrix borrows its storage.
+///
+/// ```
+/// # use matchstick::{tensor_data::TensorData, tensor_ops::cpu::matrix_at};
+/// let x = TensorData::new((0..12_i64).collect(), [2, 1, 2, 3])?;
+/// let matrix = matrix_at(&x, &[7, 1, 4]);
+/// assert_eq!((matrix.shape(), *matrix.at(0, 0)), ([2, 3], 6));
+/// # Ok::<(), matchstick::tensor_data::IndexingError>(())
+/// ```
+pub fn matrix_at<'a, T: Element>(x: &'a TensorData<T>, batch_index: &[usize]) -> Matrix<'a, T> {
+    let (batch, &shape) = x.shape().split_last_chunk().expect("it has two axes");
+    let (batch_strides, &strides) = x.strides().split_last_chunk().expect("it has two axes");
+    let own_index = &batch_index[batch_index.len() - batch.len()..];
+    let mut position = x.offset();
+    for axis in (0..batch.len()).filter(|&axis| batch[axis] > 1) {
+        position += own_index[axis] * batch_strides[axis];
     }
-    let batch = left.dims() - 2;
-    let (m, k, n) = (
-        left.shape()[batch],
-        left.shape()[batch + 1],
-        right.shape()[batch + 1],
-    );
-    let shape = replaced(left.shape(), batch + 1, n);
+    Matrix::new(&x.storage()[position..], shape, strides)
+}
+
+/// Multiplies `[.., m, k]` by `[.., k, n]`, giving a new contiguous array of `[batch.., m, n]`.
+///
+/// Each input has at least two axes, in any layout, and the two agree about `k`. `batch` is the
+/// shape that their batch axes broadcast to. Any size may be 0; if `k` is, the result is all zeros.
+///
+/// `multiply` does all the arithmetic, on matrices that are borrowed from the inputs and never
+/// copied. The products are done in parallel, in pieces of as few whole matrices as make up
+/// [`MULTIPLY_ADDS`]. So a small batch stays on the calling thread.
+///
+/// # Errors
+///
+/// That of [`shape_broadcast`], if the batch axes do not broadcast.
+pub fn matmul<T: Element>(
+    left: &TensorData<T>,
+    right: &TensorData<T>,
+    multiply: &Multiply<T>,
+) -> Result<TensorData<T>, IndexingError> {
+    let (left_batch, &[m, k]) = left.shape().split_last_chunk().expect("it has two axes");
+    let (right_batch, &[_, n]) = right.shape().split_last_chunk().expect("it has two axes");
+    let batch = shape_broadcast(left_batch, right_batch)?;
+    let shape = [&batch[..], &[m, n]].concat();
     if left.size() == 0 || right.size() == 0 {
-        return output(vec![T::default(); shape.iter().product()], &shape);
+        return TensorData::new(vec![T::default(); shape.iter().product()], shape);
     }
-    let strides = [&left.strides()[..batch], &right.strides()[..batch]];
-    let walk = Walk::new(&shape[..batch], strides, [left.offset(), right.offset()]);
-    // A multiply-add inside gemm costs a small part of what an element of a map does.
-    let matrices_in_piece = (16 * GRAIN).div_ceil((m * n).saturating_mul(k));
-    fill(&shape, matrices_in_piece * m * n, &|first, results| {
-        let matrices = first / (m * n)..(first + results.len()) / (m * n);
-        let mut products = results.chunks_mut(m * n);
-        walk.runs(matrices, &mut |run, [x, y]| {
-            for (i, product) in products.by_ref().take(run.len()).enumerate() {
-                let x = Matrix::inside(left, x + i * walk.steps[0]);
-                multiply(&x, &Matrix::inside(right, y + i * walk.steps[1]), product);
+    let matrices_in_piece = MULTIPLY_ADDS.div_ceil((m * n).saturating_mul(k));
+    Ok(fill(
+        &shape,
+        matrices_in_piece * m * n,
+        &|first, results| {
+            let mut index = vec![0; batch.len()];
+            for (ordinal, product) in (first / (m * n)..).zip(results.chunks_mut(m * n)) {
+                to_index(ordinal, &batch, &mut index);
+                multiply(&matrix_at(left, &index), &matrix_at(right, &index), product);
             }
-        });
-    })
-}
-
-/// A matrix with at least one element, all of them inside `storage`.
-struct Matrix<'a, T> {
-    storage: &'a [T],
-    shape: [usize; 2],
-    strides: [isize; 2],
-}
-
-impl<'a, T: Copy> Matrix<'a, T> {
-    /// The matrix along the last two axes of `x` whose first element is at `position`.
-    fn inside(x: &'a TensorData<T>, position: usize) -> Self {
-        let axes = [x.dims() - 2, x.dims() - 1];
-        let shape = axes.map(|axis| x.shape()[axis]);
-        // The stride of an axis of size 1 may be anything, so it is not passed on.
-        let strides = axes.map(|axis| {
-            if x.shape()[axis] == 1 {
-                1
-            } else {
-                x.strides()[axis]
-            }
-        });
-        let last = (shape[0] - 1) * strides[0] + (shape[1] - 1) * strides[1];
-        Self {
-            storage: &x.storage()[position..=position + last],
-            shape,
-            strides: strides.map(|stride| stride as isize),
-        }
-    }
-}
-
-/// Overwrites the row-major `product` with `left` times `right`. `T` is f32 or f64.
-#[allow(unsafe_code)]
-fn multiply<T: Number>(left: &Matrix<T>, right: &Matrix<T>, product: &mut [T]) {
-    let ([m, k], [inner, n]) = (left.shape, right.shape);
-    assert!(k == inner && product.len() == m * n);
-    let (zero, one) = (T::from_integer(0), T::from_integer(1));
-    // SAFETY: gemm reads the elements that the shapes and strides describe, which `Matrix` keeps
-    // inside its slices, and writes the m × n elements of `product`, which nothing else borrows.
-    unsafe {
-        gemm::gemm(
-            m,
-            n,
-            k,
-            product.as_mut_ptr(),
-            1,
-            n as isize,
-            false,
-            left.storage.as_ptr(),
-            left.strides[1],
-            left.strides[0],
-            right.storage.as_ptr(),
-            right.strides[1],
-            right.strides[0],
-            zero,
-            one,
-            false,
-            false,
-            false,
-            gemm::Parallelism::Rayon(0),
-        );
-    }
+        },
+    ))
 }

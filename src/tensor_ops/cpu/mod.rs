@@ -1,29 +1,38 @@
-//! The fast backend for the CPU.
+//! The general backend for the CPU: long runs, every core, and gemm.
 //!
 //! Work is cut into pieces whose sizes depend on the arrays alone, so the number of threads decides
 //! who computes an element but never how.
+//!
+//! A formula reaches these functions as a `&dyn Fn` over plain slices. So only that small loop is
+//! compiled, and vectorised, for each formula. All else is compiled once for each element type.
 
-mod elementwise;
+mod cursor;
+mod fold;
 mod matmul;
-mod reduce;
+mod matrix;
+mod parallel;
+
+pub use cursor::{Cursor, Run};
+pub use fold::{Fold, WIDTH, reduce};
+pub use matmul::{MULTIPLY_ADDS, matmul, matrix_at};
+pub use matrix::{Matrix, Multiply, gemm};
+pub use parallel::{GRAIN, MapRun, ZipRun, fill, longest_run, map, reduce_lane, reduce_rows, zip};
 
 use rayon::prelude::*;
 
 use super::Element;
 use super::formulas::Number;
-use super::host::{Loops, output};
+use super::host::Loops;
+use super::naive::Naive;
 use crate::tensor_data::TensorData;
 
 pub(super) struct Cpu;
 
-/// About how many elements are worth handing to another thread.
-const GRAIN: usize = 1 << 16;
+const CHECKED: &str = "the caller checked that the shapes broadcast";
 
-// The small loops here are compiled for each formula, and vectorised. All else is compiled once for
-// each element type, which keeps the build short.
 impl Loops for Cpu {
     fn map<T: Element, U: Element>(x: &TensorData<T>, f: impl Fn(T) -> U + Sync) -> TensorData<U> {
-        elementwise::map(x, &|xs, results| {
+        map(x, &|xs, results| {
             for (result, &x) in results.iter_mut().zip(xs) {
                 *result = f(x);
             }
@@ -35,11 +44,12 @@ impl Loops for Cpu {
         right: &TensorData<T>,
         f: impl Fn(T, T) -> U + Sync,
     ) -> TensorData<U> {
-        elementwise::zip(left, right, &|xs, ys, results| {
+        let zip_run = |xs: &[T], ys: &[T], results: &mut [U]| {
             for ((result, &x), &y) in results.iter_mut().zip(xs).zip(ys) {
                 *result = f(x, y);
             }
-        })
+        };
+        zip(left, right, &zip_run).expect(CHECKED)
     }
 
     fn select<T: Element>(
@@ -47,7 +57,20 @@ impl Loops for Cpu {
         yes: &TensorData<T>,
         no: &TensorData<T>,
     ) -> TensorData<T> {
-        elementwise::select(mask, yes, no)
+        fill(mask.shape(), GRAIN, &|first, mut results| {
+            let mut masks = Cursor::new(mask, first);
+            let [mut xs, mut ys] = [yes, no].map(|x| Cursor::new(x, first));
+            while !results.is_empty() {
+                let count = (masks.ahead().min(results.len())).min(xs.ahead().min(ys.ahead()));
+                let (run, rest) = results.split_at_mut(count);
+                let pairs = xs.take(count).iter().zip(ys.take(count));
+                for ((result, &take), (&x, &y)) in run.iter_mut().zip(masks.take(count)).zip(pairs)
+                {
+                    *result = std::hint::select_unpredictable(take, x, y);
+                }
+                results = rest;
+            }
+        })
     }
 
     fn reduce<T: Element, A: Element>(
@@ -57,63 +80,23 @@ impl Loops for Cpu {
         fold: impl Fn(A, T) -> A + Sync,
         merge: impl Fn(A, A) -> A + Sync,
     ) -> TensorData<A> {
-        let fold_row = |results: &mut [A], xs: &[T]| {
+        let row = &|results: &mut [A], xs: &[T]| {
             for (result, &x) in results.iter_mut().zip(xs) {
                 *result = fold(*result, x);
             }
         };
-        reduce::reduce(x, axis, start, &fold_row, &merge)
+        let merge = &merge;
+        reduce(x, axis, &Fold { start, row, merge })
     }
 
     fn matmul<T: Number>(left: &TensorData<T>, right: &TensorData<T>) -> TensorData<T> {
-        matmul::matmul(left, right)
+        if !T::DTYPE.is_float() {
+            return Naive::matmul(left, right);
+        }
+        matmul(left, right, &gemm).expect(CHECKED)
     }
 
     fn each<J: Send>(jobs: impl Iterator<Item = J>, work: impl Fn(J) + Send + Sync) {
         jobs.collect::<Vec<_>>().into_par_iter().for_each(work);
-    }
-}
-
-/// A new array, filled in pieces of `piece` elements. `work` gets a piece and its first ordinal.
-fn fill<T: Element>(
-    shape: &[usize],
-    piece: usize,
-    work: &(dyn Fn(usize, &mut [T]) + Sync),
-) -> TensorData<T> {
-    let mut results = vec![T::default(); shape.iter().product()];
-    if results.len() > piece {
-        let pieces = results.par_chunks_mut(piece).enumerate();
-        pieces.for_each(|(number, results)| work(number * piece, results));
-    } else if !results.is_empty() {
-        work(0, &mut results);
-    }
-    output(results, shape)
-}
-
-/// Reads runs of an array as plain slices, copying only those that are not side by side.
-struct Reader<'a, T> {
-    storage: &'a [T],
-    step: usize,
-    copied: Vec<T>,
-}
-
-impl<'a, T: Copy> Reader<'a, T> {
-    fn new(x: &'a TensorData<T>, step: usize) -> Self {
-        Self {
-            storage: x.storage(),
-            step,
-            copied: Vec::new(),
-        }
-    }
-
-    fn run(&mut self, start: usize, length: usize) -> &[T] {
-        let rest = &self.storage[start..];
-        self.copied.clear();
-        match self.step {
-            1 => return &rest[..length],
-            0 => self.copied.resize(length, rest[0]),
-            step => self.copied.extend((0..length).map(|i| rest[i * step])),
-        }
-        &self.copied
     }
 }

@@ -9,6 +9,7 @@ use std::process::{self, Command, Stdio};
 use std::time::Duration;
 use std::{env, panic, thread};
 
+use matchstick::tensor_ops::with_naive_kernels;
 use wait_timeout::ChildExt;
 
 use super::failure::{attempt, silence_panics};
@@ -40,9 +41,9 @@ pub fn grade(likely_cause: &'static str, test: fn()) {
         .expect("a test's thread has its name")
         .to_owned();
     let outcome = if env::var_os(IN_CHILD).is_some() {
-        report_to_parent(likely_cause, test)
+        report_to_parent(name, likely_cause, test)
     } else if limit == 0 {
-        run(likely_cause, test)
+        run(&name, likely_cause, test)
     } else {
         supervise(&name, likely_cause, limit).expect("the test program can start itself")
     };
@@ -67,17 +68,22 @@ fn send(mark: &str, text: &str) {
     println!("\n{mark}{}", text.replace('\n', BREAK));
 }
 
-fn run(likely_cause: &str, mut test: fn()) -> Result<(), String> {
+fn run(name: &str, likely_cause: &str, mut test: fn()) -> Result<(), String> {
     matchstick::random::manual_seed(seed());
-    attempt(&mut test).map_err(|failure| failure.describe(likely_cause))
+    // `Device::Cpu` has no kernels of its own until module 3.
+    let outcome = match name.starts_with("task2_") {
+        true => with_naive_kernels(|| attempt(&mut test)),
+        false => attempt(&mut test),
+    };
+    outcome.map_err(|failure| failure.describe(likely_cause))
 }
 
-fn report_to_parent(likely_cause: &'static str, test: fn()) -> ! {
+fn report_to_parent(name: String, likely_cause: &'static str, test: fn()) -> ! {
     silence_panics();
     announce("");
     let worker = thread::Builder::new()
         .stack_size(STACK_BYTES)
-        .spawn(move || run(likely_cause, test));
+        .spawn(move || run(&name, likely_cause, test));
     match worker
         .expect("a thread can start")
         .join()

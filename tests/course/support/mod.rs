@@ -14,6 +14,7 @@ pub mod networks;
 mod property;
 pub mod scalars;
 pub mod tensors;
+pub mod threads;
 pub mod transformer;
 
 pub use digits::expect_digits;

@@ -3,11 +3,12 @@
 use std::fmt::Display;
 
 use matchstick::prelude::*;
+use matchstick::profile::profile;
 use matchstick::tensor_data::TensorData;
 use ndarray::ArrayD;
 
 use super::layouts::{elements, read};
-use super::{expect_all_close, expect_eq};
+use super::{expect, expect_all_close, expect_eq};
 
 /// A random number of quarters, from `low` to `high`. Sums and products of a few are exact.
 pub fn quarters(low: i64, high: i64) -> f64 {
@@ -72,4 +73,19 @@ pub fn slopes(at: &ArrayD<f64>, f: &dyn Fn(&ArrayD<f64>) -> f64) -> ArrayD<f64> 
         };
         (moved_by(STEP) - moved_by(-STEP)) / (2.0 * STEP)
     })
+}
+
+/// Runs `work`, and fails if its kernels handle arrays that are anything like `count` f32 in size.
+pub fn without_storing<R>(count: usize, work: impl FnOnce() -> R) -> R {
+    let (result, report) = profile(work);
+    for row in report.rows() {
+        let (name, each) = (row.name, row.bytes / row.calls);
+        expect(
+            each < count as u64 / 2,
+            format_args!(
+                "each kernel of {name} goes through {each} bytes, far more than the inputs hold"
+            ),
+        );
+    }
+    result
 }

@@ -1,0 +1,110 @@
+//! One matrix inside a storage, and a safe way to hand two of them to the gemm crate.
+
+use crate::tensor_ops::Element;
+
+/// `multiply(left, right, product)` overwrites the row-major `product` with `left` times `right`.
+pub type Multiply<'a, T> = dyn Fn(&Matrix<T>, &Matrix<T>, &mut [T]) + Sync + 'a;
+
+/// A borrowed matrix with any strides. It has at least one element, and all are inside its storage.
+#[derive(Clone, Copy, Debug)]
+pub struct Matrix<'a, T> {
+    storage: &'a [T],
+    shape: [usize; 2],
+    strides: [usize; 2],
+}
+
+impl<'a, T: Copy> Matrix<'a, T> {
+    /// The matrix whose first element is `storage[0]`. Each pair is for rows and then for columns.
+    ///
+    /// # Panics
+    ///
+    /// If it has no elements, or some lie past the end of `storage`.
+    #[track_caller]
+    pub fn new(storage: &'a [T], shape: [usize; 2], strides: [usize; 2]) -> Self {
+        assert!(
+            !shape.contains(&0),
+            "a matrix of shape {shape:?} has no elements"
+        );
+        let [down, across] = [0, 1].map(|axis| (shape[axis] - 1).saturating_mul(strides[axis]));
+        assert!(
+            down.saturating_add(across) < storage.len(),
+            "a matrix of shape {shape:?} and strides {strides:?} does not fit in {} elements",
+            storage.len()
+        );
+        Self {
+            storage,
+            shape,
+            strides,
+        }
+    }
+
+    /// The numbers of rows and of columns.
+    pub fn shape(&self) -> [usize; 2] {
+        self.shape
+    }
+
+    /// The element in this row and column.
+    ///
+    /// # Panics
+    ///
+    /// If there is none.
+    #[track_caller]
+    pub fn at(&self, row: usize, column: usize) -> &'a T {
+        assert!(
+            row < self.shape[0] && column < self.shape[1],
+            "[{row}, {column}] is outside a matrix of shape {:?}",
+            self.shape
+        );
+        &self.storage[row * self.strides[0] + column * self.strides[1]]
+    }
+
+    /// The stride of an axis of size 1 may be anything, so it is not passed on.
+    fn gemm_stride(&self, axis: usize) -> isize {
+        match self.shape[axis] {
+            1 => 1,
+            _ => self.strides[axis] as isize,
+        }
+    }
+}
+
+/// The fast [`Multiply`] for f32 and f64. A large product is shared among the threads.
+///
+/// # Panics
+///
+/// For any other type, or unless the shapes are `[m, k]` and `[k, n]` and `product` has m × n elements.
+#[allow(unsafe_code)]
+pub fn gemm<T: Element>(left: &Matrix<T>, right: &Matrix<T>, product: &mut [T]) {
+    let ([m, k], [inner, n]) = (left.shape, right.shape);
+    assert!(T::DTYPE.is_float(), "gemm cannot multiply {}", T::DTYPE);
+    assert!(
+        k == inner && Some(product.len()) == m.checked_mul(n),
+        "cannot multiply [{m}, {k}] by [{inner}, {n}] into {} elements",
+        product.len()
+    );
+    let (zero, one) = (T::from_integer(0), T::from_integer(1));
+    // SAFETY: gemm reads the elements that the shapes and strides describe, which `Matrix` keeps
+    // inside its slices, and writes the m × n elements of `product`, which nothing else borrows.
+    unsafe {
+        gemm::gemm(
+            m,
+            n,
+            k,
+            product.as_mut_ptr(),
+            1,
+            n as isize,
+            false,
+            left.storage.as_ptr(),
+            left.gemm_stride(1),
+            left.gemm_stride(0),
+            right.storage.as_ptr(),
+            right.gemm_stride(1),
+            right.gemm_stride(0),
+            zero,
+            one,
+            false,
+            false,
+            false,
+            gemm::Parallelism::Rayon(0),
+        );
+    }
+}

@@ -1,0 +1,17 @@
+//! Mistake: passes over an axis that does not fit, and merges a later one
+//! Message: ends the run
+
+pub fn longest_run(shape: &[usize], strides: &[usize]) -> Run {
+    let mut run = Run { length: 1, step: 1 };
+    for (&size, &stride) in shape.iter().zip(strides).rev() {
+        if size == 1 {
+            continue;
+        } else if run.length == 1 {
+            run.step = stride;
+        } else if stride != run.length * run.step {
+            continue;
+        }
+        run.length *= size;
+    }
+    run
+}

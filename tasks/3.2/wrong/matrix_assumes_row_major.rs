@@ -1,0 +1,16 @@
+//! Mistake: takes each matrix to be contiguous
+//! Message: use its own strides
+
+pub fn matrix_at<'a, T: Element>(x: &'a TensorData<T>, batch_index: &[usize]) -> Matrix<'a, T> {
+    let (batch, &shape) = x.shape().split_last_chunk().expect("it has two axes");
+    let (batch_strides, _) = x
+        .strides()
+        .split_last_chunk::<2>()
+        .expect("it has two axes");
+    let own_index = &batch_index[batch_index.len() - batch.len()..];
+    let mut position = x.offset();
+    for axis in (0..batch.len()).filter(|&axis| batch[axis] > 1) {
+        position += own_index[axis] * batch_strides[axis];
+    }
+    Matrix::new(&x.storage()[position..], shape, [shape[1], 1])
+}
