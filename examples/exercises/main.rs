@@ -3,9 +3,12 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod embedding;
+mod gemm;
 mod newton;
+mod numerics;
 mod optimizers;
 mod properties;
+mod timing;
 mod views;
 
 use std::process::ExitCode;
@@ -34,6 +37,10 @@ enum Exercise {
     Views,
     /// Race Newton's method against gradient descent (task 2.7)
     Newton,
+    /// Time the blocked matrix product against plain loops (task 3.6)
+    Gemm,
+    /// Measure the speed and the error of exp and of the pairwise sum (task 3.7)
+    Numerics,
     /// Train one network with four optimisers, at several rates (task 4.6)
     Optimizers,
     /// Learn a place in the plane for each word of a tiny language (task 5.1)
@@ -49,6 +56,8 @@ fn run(Options { exercise, common }: &Options) -> Result<String> {
         Exercise::Properties => properties::run(common.seed),
         Exercise::Views => common.prepare().and_then(|()| views::run(common)),
         Exercise::Newton => common.prepare().and_then(|()| newton::run(common)),
+        Exercise::Gemm => common.prepare().and_then(|()| gemm::run(common)),
+        Exercise::Numerics => common.prepare().and_then(|()| numerics::run(common)),
         Exercise::Optimizers => common.prepare().and_then(|()| optimizers::run(common)),
         Exercise::Embedding => common.prepare().and_then(|()| embedding::run(common)),
     }

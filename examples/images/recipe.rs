@@ -60,7 +60,7 @@ pub fn train(
     let (peak, batch_size) = (options.learning_rate, options.batch_size);
     if options.model == Network::Mlp {
         optimizer.set_learning_rate(RateSchedule::linear(peak, options.epochs).rate(epoch));
-        return train_epoch(model, optimizer, set, batch_size);
+        return train_epoch(model, optimizer, set, batch_size, cross_entropy);
     }
     let batches = set.labels.size().div_ceil(batch_size);
     let steps = options.epochs * batches;
@@ -69,7 +69,7 @@ pub fn train(
         schedule: RateSchedule::linear(peak, steps).warmup(steps / 20),
         step: epoch * batches,
     };
-    train_epoch(model, &mut scheduled, set, batch_size)
+    train_epoch(model, &mut scheduled, set, batch_size, cross_entropy)
 }
 
 /// An optimiser that takes its rate from a schedule before each step.

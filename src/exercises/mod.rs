@@ -4,6 +4,7 @@
 
 pub mod embedding;
 pub mod newton;
+pub mod numerics;
 pub mod optimizers;
 pub mod properties;
 pub mod views;

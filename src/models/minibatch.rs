@@ -1,10 +1,13 @@
 //! Training and testing a classifier of images, a batch at a time.
 
 use crate::data::ImageSet;
-use crate::nn::{Flatten, Layer, Linear, Relu, Sequential, cross_entropy};
+use crate::nn::{Flatten, Layer, Linear, Relu, Sequential};
 use crate::optim::Optimizer;
 use crate::random::permutation;
 use crate::tensor::{Tensor, no_grad};
+
+/// The most images that [`logits`] gives a model at once.
+const MOST_AT_ONCE: usize = 250;
 
 /// A network with one hidden layer, from images of `pixels` pixels to a logit for each class.
 pub fn mlp(pixels: usize, hidden: usize, classes: usize) -> Sequential {
@@ -15,42 +18,54 @@ pub fn mlp(pixels: usize, hidden: usize, classes: usize) -> Sequential {
     features.then(Linear::new(hidden, classes))
 }
 
-/// Trains on each image once, in shuffled batches of which the last may be short, and returns the
-/// mean cross-entropy. It puts the model in training mode.
+/// The images at the positions `chosen` in `set`, and their labels, both in the order of `chosen`.
 ///
-/// # Panics
+/// They are on the set's device, which need not be the default one. A position may be repeated.
+pub fn take_batch(set: &ImageSet, chosen: &[usize]) -> (Tensor, Tensor) {
+    let positions = chosen.iter().map(|&position| position as i64).collect();
+    let index = Tensor::from_vec(positions, chosen.len()).to_device(set.images.device());
+    (
+        set.images.index_select(0, &index),
+        set.labels.index_select(0, &index),
+    )
+}
+
+/// Trains on each image of `set` once, and returns the mean loss of an image.
 ///
-/// If `batch_size` is 0.
+/// It puts the model in training mode, draws a new order for the images from the library's
+/// generator, and cuts that into batches of `batch_size`, of which the last may be short. For each
+/// batch it runs the model once, calls `loss` with the logits and the labels, and steps the
+/// optimiser once on the gradients of that. It keeps no graph from the batches that are done.
+///
+/// `loss` gives the mean over a batch, as [`cross_entropy`](crate::nn::cross_entropy) does. In the
+/// result every image counts equally, with the loss that it had before its batch's step. The set
+/// must have an image, and `batch_size` must be at least 1.
 pub fn train_epoch(
     model: &dyn Layer,
     optimizer: &mut dyn Optimizer,
     set: &ImageSet,
     batch_size: usize,
+    loss: impl Fn(&Tensor, &Tensor) -> Tensor,
 ) -> f64 {
     model.train();
-    let mut total = 0.0;
-    for batch in permutation(set.labels.size()).chunks(batch_size) {
-        let chosen = Tensor::from_vec(batch.iter().map(|&i| i as i64).collect(), batch.len());
-        let chosen = chosen.to_device(set.images.device());
-        let logits = model.forward(&set.images.index_select(0, &chosen));
-        let loss = cross_entropy(&logits, &set.labels.index_select(0, &chosen));
-        optimizer.step(&loss.backward());
-        total += loss.item() * batch.len() as f64;
+    let (count, mut total) = (set.labels.size(), 0.0);
+    for chosen in permutation(count).chunks(batch_size) {
+        let (images, labels) = take_batch(set, chosen);
+        let mean = loss(&model.forward(&images), &labels);
+        optimizer.step(&mean.backward());
+        total += mean.item() * chosen.len() as f64;
     }
-    total / set.labels.size() as f64
+    total / count as f64
 }
 
-/// The model's `[count, classes]` logits for any number of images, with no graph. It puts the model
-/// in evaluation mode.
+/// The model's `[count, classes]` logits for one image or more, in their order.
 ///
-/// # Panics
-///
-/// If there are no images.
+/// It puts the model in evaluation mode, and leaves it so. To save memory, it runs the model on
+/// batches of 250 images, of which the last may be short, and records no graph while it does.
 pub fn logits(model: &dyn Layer, images: &Tensor) -> Tensor {
-    const BATCH_SIZE: usize = 250;
     model.eval();
-    let batch = |start| no_grad(|| model.forward(&images.slice(0, start, start + BATCH_SIZE, 1)));
-    let starts = (0..images.shape()[0]).step_by(BATCH_SIZE);
+    let batch = |start| no_grad(|| model.forward(&images.slice(0, start, start + MOST_AT_ONCE, 1)));
+    let starts = (0..images.shape()[0]).step_by(MOST_AT_ONCE);
     Tensor::cat(&starts.map(batch).collect::<Vec<_>>(), 0)
 }
 

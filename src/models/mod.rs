@@ -17,7 +17,7 @@ pub use convolutional::{LeNet, TextCnn};
 pub use generation::{Generation, PromptError};
 pub use gpt::{Gpt, GptBlock, GptConfig};
 pub use linear_classifier::LinearClassifier;
-pub use minibatch::{accuracy, logits, mlp, train_epoch};
+pub use minibatch::{accuracy, logits, mlp, take_batch, train_epoch};
 pub use resnet::{ResNet, ResidualBlock};
 pub use sampling::{KeyValueCache, Sampler};
 pub use scalar_network::{ScalarLinear, ScalarNetwork};

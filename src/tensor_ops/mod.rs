@@ -5,6 +5,7 @@
 
 mod array;
 mod batched;
+pub mod blocked;
 pub mod columns;
 pub mod cpu;
 mod device;

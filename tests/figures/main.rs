@@ -7,6 +7,7 @@ mod module1;
 mod module2;
 mod module2_autodiff;
 mod module3_parallel;
+mod module3_kernels;
 mod module4_networks;
 mod module4_operations;
 mod module5_embedding;
@@ -31,6 +32,7 @@ fn the_book_has_the_figures_that_the_code_draws() {
         module2::figures(),
         module2_autodiff::figures(),
         module3_parallel::figures(),
+        module3_kernels::figures(),
         module4_networks::figures(),
         module5_embedding::figures(),
         module5_transformer::figures(),

@@ -46,6 +46,29 @@ fn newton_arrives_long_before_gradient_descent() {
 }
 
 #[test]
+fn the_blocked_product_is_timed_and_agrees_with_three_loops() {
+    let run = run("exercises gemm");
+    // The two add in different orders, so they cannot agree to the last bit.
+    let difference = run.value("largest_difference");
+    assert!(0.0 < difference && difference < 1e-3, "{run:#?}");
+    for speed in ["loops_gflops", "blocked_gflops", "cpu_gflops"] {
+        assert!(run.value(speed).is_normal(), "{run:#?}");
+    }
+    assert!(run.picture("gemm").contains("three loops"));
+    assert!(run.picture("gemm-blocks").contains("side of a block"));
+}
+
+#[test]
+fn exp_is_within_its_ulps_and_the_pairwise_sum_beats_a_running_total() {
+    let run = run("exercises numerics");
+    assert!((0.5..=2.0).contains(&run.value("exp_ulps")), "{run:#?}");
+    assert!(run.value("pairwise_error") < 3e-7, "{run:#?}");
+    assert!(run.value("running_error") > 1e-2, "{run:#?}");
+    assert!(run.picture("exp").contains("ulps"));
+    assert!(run.picture("sums").contains("running total"));
+}
+
+#[test]
 fn momentum_and_adamw_leave_gradient_descent_behind() {
     let run = run("exercises optimizers");
     // At the higher rates rounding decides the order, so compare the methods at 0.01.

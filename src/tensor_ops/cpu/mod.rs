@@ -20,10 +20,9 @@ pub use parallel::{GRAIN, MapRun, ZipRun, fill, longest_run, map, reduce_lane, r
 
 use rayon::prelude::*;
 
-use super::Element;
 use super::formulas::Number;
 use super::host::Loops;
-use super::naive::Naive;
+use super::{Element, blocked};
 use crate::tensor_data::TensorData;
 
 pub(super) struct Cpu;
@@ -91,7 +90,7 @@ impl Loops for Cpu {
 
     fn matmul<T: Number>(left: &TensorData<T>, right: &TensorData<T>) -> TensorData<T> {
         if !T::DTYPE.is_float() {
-            return Naive::matmul(left, right);
+            return blocked::integers(left, right);
         }
         matmul(left, right, &gemm).expect(CHECKED)
     }

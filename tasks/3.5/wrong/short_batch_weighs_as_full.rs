@@ -1,0 +1,20 @@
+//! Mistake: weighs each batch by the full size
+//! Message: by its own length
+
+fn train_epoch(
+    model: &dyn Layer,
+    optimizer: &mut dyn Optimizer,
+    set: &ImageSet,
+    batch_size: usize,
+    loss: impl Fn(&Tensor, &Tensor) -> Tensor,
+) -> f64 {
+    model.train();
+    let (count, mut total) = (set.labels.size(), 0.0);
+    for chosen in permutation(count).chunks(batch_size) {
+        let (images, labels) = take_batch(set, chosen);
+        let mean = loss(&model.forward(&images), &labels);
+        optimizer.step(&mean.backward());
+        total += mean.item() * batch_size as f64;
+    }
+    total / count as f64
+}

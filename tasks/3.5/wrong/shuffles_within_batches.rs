@@ -1,0 +1,21 @@
+//! Mistake: shuffles each batch, but not the set
+//! Message: not shuffled
+
+fn train_epoch(
+    model: &dyn Layer,
+    optimizer: &mut dyn Optimizer,
+    set: &ImageSet,
+    batch_size: usize,
+    loss: impl Fn(&Tensor, &Tensor) -> Tensor,
+) -> f64 {
+    model.train();
+    let (count, mut total) = (set.labels.size(), 0.0);
+    for chosen in Vec::from_iter(0..count).chunks(batch_size) {
+        let chosen = &Vec::from_iter(permutation(chosen.len()).iter().map(|&i| chosen[i]));
+        let (images, labels) = take_batch(set, chosen);
+        let mean = loss(&model.forward(&images), &labels);
+        optimizer.step(&mean.backward());
+        total += mean.item() * chosen.len() as f64;
+    }
+    total / count as f64
+}

@@ -1,0 +1,34 @@
+//! Mistake: reads every block of the left from the matrix's top
+//! Message: add the block's corner
+
+fn multiply<T: Entry>(
+    [m, k, n]: [usize; 3],
+    [rows, depth, columns]: [usize; 3],
+    left: impl Fn(usize, usize) -> T,
+    right: impl Fn(usize, usize) -> T,
+) -> Vec<T> {
+    let cut = |length: usize, most: usize| {
+        let starts = (0..length).step_by(most);
+        starts.map(move |start| (start, most.min(length - start)))
+    };
+    let mut product = vec![T::zero(); m * n];
+    for (side, width) in cut(n, columns) {
+        for (front, steps) in cut(k, depth) {
+            let rights = pack(width, steps, |j, step| right(front + step, side + j));
+            for (top, height) in cut(m, rows) {
+                let lefts = pack(height, steps, |i, step| left(i, front + step));
+                for ((j, wide), across) in cut(width, COLUMNS).zip(rights.chunks(steps)) {
+                    for ((i, high), down) in cut(height, ROWS).zip(lefts.chunks(steps)) {
+                        for (row, sums) in (top + i..).zip(&tile(down, across)[..high]) {
+                            let totals = &mut product[row * n + side + j..][..wide];
+                            for (total, &sum) in totals.iter_mut().zip(sums) {
+                                *total += sum;
+                            }
+                        }
+                    }
+                }
+            }
+        }
+    }
+    product
+}

@@ -1,0 +1,20 @@
+//! Mistake: packs one step of every strip before the next step
+//! Message: finished before the next strip
+
+fn pack<T: Entry, const WIDTH: usize>(
+    lines: usize,
+    depth: usize,
+    element: impl Fn(usize, usize) -> T,
+) -> Vec<[T; WIDTH]> {
+    let mut packed = Vec::with_capacity(lines.div_ceil(WIDTH) * depth);
+    for step in 0..depth {
+        for first in (0..lines).step_by(WIDTH) {
+            let mut across = [T::zero(); WIDTH];
+            for (slot, line) in across.iter_mut().zip(first..lines) {
+                *slot = element(line, step);
+            }
+            packed.push(across);
+        }
+    }
+    packed
+}

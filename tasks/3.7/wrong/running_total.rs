@@ -1,0 +1,8 @@
+//! Mistake: keeps one running total
+//! Message: stops at 2²⁴
+
+fn pairwise_sum<T: Copy + Zero>(numbers: &[T]) -> T {
+    numbers
+        .iter()
+        .fold(T::zero(), |total, &number| total + number)
+}

@@ -1,0 +1,467 @@
+//! Task 3.5: `take_batch`, `train_epoch` and `logits`.
+
+use std::cell::RefCell;
+use std::sync::{Arc, Mutex};
+
+use matchstick::data::{ImageData, ImageSet};
+use matchstick::models::{accuracy, logits, mlp, take_batch, train_epoch};
+use matchstick::prelude::*;
+use matchstick::tensor::Operation;
+
+use crate::support::{expect, expect_close, expect_eq, grade, suspect};
+
+const PIXELS: usize = 6;
+/// The set's device, and the default one.
+const DEVICES: [(Device, Device); 2] = [(Device::Naive, Device::Cpu), (Device::Cpu, Device::Naive)];
+
+/// The pixels of these images. The first pixel of each is its position in the set.
+fn pixels_of(positions: &[usize]) -> Vec<f32> {
+    let image = |&at: &usize| (0..PIXELS).map(move |pixel| at as f32 + pixel as f32 / 8.0);
+    positions.iter().flat_map(image).collect()
+}
+
+fn labels_of(positions: &[usize]) -> Vec<i64> {
+    positions.iter().map(|&at| 1000 - at as i64).collect()
+}
+
+fn numbered(count: usize) -> ImageSet {
+    let (mut set, all) = (ImageData::generated(1, 1).train, Vec::from_iter(0..count));
+    set.images = Tensor::from_vec(pixels_of(&all), [count, 1, 2, 3]);
+    set.labels = Tensor::from_vec(labels_of(&all), [count]);
+    set
+}
+
+/// What a model saw in one call.
+#[derive(Clone)]
+struct Visit {
+    positions: Vec<usize>,
+    mode: Mode,
+    recorded: bool,
+    /// How many graphs of earlier calls were still in memory.
+    graphs: usize,
+}
+
+/// A model that multiplies each pixel by one weight, and notes what it sees.
+struct Spy {
+    weight: Parameter<Tensor>,
+    mode: ModeCell,
+    visits: Mutex<Vec<Visit>>,
+    /// Each graph holds a clone.
+    token: Arc<()>,
+}
+
+impl Spy {
+    fn new(mode: Mode) -> Self {
+        let spy = Self {
+            weight: Parameter::new(Tensor::ones([1])),
+            mode: ModeCell::default(),
+            visits: Mutex::default(),
+            token: Arc::default(),
+        };
+        spy.mode.set(mode);
+        spy
+    }
+
+    fn visits(&self) -> Vec<Visit> {
+        self.visits.lock().unwrap().clone()
+    }
+}
+
+impl Module<Tensor> for Spy {
+    fn own_parameters(&self) -> Vec<(String, Parameter<Tensor>)> {
+        vec![("weight".into(), self.weight.clone())]
+    }
+
+    fn set_own_mode(&self, mode: Mode) {
+        self.mode.set(mode);
+    }
+}
+
+impl Layer for Spy {
+    fn forward(&self, images: &Tensor) -> Tensor {
+        let shape = &images.shape()[1..];
+        expect_eq(
+            "the shape of each image given to the model",
+            shape,
+            [1, 2, 3],
+        );
+        let scaled = Flatten.forward(images) * self.weight.value();
+        let firsts = images.to_vec::<f32>().into_iter().step_by(PIXELS);
+        self.visits.lock().unwrap().push(Visit {
+            positions: firsts.map(|pixel| pixel as usize).collect(),
+            mode: self.mode.get(),
+            recorded: scaled.is_tracked(),
+            graphs: Arc::strong_count(&self.token) - 1,
+        });
+        let token = self.token.clone();
+        let rule = move |grad: &Tensor| {
+            let _held = &token;
+            grad.clone()
+        };
+        Operation::new("spy", scaled.detach())
+            .rule(&scaled, rule)
+            .finish()
+    }
+}
+
+/// An optimiser that notes each gradient, and adds 1 to the weight.
+struct Counter {
+    weight: Parameter<Tensor>,
+    slopes: Vec<f64>,
+}
+
+impl Optimizer for Counter {
+    fn step(&mut self, grads: &Gradients) {
+        let slope = grads.get(&self.weight).map_or(f64::NAN, Tensor::item);
+        self.slopes.push(slope);
+        self.weight.set(self.weight.value().detach() + 1.0);
+    }
+
+    fn learning_rate(&self) -> f64 {
+        1.0
+    }
+
+    fn set_learning_rate(&mut self, _: f64) {}
+
+    fn state(&self) -> Vec<(Parameter<Tensor>, &'static str, Buffer<Tensor>)> {
+        Vec::new()
+    }
+}
+
+/// All that happened in an epoch.
+struct Epoch {
+    visits: Vec<Visit>,
+    labels: Vec<Vec<i64>>,
+    slopes: Vec<f64>,
+    result: f64,
+}
+
+impl Epoch {
+    /// The loss is the mean square of the logits.
+    fn on(set: &ImageSet, batch_size: usize) -> Self {
+        let spy = with_device(set.images.device(), || Spy::new(Mode::Eval));
+        let (weight, slopes) = (spy.weight.clone(), Vec::new());
+        let (mut counter, labels) = (Counter { weight, slopes }, RefCell::new(Vec::new()));
+        let loss = |logits: &Tensor, given: &Tensor| {
+            let swapped = given.dtype() != DType::I64;
+            suspect(
+                swapped,
+                "`loss` takes the logits first, and then the labels",
+            );
+            expect_eq(
+                "the type of the labels given to `loss`",
+                given.dtype(),
+                DType::I64,
+            );
+            labels.borrow_mut().push(given.to_vec::<i64>());
+            (logits * logits).mean_all()
+        };
+        let result = train_epoch(&spy, &mut counter, set, batch_size, loss);
+        Self {
+            visits: spy.visits(),
+            labels: labels.into_inner(),
+            slopes: counter.slopes,
+            result,
+        }
+    }
+
+    fn new(count: usize, batch_size: usize) -> Self {
+        Self::on(&numbered(count), batch_size)
+    }
+
+    fn order(&self) -> Vec<usize> {
+        let batches = self.visits.iter().map(|visit| visit.positions.clone());
+        batches.flatten().collect()
+    }
+
+    /// How many images are in the same batch as the one that follows them in `order`.
+    fn neighbours(&self, order: &[usize]) -> usize {
+        let together = |pair: &&[usize]| {
+            let has_both = |visit: &Visit| pair.iter().all(|at| visit.positions.contains(at));
+            self.visits.iter().any(has_both)
+        };
+        order.windows(2).filter(together).count()
+    }
+
+    /// For each batch, the weight that it should have met, and the mean square of its pixels.
+    fn batches(&self) -> impl Iterator<Item = (f64, f64)> {
+        (1..).zip(&self.visits).map(|(weight, visit)| {
+            let pixels = pixels_of(&visit.positions);
+            let squares: f64 = pixels.iter().map(|&x| f64::from(x).powi(2)).sum();
+            (f64::from(weight), squares / pixels.len() as f64)
+        })
+    }
+}
+
+fn expect_batch(set: &ImageSet, chosen: &[usize]) {
+    let (images, labels) = take_batch(set, chosen);
+    let shapes = [images.shape(), labels.shape()];
+    let expected: [&[usize]; 2] = [&[chosen.len(), 1, 2, 3], &[chosen.len()]];
+    expect_eq(
+        format!("the pair of shapes for {chosen:?}"),
+        shapes,
+        expected,
+    );
+    let what = |part| format!("the list of {part} for {chosen:?}");
+    expect_eq(what("pixels"), images.to_vec::<f32>(), pixels_of(chosen));
+    expect_eq("the labels' type", labels.dtype(), DType::I64);
+    expect_eq(what("labels"), labels.to_vec::<i64>(), labels_of(chosen));
+    let devices = [images.device(), labels.device()];
+    expect_eq("the batch's device", devices, [set.images.device(); 2]);
+}
+
+#[test]
+fn a_batch_holds_the_chosen_images_and_their_labels() {
+    grade(
+        "select the same positions, in the order given, along axis 0 of both tensors",
+        || {
+            for chosen in [&[0, 1][..], &[3], &[4, 0, 2], &[1, 6, 1, 5]] {
+                expect_batch(&numbered(7), chosen);
+            }
+        },
+    );
+}
+
+#[test]
+fn a_batch_stays_on_the_device_of_its_set() {
+    grade(
+        "a new tensor is on the default device: move the index to the set's",
+        || {
+            for (device, default) in DEVICES {
+                let set = with_device(device, || numbered(7));
+                with_device(default, || expect_batch(&set, &[5, 2, 3]));
+            }
+        },
+    );
+}
+
+#[test]
+fn an_epoch_shows_each_image_once() {
+    grade(
+        "cut one permutation of the positions into batches of `batch_size`",
+        || {
+            for (count, size) in [(12, 4), (10, 4), (9, 4), (5, 1), (3, 8), (1, 1), (101, 25)] {
+                let epoch = Epoch::new(count, size);
+                let sizes = Vec::from_iter(epoch.visits.iter().map(|visit| visit.positions.len()));
+                let mut expected = vec![size; count / size];
+                let whole = expected.len();
+                expected.extend(Some(count % size).filter(|&rest| rest > 0));
+                suspect(
+                    sizes.len() == whole && whole < expected.len(),
+                    "the last batch is dropped when it is short",
+                );
+                suspect(
+                    sizes.len() == 2 * expected.len(),
+                    "the model runs twice for each batch: keep the loss from before the step",
+                );
+                let what = format!("with {count} images in batches of {size}, the list of");
+                expect_eq(format!("{what} batch sizes"), sizes, expected);
+                let mut seen = epoch.order();
+                seen.sort_unstable();
+                expect_eq(
+                    format!("{what} images seen, sorted,"),
+                    seen,
+                    Vec::from_iter(0..count),
+                );
+            }
+        },
+    );
+}
+
+#[test]
+fn each_image_keeps_its_label() {
+    grade(
+        "the labels are shuffled apart from the images: one order must serve both",
+        || {
+            let epoch = Epoch::new(23, 5);
+            let expected = epoch.visits.iter().map(|visit| labels_of(&visit.positions));
+            let expected = Vec::from_iter(expected);
+            expect_eq("the list of labels given to `loss`", epoch.labels, expected);
+        },
+    );
+}
+
+#[test]
+fn each_epoch_has_a_new_order() {
+    grade(
+        "call `permutation` once in each epoch, on all the images, and set no seed",
+        || {
+            // By chance about 9 of the 199 pairs share a batch.
+            const TOO_MANY: usize = 60;
+            let [first, second] = [(); 2].map(|()| Epoch::new(200, 10));
+            let together = first.neighbours(&Vec::from_iter(0..200));
+            expect(
+                together < TOO_MANY,
+                format_args!(
+                    "the images are not shuffled: {together} of 200 share a batch with the next in the set"
+                ),
+            );
+            let again = second.neighbours(&first.order());
+            expect(again < TOO_MANY, "two epochs have much the same batches");
+        },
+    );
+}
+
+#[test]
+fn a_seed_decides_the_order() {
+    grade(
+        "draw the order from the library's generator, with `permutation`",
+        || {
+            let [first, second] = [(); 2].map(|()| {
+                manual_seed(5);
+                Epoch::new(30, 7).order()
+            });
+            expect_eq("the order after the same `manual_seed`", second, first);
+        },
+    );
+}
+
+#[test]
+fn training_is_done_in_training_mode() {
+    grade(
+        "call `train` on the model first: an evaluation may have come before",
+        || {
+            for visit in Epoch::new(6, 4).visits {
+                expect_eq("the model's mode", visit.mode, Mode::Train);
+            }
+        },
+    );
+}
+
+#[test]
+fn each_batch_takes_one_step_on_its_own_loss() {
+    grade(
+        "step once in each batch, on the gradients of just what `loss` returns",
+        || {
+            for (device, default) in DEVICES {
+                let set = with_device(device, || numbered(11));
+                let epoch = with_device(default, || Epoch::on(&set, 4));
+                expect_eq("the number of steps for 3 batches", epoch.slopes.len(), 3);
+                for (number, (weight, square)) in epoch.batches().enumerate() {
+                    let what = format!("the gradient in step {number}");
+                    expect_close(what, epoch.slopes[number], 2.0 * weight * square, 1e-4);
+                }
+            }
+        },
+    );
+}
+
+#[test]
+fn every_image_counts_equally_in_the_result() {
+    grade(
+        "weigh each batch's loss by its own length, and divide by the number of images",
+        || {
+            for (count, size) in [(12, 4), (9, 4), (3, 8), (41, 20)] {
+                let epoch = Epoch::new(count, size);
+                let means = Vec::from_iter(epoch.batches().map(|(weight, x)| weight * weight * x));
+                let of_means = means.iter().sum::<f64>() / means.len() as f64;
+                suspect(
+                    (epoch.result / of_means - 1.0).abs() < 1e-4,
+                    "it is the mean of the batches' means, in which a short batch counts too much",
+                );
+                let lengths = epoch.visits.iter().map(|visit| visit.positions.len());
+                let total: f64 = lengths.zip(means).map(|(n, mean)| n as f64 * mean).sum();
+                let what = format!("the loss of {count} images in batches of {size}");
+                expect_close(what, epoch.result, total / count as f64, 1e-4);
+            }
+        },
+    );
+}
+
+#[test]
+fn finished_batches_leave_no_graph() {
+    grade(
+        "a loss that is kept as a tensor keeps its graph alive: add up its `item`",
+        || {
+            let graphs = Vec::from_iter(Epoch::new(24, 3).visits.iter().map(|visit| visit.graphs));
+            expect(
+                graphs.iter().all(|&alive| alive <= 1),
+                format_args!(
+                    "as each batch began, this many earlier graphs were in memory: {graphs:?}"
+                ),
+            );
+        },
+    );
+}
+
+#[test]
+fn logits_come_in_order_from_batches_of_250() {
+    grade(
+        "run the model on each 250 images, and on the rest, and join along axis 0",
+        || {
+            for (count, sizes) in [
+                (3, &[3][..]),
+                (250, &[250]),
+                (251, &[250, 1]),
+                (620, &[250, 250, 120]),
+            ] {
+                for (device, default) in DEVICES {
+                    let (spy, set) =
+                        with_device(device, || (Spy::new(Mode::Eval), numbered(count)));
+                    let got = with_device(default, || logits(&spy, &set.images));
+                    let seen =
+                        Vec::from_iter(spy.visits().iter().map(|visit| visit.positions.len()));
+                    expect_eq(
+                        format!("the list of batch sizes for {count} images"),
+                        seen,
+                        sizes,
+                    );
+                    expect_eq("the shape of the logits", got.shape(), [count, PIXELS]);
+                    let expected = pixels_of(&Vec::from_iter(0..count));
+                    expect_eq("the list of logits", got.to_vec::<f32>(), expected);
+                    expect_eq("the logits' device", got.device(), device);
+                }
+            }
+        },
+    );
+}
+
+#[test]
+fn logits_are_made_in_evaluation_mode() {
+    grade("call `eval` on the model first, and leave it so", || {
+        let spy = Spy::new(Mode::Train);
+        let _ = logits(&spy, &numbered(3).images);
+        let modes = Vec::from_iter(spy.visits().iter().map(|visit| visit.mode));
+        expect_eq("the model's mode in each call", modes, [Mode::Eval]);
+        expect_eq("its mode afterwards", spy.mode.get(), Mode::Eval);
+    });
+}
+
+#[test]
+fn logits_record_no_graph() {
+    grade(
+        "run the model inside `no_grad`: `eval` does not stop the recording, and `detach` comes too late",
+        || {
+            let spy = Spy::new(Mode::Eval);
+            let _ = logits(&spy, &numbered(300).images);
+            let recorded = Vec::from_iter(spy.visits().iter().map(|visit| visit.recorded));
+            expect_eq("whether each batch recorded a graph", recorded, [false; 2]);
+        },
+    );
+}
+
+#[test]
+fn a_network_learns_to_read_digits() {
+    grade(
+        "each step must learn from a batch of images and their own labels",
+        || {
+            let data = ImageData::generated(2000, 300);
+            let model = mlp(16 * 16, 48, data.classes);
+            let mut optimizer = Adam::new(model.parameters(), 0.01);
+            let loss = |logits: &Tensor, labels: &Tensor| {
+                let chosen = logits.gather(1, &labels.unsqueeze(1));
+                logits.exp().sum(1).log().mean_all() - chosen.mean_all()
+            };
+            for _ in 0..6 {
+                train_epoch(&model, &mut optimizer, &data.train, 48, loss);
+            }
+            let share = accuracy(&model, &data.test);
+            expect(
+                share > 0.5,
+                format_args!(
+                    "after 6 epochs it reads {share:.2} of new digits, and should pass 0.5"
+                ),
+            );
+        },
+    );
+}
