@@ -42,14 +42,20 @@ fn main() -> Result<()> {
         return Ok(());
     };
     let found = WORKLOADS.iter().find(|(known, _)| *known == name);
-    let (_, set_up) = found.with_context(|| format!("choose one of {:?}", WORKLOADS.map(|(name, _)| name)))?;
+    let (_, set_up) =
+        found.with_context(|| format!("choose one of {:?}", WORKLOADS.map(|(name, _)| name)))?;
     manual_seed(0);
-    let mut workload = set_up(Sizes { scale: options.scale.into(), nudge: options.nudge.into() });
+    let mut workload = set_up(Sizes {
+        scale: options.scale.into(),
+        nudge: options.nudge.into(),
+    });
     let ms = 1e3 * median_seconds(&mut workload);
     if let Some(path) = options.trace {
         let ((), report) = profile(workload);
         eprintln!("{report}");
-        report.save_trace(&path).with_context(|| format!("cannot write {}", path.display()))?;
+        report
+            .save_trace(&path)
+            .with_context(|| format!("cannot write {}", path.display()))?;
     }
     println!("{}", json!({"name": name, "ms": ms}));
     Ok(())

@@ -94,22 +94,27 @@ pub fn gradient_in_place(grads: &mut [f32], chances: &[f32], width: usize, sharp
 pub fn forward(scores: &Data) -> Array {
     let width = scores.shape()[scores.dims() - 1];
     if width < 16 * LANES {
-        return by_blocks(scores, &|_, rows, width| softmax_in_place(rows, width, 1.0, 1.0));
+        return by_blocks(scores, &|_, rows, width| {
+            softmax_in_place(rows, width, 1.0, 1.0)
+        });
     }
     // A long row fills its own vectors. It needs no copy, so its stores overlap the arithmetic.
     let elements = dense(scores);
     buffers::array(scores.shape(), |out| {
         crew::pieces(out, GRAIN.next_multiple_of(width), |first, out| {
             let rows = elements[first..].chunks(width);
-            vectorized(#[inline(always)] move || {
-                for (out, row) in out.chunks_mut(width).zip(rows) {
-                    let top = largest(row);
-                    for (out, x) in out.iter_mut().zip(row) {
-                        *out = math::exp(x - top);
+            vectorized(
+                #[inline(always)]
+                move || {
+                    for (out, row) in out.chunks_mut(width).zip(rows) {
+                        let top = largest(row);
+                        for (out, x) in out.iter_mut().zip(row) {
+                            *out = math::exp(x - top);
+                        }
+                        scale_to(1.0, out);
                     }
-                    scale_to(1.0, out);
-                }
-            });
+                },
+            );
         });
     })
 }
