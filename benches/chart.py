@@ -22,9 +22,10 @@ def text(x: float, y: float, words: str, style: str = "") -> str:
 def save(bars: list[Bar], path: Path) -> None:
     unit = WIDTH / max(1.0, *(max(bar.ratio, bar.target) for bar in bars))
     width, bottom, level = LEFT + WIDTH + 70, TOP + ROW * len(bars), LEFT + unit
+    size = f'width="{width}" height="{bottom + 34}" viewBox="0 0 {width} {bottom + 34}"'
+    font = f'font-family="sans-serif" font-size="13" fill="{INK}"'
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{bottom + 34}" '
-        f'viewBox="0 0 {width} {bottom + 34}" font-family="sans-serif" font-size="13" fill="{INK}">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" {size} {font}>',
         '<rect width="100%" height="100%" fill="white"/>',
         text(16, 24, "Time, as a share of PyTorch's. Shorter is faster.", 'font-weight="bold"'),
         f'<path d="M{level:.1f} {TOP - 6}V{bottom}" stroke="{INK}" stroke-dasharray="4 3"/>',

@@ -62,6 +62,7 @@ def run(*command: object, threads: int, **variables: str) -> str:
         env=environment,
         text=True,
         capture_output=True,
+        check=False,
     )
     if done.returncode:
         sys.exit(f"{command[0]} failed:\n{done.stderr}")
@@ -104,7 +105,10 @@ def side_by_side(probe: str, names: list[str], threads: int, rounds: int) -> lis
         bar = chart.Bar(name, ours / theirs, WORKLOADS[name].target)
         target = f"{bar.target}{', missed' if bar.ratio > bar.target else ''}"
         distance = ours / WORKLOADS[name].floor_ms(rates)
-        print(f"| `{name}` | {theirs:.3g} | {ours:.3g} | {bar.ratio:.2f} | {target} | {distance:.1f} |", flush=True)
+        print(
+            f"| `{name}` | {theirs:.3g} | {ours:.3g} | {bar.ratio:.2f} | {target} | {distance:.1f} |",
+            flush=True,
+        )
         bars.append(bar)
     mean = statistics.geometric_mean(bar.ratio for bar in bars)
     print(f"\nThe geometric mean of the ratios is {mean:.2f}.")
@@ -114,7 +118,9 @@ def side_by_side(probe: str, names: list[str], threads: int, rounds: int) -> lis
 def probed(probe: str, name: str, threads: int, *options: str) -> tuple[float, float]:
     """A workload's time in ms, and its process's peak memory in MB. This needs a Unix."""
     environment = os.environ | {"RAYON_NUM_THREADS": str(threads)}
-    with subprocess.Popen([probe, name, *options], env=environment, stdout=subprocess.PIPE) as child:
+    with subprocess.Popen(
+        [probe, name, *options], env=environment, stdout=subprocess.PIPE
+    ) as child:
         _, status, usage = os.wait4(child.pid, 0)
         if status or not child.stdout:
             sys.exit(f"{name} failed")
@@ -152,7 +158,10 @@ def generation(threads: int, rounds: int) -> None:
 
     with tempfile.TemporaryDirectory() as out:
         turns = [
-            (rate(sys.executable, script, "--threads", threads), rate(program, "--greedy", "--out", out))
+            (
+                rate(sys.executable, script, "--threads", threads),
+                rate(program, "--greedy", "--out", out),
+            )
             for _ in range(rounds)
         ]
     theirs, ours = map(statistics.median, zip(*turns, strict=True))

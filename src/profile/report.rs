@@ -38,7 +38,8 @@ pub struct Row {
     pub calls: u64,
     /// How long they took in all.
     pub time: Duration,
-    /// The size of their inputs and results in all. A broadcast element counts once.
+    /// The size of their inputs and results in all. A broadcast element counts once, and a gather
+    /// counts only the elements that it picks.
     pub bytes: u64,
 }
 

@@ -8,6 +8,7 @@ use super::Backend;
 use super::cpu::Cpu;
 use super::naive::Naive;
 use super::profiled::Profiled;
+#[cfg(not(feature = "course"))]
 use super::tuned::Tuned;
 
 /// Where a tensor's operations run. Its name, in lower case, parses and prints.
@@ -43,9 +44,9 @@ impl Device {
     pub(super) fn untimed_backend(self) -> &'static dyn Backend {
         match self {
             Self::Naive => &Naive,
-            Self::Cpu if cfg!(feature = "course") && NAIVE_KERNELS.get() => &Naive,
-            // In a student's workspace, no tuned kernel may take the place of the student's own.
-            Self::Cpu if cfg!(feature = "course") => &Cpu,
+            #[cfg(feature = "course")]
+            Self::Cpu if NAIVE_KERNELS.get() => &Naive,
+            #[cfg(not(feature = "course"))]
             Self::Cpu if Tuned::is_supported() => &Tuned,
             Self::Cpu => &Cpu,
         }

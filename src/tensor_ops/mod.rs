@@ -17,6 +17,8 @@ mod lanes;
 pub mod layer_norm;
 pub mod naive;
 mod profiled;
+// In a student's workspace, no tuned kernel may take the place of the student's own.
+#[cfg(not(feature = "course"))]
 mod tuned;
 mod walk;
 mod window;

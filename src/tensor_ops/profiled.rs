@@ -21,9 +21,9 @@ impl Outcome for Array {
     }
 }
 
-impl Outcome for Result<Array, i64> {
+impl Outcome for Result<[Array; 2], i64> {
     fn arrays(&self) -> Option<&[Array]> {
-        self.as_ref().ok()?.arrays()
+        Some(self.as_ref().ok()?)
     }
 }
 
@@ -106,9 +106,12 @@ impl Backend for Profiled {
     }
 
     fn gather(&self, x: &Array, axis: usize, index: &Array) -> Result<Array, i64> {
-        self.time("gather", &[x, index], |backend| {
-            backend.gather(x, axis, index)
-        })
+        // Of `x`, it reads only as much as it writes.
+        let read_and_written = self.time("gather", &[index], |backend| {
+            let picked = backend.gather(x, axis, index)?;
+            Ok([picked.clone(), picked])
+        });
+        read_and_written.map(|[_, picked]| picked)
     }
 
     fn scatter_add(&self, values: &Array, axis: usize, index: &Array, shape: &[usize]) -> Array {

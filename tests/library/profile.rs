@@ -105,3 +105,10 @@ fn fused_kernels_take_the_place_of_composed_ones() {
     let names: Vec<_> = counts(&report).into_iter().map(|row| row.0).collect();
     assert_eq!(names, ["gelu_tanh", "linear", "softmax"]);
 }
+
+#[test]
+fn a_gather_is_charged_for_what_it_picks() {
+    let (table, index) = (Tensor::randn([1000]), Tensor::arange(0..3));
+    let (_, report) = profile(|| table.gather(0, &index));
+    assert_eq!(counts(&report), [("gather".into(), 1, 3 * (8 + 4 + 4))]);
+}

@@ -2,6 +2,17 @@
 
 use crate::folder::{CHECKOUT, Folder};
 
+/// Whether a path or a line of code names a task after module 2.
+fn is_of_a_later_module(text: &str) -> bool {
+    let starts = ["tasks/", "/task", "mod task"];
+    (3..10).any(|module| {
+        starts
+            .iter()
+            .any(|start| text.contains(&format!("{start}{module}")))
+    })
+}
+
+/// The course as far as module 2, which is quicker to build than the whole.
 fn copy_of_the_course(name: &str) -> Folder {
     let copy = Folder::empty(name);
     for part in [
@@ -13,12 +24,20 @@ fn copy_of_the_course(name: &str) -> Folder {
         "tests/course",
     ] {
         for file in Folder([CHECKOUT, part].iter().collect()).files() {
-            copy.solve(&format!("{part}/{file}"));
+            let path = format!("{part}/{file}");
+            if !is_of_a_later_module(&path) {
+                copy.solve(&path);
+            }
         }
     }
     for file in ["Cargo.lock", "benches/kernels.rs", "book/book.toml"] {
         copy.solve(file);
     }
+    let modules = copy.read("tests/course/main.rs");
+    let kept = modules
+        .split_inclusive('\n')
+        .filter(|line| !is_of_a_later_module(line));
+    copy.write("tests/course/main.rs", kept.collect::<String>());
     copy
 }
 

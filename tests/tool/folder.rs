@@ -6,6 +6,11 @@ use std::process::Command;
 
 pub const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
 
+/// The target folder that holds the dependencies which were compiled for this test.
+pub fn shared_target() -> &'static Path {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap()
+}
+
 pub struct Folder(pub PathBuf);
 
 /// What a command printed, on both streams, and how it ended.
@@ -35,12 +40,10 @@ impl Folder {
 
     /// The tool, with arguments split at spaces.
     pub fn tool_command(line: &str) -> Command {
-        // Its scratch copies can share the dependencies that were compiled for this test.
-        let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
         let mut command = Command::new(env!("CARGO_BIN_EXE_matchstick"));
         command
             .args(line.split_whitespace())
-            .env("CARGO_TARGET_DIR", target);
+            .env("CARGO_TARGET_DIR", shared_target());
         // Even when backtraces are asked for, a report has none.
         command.env("RUST_BACKTRACE", "1");
         command

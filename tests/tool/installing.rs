@@ -3,16 +3,31 @@
 use std::path::Path;
 use std::process::Command;
 
-use crate::folder::{CHECKOUT, Folder};
+use crate::folder::{CHECKOUT, Folder, shared_target};
 
-/// Cargo, with a target folder of its own: a workspace has the checkout's name and version.
+/// Cargo, sharing the dependencies that were compiled for this test.
 fn cargo(line: &str) -> Command {
     let mut cargo = Command::new(env!("CARGO"));
-    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("installing");
     cargo
         .args(line.split_whitespace())
-        .env("CARGO_TARGET_DIR", target);
+        .env("CARGO_TARGET_DIR", shared_target());
     cargo
+}
+
+/// Cargo, optimising nothing, in a target folder where it cannot replace the tool under test.
+fn cargo_apart(line: &str) -> Command {
+    let mut cargo = cargo(line);
+    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("installing");
+    cargo.env("CARGO_TARGET_DIR", target);
+    for package in ["matchstick", "gemm-f32", "gemm-f64"] {
+        cargo.args(unoptimised(package));
+    }
+    cargo
+}
+
+fn unoptimised(package: &str) -> [String; 2] {
+    let setting = format!("profile.dev.package.{package}.opt-level=0");
+    ["--config".into(), setting]
 }
 
 /// Unpacks `cargo package` into `folder`, and returns the path of what came out.
@@ -61,7 +76,10 @@ fn the_installed_tool_makes_workspaces_that_need_only_cargo() {
     let sources = [("path", packaged(&folder)), ("git", committed(&folder))];
     let [from_package, from_git] = sources.map(|(kind, source)| {
         folder
-            .run(cargo(&format!("install --debug --locked --root {kind} --{kind}")).arg(source))
+            .run(
+                cargo_apart(&format!("install --debug --locked --root {kind} --{kind}"))
+                    .arg(source),
+            )
             .ends(0, &[]);
         ["", "--solved"].map(|option| {
             let name = format!("{kind}-workspace{option}");
@@ -84,15 +102,11 @@ fn the_installed_tool_makes_workspaces_that_need_only_cargo() {
         "FAILED. 0 passed",
     ];
     blank
-        .run(&mut cargo("test task2_1"))
+        .run(cargo("test task2_1").args(unoptimised("matchstick")))
         .ends(101, &named)
         .lacks("warning");
-    // To cargo, the second workspace is the first one over again, with older files.
     solved
-        .run(&mut cargo("clean --package matchstick"))
-        .ends(0, &[]);
-    solved
-        .run(&mut cargo("test"))
+        .run(&mut cargo("test --tests"))
         .ends(0, &["task2_7::", "0 failed; 0 ignored"])
         .lacks("warning");
 }
@@ -114,11 +128,12 @@ fn the_guides_first_program_runs_in_a_crate_of_its_own() {
     folder.solve("Cargo.lock");
     let dependency = format!("matchstick = {{ path = {CHECKOUT:?}, default-features = false }}");
     let package = "[package]\nname = \"dependent\"\nedition = \"2024\"\n[workspace]";
+    let profile = "[profile.dev]\ndebug = false\nlto = \"off\"";
     folder.write(
         "Cargo.toml",
-        format!("{package}\n[dependencies]\n{dependency}\n"),
+        format!("{package}\n{profile}\n[dependencies]\n{dependency}\n"),
     );
-    folder.run(&mut cargo("run")).ends(0, &[]);
+    folder.run(&mut cargo_apart("run")).ends(0, &[]);
     folder
         .run(&mut cargo("tree"))
         .ends(0, &["rayon"])

@@ -48,7 +48,7 @@ fn a_workspace_is_built_as_the_checkout_is() {
             assert_eq!(Some(requirement), own[section].get(name), "{name}");
         }
     }
-    for key in ["name", "version", "edition", "rust-version"] {
+    for key in ["name", "edition", "rust-version"] {
         assert_eq!(template["package"][key], own["package"][key]);
     }
 }

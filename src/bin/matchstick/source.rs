@@ -12,7 +12,8 @@ use syn::{Block, FnArg, ImplItem, Item, Signature, TraitItem, Type};
 pub struct Source {
     pub text: String,
     pub functions: Vec<Function>,
-    tokens: TokenStream,
+    /// Each name that is called or is part of a path, as often as it is.
+    used: Vec<String>,
 }
 
 pub struct Function {
@@ -69,7 +70,7 @@ impl Source {
         Ok(Self {
             text: text.to_owned(),
             functions,
-            tokens: file.into_token_stream(),
+            used: used_names(file.into_token_stream(), false),
         })
     }
 
@@ -106,27 +107,28 @@ impl Source {
 
     /// How often `name` is called, or is part of a path. A variable of that name does not count.
     pub fn uses(&self, name: &str) -> usize {
-        count_uses(self.tokens.clone(), name, false)
+        self.used.iter().filter(|used| *used == name).count()
     }
 }
 
-fn count_uses(tokens: TokenStream, name: &str, in_path: bool) -> usize {
+fn used_names(tokens: TokenStream, in_path: bool) -> Vec<String> {
     let tokens: Vec<TokenTree> = tokens.into_iter().collect();
     let colon =
         |at| matches!(tokens.get(at), Some(TokenTree::Punct(mark)) if mark.as_char() == ':');
-    let count = |(at, token): (usize, &TokenTree)| {
+    let names = |(at, token): (usize, &TokenTree)| {
         let after_path = at >= 2 && colon(at - 1) && colon(at - 2);
         match token {
-            TokenTree::Group(group) => count_uses(group.stream(), name, after_path),
-            TokenTree::Ident(ident) if ident == name => {
+            TokenTree::Group(group) => used_names(group.stream(), after_path),
+            TokenTree::Ident(ident) => {
                 let called = matches!(tokens.get(at + 1),
                     Some(TokenTree::Group(group)) if group.delimiter() == Delimiter::Parenthesis);
-                usize::from(called || in_path || after_path || (colon(at + 1) && colon(at + 2)))
+                let used = called || in_path || after_path || (colon(at + 1) && colon(at + 2));
+                Vec::from_iter(used.then(|| ident.to_string()))
             }
-            _ => 0,
+            _ => Vec::new(),
         }
     };
-    tokens.iter().enumerate().map(count).sum()
+    tokens.iter().enumerate().flat_map(names).collect()
 }
 
 impl Function {

@@ -6,6 +6,8 @@ mod grading;
 mod leaks;
 mod switch;
 
+use std::sync::mpsc;
+
 use anyhow::{Context, Result};
 
 use crate::course::Course;
@@ -62,24 +64,31 @@ pub fn audit(course: &Course, which: Option<&str>) -> Result<bool> {
         return Ok(false);
     }
     let runner = Runner::new(&build.program.context("cargo built no tests")?)?;
-    for task in &tasks {
-        let mut problems = grading::audit(&switch, &runner, task)?;
-        problems.extend(chapters::audit(course, task));
-        let wrong = switch
-            .attempts(task)
-            .iter()
-            .filter(|attempt| attempt.is_wrong())
-            .count();
-        report(
-            &format_args!("{task}, with {wrong} wrong solutions"),
-            problems,
-        );
-    }
+    // Tasks are audited side by side, and reported in order.
+    rayon::in_place_scope_fifo(|scope| -> Result<()> {
+        let (switch, runner) = (&switch, &runner);
+        let begin = |task| {
+            let (sender, findings) = mpsc::channel();
+            scope.spawn_fifo(move |_| drop(sender.send(grading::audit(switch, runner, task))));
+            (task, findings)
+        };
+        for (task, findings) in tasks.iter().copied().map(begin).collect::<Vec<_>>() {
+            let mut problems = findings.recv()??;
+            problems.extend(chapters::audit(course, task));
+            let attempts = switch.attempts(task).iter();
+            let wrong = attempts.filter(|attempt| attempt.is_wrong()).count();
+            let subject = format_args!("{task}, with {wrong} wrong solutions");
+            report(&subject, problems);
+        }
+        Ok(())
+    })?;
     report(&"the book's Rust runs", chapters::run_doctests(&scratch)?);
 
     let scratch = Scratch::open(root, "audit-blank")?;
     scratch.fill(&blank)?;
-    let build = scratch.build(&["--all-targets"])?;
+    // Nothing in this build is run.
+    let unoptimised = "profile.dev.package.matchstick.opt-level=0";
+    let build = scratch.build(&["--all-targets", "--config", unoptimised])?;
     let complaints =
         Some(summary(build.errors.iter().chain(&build.warnings))).filter(|text| !text.is_empty());
     report(
