@@ -69,10 +69,12 @@ def run(*command: object, threads: int, **variables: str) -> str:
     return done.stdout
 
 
-def build(*target: str) -> str:
+def build(*target: str, profile: str = "release") -> str:
     """The path of the program that cargo makes for a target."""
     print("building", *target, file=sys.stderr)
-    messages = run("cargo", "build", "--release", "--message-format=json", *target, threads=1)
+    messages = run(
+        "cargo", "build", f"--profile={profile}", "--message-format=json", *target, threads=1
+    )
     programs = [json.loads(line).get("executable") for line in messages.splitlines()]
     return str(next(path for path in programs if path and Path(path).name.startswith(target[1])))
 
@@ -148,7 +150,8 @@ def scaling(probe: str, names: list[str], threads: int, rounds: int) -> None:
 
 
 def generation(threads: int, rounds: int) -> None:
-    program = build("--example", "gpt2", "--features", "pretrained")
+    # This profile optimises the library too, and spares the hub's client many minutes of that.
+    program = build("--example", "gpt2", "--features", "pretrained", profile="dev")
     options = ["--prompt", "The derivative of a sum is", "--tokens", "100"]
     script = HERE / "transformers_generation.py"
 

@@ -17,7 +17,7 @@ use crate::tensor_ops::Array;
 use crate::tensor_ops::host::replaced;
 
 /// How much of the inner axis a block covers.
-const DEPTH: usize = 256;
+const DEPTH: usize = 512;
 /// The most rows in a band.
 const BAND: usize = 16 * ROWS;
 

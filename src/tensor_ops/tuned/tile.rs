@@ -77,7 +77,8 @@ impl Start<'_> {
 /// Result `[i, j]` is its start plus, for each `[a, b]` of `steps`,
 /// `left[row_start(i) + a] × right[b + j]`. It goes to `out[i × pitch + j]`.
 ///
-/// `right` is read in whole vectors, so it must reach that far past the last column.
+/// `right` is read in whole vectors, so it must reach that far past the last column. There is at
+/// least one step.
 pub struct Tiles<'a, R, K> {
     pub shape: [usize; 2],
     pub left: &'a [f32],
@@ -94,8 +95,15 @@ impl<R: Fn(usize) -> usize, K: Iterator<Item = [usize; 2]> + Clone> Tiles<'_, R,
         ARCH.dispatch(self);
     }
 
+    /// `farthest` is the largest of each offset among the steps.
     #[inline(always)]
-    fn tile<S: Simd, const V: usize>(&mut self, simd: S, top: usize, column: usize) {
+    #[allow(unsafe_code)]
+    fn tile<S: Simd, const V: usize>(
+        &mut self,
+        simd: S,
+        [top, column]: [usize; 2],
+        farthest: [usize; 2],
+    ) {
         let ([height, width], lanes) = (self.shape, S::F32_LANES);
         let (wide, zero) = ((width - column).min(V * lanes), simd.splat_f32s(0.0));
         // Below the last row, a tile repeats that row and throws the results away.
@@ -109,14 +117,20 @@ impl<R: Fn(usize) -> usize, K: Iterator<Item = [usize; 2]> + Clone> Tiles<'_, R,
             Start::OfColumn(numbers) => [load(simd, &numbers[column..][..wide]); ROWS],
         };
 
-        // With all six equally long, one bounds check in each step covers them.
-        let starts = each_row!(i => (self.row_start)(row(i)));
-        let reach = self.left.len() - starts.into_iter().fold(0, usize::max);
-        let rows = each_row!(i => &self.left[starts[i]..][..reach]);
+        let rows = each_row!(i => &self.left[(self.row_start)(row(i))..][..=farthest[0]]);
         let right = &self.right[column..];
+        assert!(right[farthest[1]..].len() >= V * lanes);
         for [a, b] in self.steps.clone() {
-            let factors: [S::f32s; V] = load(simd, &right[b..][..V * lanes]);
-            sums = each_row!(i => multiply_add(simd, rows[i][a], factors, sums[i]));
+            // SAFETY: each clone of `steps` gives the same offsets, and the farthest were checked
+            // above. Checking each one here would cost as much as a quarter of the speed.
+            let (numbers, factors) = unsafe {
+                (
+                    each_row!(i => *rows[i].get_unchecked(a)),
+                    right.get_unchecked(b..b + V * lanes),
+                )
+            };
+            let factors: [S::f32s; V] = load(simd, factors);
+            sums = each_row!(i => multiply_add(simd, numbers[i], factors, sums[i]));
         }
 
         each_row!(i => if top + i < height {
@@ -133,14 +147,20 @@ impl<R: Fn(usize) -> usize, K: Iterator<Item = [usize; 2]> + Clone> WithSimd for
         if const { S::F32_LANES == 1 } {
             unreachable!("a CPU with no vectors takes the general kernels");
         }
+        let steps = self.steps.clone();
+        let farthest = steps.fold([0, 0], |[x, y], [a, b]| [a.max(x), b.max(y)]);
         // Going down first keeps one strip of `right` in the fastest cache.
         for column in (0..self.shape[1]).step_by(vectors::<S>() * S::F32_LANES) {
             for top in (0..self.shape[0]).step_by(ROWS) {
                 match (self.shape[1] - column).div_ceil(S::F32_LANES) {
-                    4.. if const { vectors::<S>() == 4 } => self.tile::<S, 4>(simd, top, column),
-                    3 if const { vectors::<S>() == 4 } => self.tile::<S, 3>(simd, top, column),
-                    2.. => self.tile::<S, 2>(simd, top, column),
-                    _ => self.tile::<S, 1>(simd, top, column),
+                    4.. if const { vectors::<S>() == 4 } => {
+                        self.tile::<S, 4>(simd, [top, column], farthest)
+                    }
+                    3 if const { vectors::<S>() == 4 } => {
+                        self.tile::<S, 3>(simd, [top, column], farthest)
+                    }
+                    2.. => self.tile::<S, 2>(simd, [top, column], farthest),
+                    _ => self.tile::<S, 1>(simd, [top, column], farthest),
                 }
             }
         }
