@@ -4,6 +4,7 @@
 //! result is cut into pieces that fit in a core's cache, each input gives its part of a piece as a
 //! plain slice, and one vectorised loop does the rest. Layouts are the business of [`Source`].
 
+use super::prefetch::{Prefetcher, STRIDE};
 use super::simd::vectorized;
 use super::source::Source;
 use super::{GRAIN, buffers, crew, math};
@@ -12,6 +13,9 @@ use crate::tensor_ops::formulas::Number;
 use crate::tensor_ops::{Array, BinaryOp, UnaryOp};
 
 type Data = TensorData<f32>;
+
+/// How many elements ahead a large array is asked for.
+const AHEAD: usize = 512;
 
 /// `None` if `op` has no vector form.
 pub fn unary(op: UnaryOp, x: &Data) -> Option<Array> {
@@ -41,10 +45,11 @@ pub fn binary(op: BinaryOp, left: &Data, right: &Data) -> Option<Array> {
 }
 
 pub fn map(x: &Data, f: impl Fn(f32) -> f32 + Sync + Copy) -> Array {
+    let prefetcher = Prefetcher::new(x.size(), AHEAD);
     by_slices([x], x.shape(), &|[xs], out| {
         vectorized(
             #[inline(always)]
-            move || map_slice(xs, out, f),
+            move || map_slice(xs, out, prefetcher, f),
         );
     })
 }
@@ -59,24 +64,57 @@ pub fn zip(left: &Data, right: &Data, f: impl Fn(f32, f32) -> f32 + Sync + Copy)
             .as_ref()
             .expect("the caller checked that the shapes broadcast")
     };
+    let prefetcher = Prefetcher::new(shape.iter().product(), AHEAD);
     by_slices([left, right], shape, &|[xs, ys], out| {
         vectorized(
             #[inline(always)]
-            move || zip_slices(xs, ys, out, f),
+            move || zip_slices(xs, ys, out, prefetcher, f),
         );
     })
 }
 
 #[inline(always)]
-fn map_slice(xs: &[f32], out: &mut [f32], f: impl Fn(f32) -> f32) {
-    for (out, &x) in out.iter_mut().zip(xs) {
+pub fn map_slice(
+    xs: &[f32],
+    out: &mut [f32],
+    prefetcher: Option<Prefetcher>,
+    f: impl Fn(f32) -> f32,
+) {
+    let mut done = 0;
+    if let Some(prefetcher) = prefetcher {
+        for (out, xs) in out.as_chunks_mut().0.iter_mut().zip(xs.as_chunks().0) {
+            prefetcher.fetch_beyond([xs, out]);
+            for i in 0..STRIDE {
+                out[i] = f(xs[i]);
+            }
+            done += STRIDE;
+        }
+    }
+    for (out, &x) in out[done..].iter_mut().zip(&xs[done..]) {
         *out = f(x);
     }
 }
 
 #[inline(always)]
-fn zip_slices(xs: &[f32], ys: &[f32], out: &mut [f32], f: impl Fn(f32, f32) -> f32) {
-    for ((out, &x), &y) in out.iter_mut().zip(xs).zip(ys) {
+fn zip_slices(
+    xs: &[f32],
+    ys: &[f32],
+    out: &mut [f32],
+    prefetcher: Option<Prefetcher>,
+    f: impl Fn(f32, f32) -> f32,
+) {
+    let mut done = 0;
+    if let Some(prefetcher) = prefetcher {
+        let pairs = xs.as_chunks().0.iter().zip(ys.as_chunks().0);
+        for (out, (xs, ys)) in out.as_chunks_mut().0.iter_mut().zip(pairs) {
+            prefetcher.fetch_beyond([xs, ys, out]);
+            for i in 0..STRIDE {
+                out[i] = f(xs[i], ys[i]);
+            }
+            done += STRIDE;
+        }
+    }
+    for ((out, &x), &y) in out[done..].iter_mut().zip(&xs[done..]).zip(&ys[done..]) {
         *out = f(x, y);
     }
 }

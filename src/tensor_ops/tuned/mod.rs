@@ -20,6 +20,7 @@ mod matrix;
 mod matvec;
 mod planes;
 mod pool;
+mod prefetch;
 mod product;
 mod rows;
 mod simd;

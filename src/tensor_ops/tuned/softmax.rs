@@ -4,6 +4,8 @@
 //! while they are in the fastest cache. The exponentials of those rows are taken in one loop, so its
 //! vectors are full however short a row is.
 
+use super::elementwise::map_slice;
+use super::prefetch::Prefetcher;
 use super::simd::{LANES, fold, sum_of, sum_of_pairs, vectorized};
 use super::source::dense;
 use super::{GRAIN, buffers, crew, math};
@@ -34,8 +36,8 @@ fn by_blocks(x: &Data, change: &Change) -> Array {
 
 /// The largest that is not NaN. A NaN still spoils its row, by way of the sum.
 #[inline(always)]
-fn largest(row: &[f32]) -> f32 {
-    fold::<LANES, _>(
+fn largest<const N: usize>(row: &[f32]) -> f32 {
+    fold::<N, _>(
         [row, row],
         f32::NEG_INFINITY,
         |x, _| x,
@@ -48,7 +50,7 @@ fn largest(row: &[f32]) -> f32 {
 #[inline(always)]
 fn exponentiate(rows: &mut [f32], width: usize, sharpness: f32) {
     for row in rows.chunks_mut(width) {
-        let top = largest(row);
+        let top = largest::<LANES>(row);
         row.iter_mut().for_each(|x| *x = (*x - top) * sharpness);
     }
     for x in rows {
@@ -100,6 +102,7 @@ pub fn forward(scores: &Data) -> Array {
     }
     // A long row fills its own vectors. It needs no copy, so its stores overlap the arithmetic.
     let elements = dense(scores);
+    let next_row = Prefetcher::new(elements.len(), width.min(BLOCK));
     buffers::array(scores.shape(), |out| {
         crew::pieces(out, GRAIN.next_multiple_of(width), |first, out| {
             let rows = elements[first..].chunks(width);
@@ -107,10 +110,14 @@ pub fn forward(scores: &Data) -> Array {
                 #[inline(always)]
                 move || {
                     for (out, row) in out.chunks_mut(width).zip(rows) {
-                        let top = largest(row);
-                        for (out, x) in out.iter_mut().zip(row) {
-                            *out = math::exp(x - top);
-                        }
+                        let top = largest::<{ 4 * LANES }>(row);
+                        map_slice(
+                            row,
+                            out,
+                            next_row,
+                            #[inline(always)]
+                            |x| math::exp(x - top),
+                        );
                         scale_to(1.0, out);
                     }
                 },
@@ -154,7 +161,8 @@ pub fn cross_entropy(logits: &Data, labels: &TensorData<i64>) -> Option<Array> {
                     *loss = match label {
                         IGNORED_LABEL => 0.0,
                         _ => {
-                            sum_of(weights, |x| x).ln() - (logits[label as usize] - largest(logits))
+                            sum_of(weights, |x| x).ln()
+                                - (logits[label as usize] - largest::<LANES>(logits))
                         }
                     };
                 }

@@ -69,6 +69,14 @@ fn broadcast_and_transposed_operands() {
 }
 
 #[test]
+fn arrays_large_enough_to_prefetch() {
+    for shape in [[511, 1025], [512, 1024], [509, 1087]] {
+        agrees(&[&shape, &shape], &|x| x[0].exp() - &x[1]);
+        agrees(&[&shape], &|x| x[0].softmax(1) * 1000.0);
+    }
+}
+
+#[test]
 fn sums_along_each_axis() {
     let small = WIDTHS
         .into_iter()
