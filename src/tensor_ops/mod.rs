@@ -21,6 +21,8 @@ mod profiled;
 #[cfg(not(feature = "course"))]
 mod tuned;
 mod walk;
+#[doc(hidden)]
+pub mod wgsl;
 mod window;
 
 pub(crate) use array::{Array, with_data};

@@ -1,0 +1,146 @@
+// Functions for formulas to call.
+//
+// WGSL promises nothing about infinities and NaN, or about a built-in function outside its domain,
+// and a compiler may assume that `x != x` is false. So such cases are found from a number's bits.
+
+// A constant that is not finite does not compile. The result of a call is not a constant.
+fn from_bits(bits: u32) -> f32 {
+    return bitcast<f32>(bits);
+}
+
+fn nan() -> f32 {
+    return from_bits(0x7fc00000u);
+}
+
+fn infinity() -> f32 {
+    return from_bits(0x7f800000u);
+}
+
+fn is_nan(x: f32) -> bool {
+    return (bitcast<u32>(x) & 0x7fffffffu) > 0x7f800000u;
+}
+
+fn is_finite(x: f32) -> bool {
+    return (bitcast<u32>(x) & 0x7fffffffu) < 0x7f800000u;
+}
+
+fn ordered(x: f32, y: f32) -> bool {
+    return !is_nan(x) && !is_nan(y);
+}
+
+// `result`, unless `x` is NaN.
+fn or_nan(x: f32, result: f32) -> f32 {
+    return select(result, x, is_nan(x));
+}
+
+fn flip_sign(x: f32, flip: bool) -> f32 {
+    return bitcast<f32>(bitcast<u32>(x) ^ (u32(flip) << 31u));
+}
+
+fn maximum(x: f32, y: f32) -> f32 {
+    return or_nan(x, or_nan(y, max(x, y)));
+}
+
+fn minimum(x: f32, y: f32) -> f32 {
+    return or_nan(x, or_nan(y, min(x, y)));
+}
+
+fn exponential(x: f32) -> f32 {
+    // e to the 88 is near the largest f32, and some GPUs give up before that.
+    let half = exp(clamp(x, -104.0, 89.0) * 0.5);
+    let value = select(half * half, exp(clamp(x, -80.0, 80.0)), abs(x) < 80.0);
+    return or_nan(x, select(select(value, 0.0, x < -103.0), infinity(), x > 88.72284));
+}
+
+// The logarithm of (1 + s) / (1 - s), for s no larger than a third.
+fn log_of_ratio(s: f32) -> f32 {
+    let q = s * s;
+    let tail = 1.0 / 9.0 + q * (1.0 / 11.0 + q * (1.0 / 13.0 + q / 15.0));
+    return 2.0 * s * (1.0 + q * (1.0 / 3.0 + q * (1.0 / 5.0 + q * (1.0 / 7.0 + q * tail))));
+}
+
+fn logarithm(x: f32) -> f32 {
+    // Near 1, the built-in may be out by more than its whole result.
+    let value = select(log(x), log_of_ratio((x - 1.0) / (x + 1.0)), x > 0.5 && x < 2.0);
+    let special = select(select(x, nan(), x < 0.0), -infinity(), x == 0.0);
+    return or_nan(x, select(special, value, is_finite(x) && x > 0.0));
+}
+
+fn square_root(x: f32) -> f32 {
+    return select(select(x, nan(), x < 0.0), sqrt(x), is_finite(x) && x > 0.0);
+}
+
+// The same angle, between -π and π, outside which `sin` and `cos` promise nothing.
+fn within_a_turn(x: f32) -> f32 {
+    let turns = round(x * 0.15915494);
+    return fma(turns, -1.9353072e-3, fma(turns, -6.28125, x));
+}
+
+// The built-in is a ratio of exponentials, which is NaN on some GPUs once both overflow.
+fn hyperbolic_tangent(x: f32) -> f32 {
+    let small = exp(-2.0 * min(abs(x), 20.0));
+    let q = x * x;
+    let series = x + x * q * (-1.0 / 3.0 + q * (2.0 / 15.0 + q * (-17.0 / 315.0 + q * 62.0 / 2835.0)));
+    return or_nan(x, select(flip_sign((1.0 - small) / (1.0 + small), x < 0.0), series, q < 0.0625));
+}
+
+fn sigmoid(x: f32) -> f32 {
+    let small = exponential(-abs(x));
+    return select(1.0, small, x < 0.0) / (1.0 + small);
+}
+
+fn log_sigmoid(x: f32) -> f32 {
+    let small = exponential(-abs(x));
+    return minimum(x, 0.0) - log_of_ratio(small / (2.0 + small));
+}
+
+// The tail of the bell curve is the curve itself times a factor that is smooth in `t`.
+fn normal_cdf(x: f32) -> f32 {
+    let size = min(abs(x), 15.0);
+    let t = 4.0 / (4.0 + size);
+    let high = 0.022214063 + t * (0.017383477 + t * (0.05969412 + t * (-0.066119656 + t * 0.01717727)));
+    let low = 0.09508957 + t * (0.07390284 + t * (0.081366986 + t * high));
+    let tail = exponential(-0.5 * size * size) * t * (0.09974499 + t * (0.09954635 + t * low));
+    return or_nan(x, select(tail, 1.0 - tail, x > 0.0));
+}
+
+// GPT-2's GELU is x times the sigmoid of this.
+fn gelu_gate(x: f32) -> f32 {
+    return 1.5957691 * x * (1.0 + 0.044715 * x * x);
+}
+
+fn gelu_slope(x: f32) -> f32 {
+    let open = sigmoid(gelu_gate(x));
+    return open + open * sigmoid(-gelu_gate(x)) * x * 1.5957691 * (1.0 + 0.134145 * x * x);
+}
+
+// The built-in takes a logarithm, and so fails for a base that is negative or 0.
+fn power(x: f32, y: f32) -> f32 {
+    let size = abs(x);
+    let whole = floor(y) == y;
+    var value = exponential(y * logarithm(size));
+    if whole && abs(y) < 64.0 {
+        value = 1.0;
+        var square = select(size, 1.0 / size, y < 0.0);
+        for (var rest = u32(abs(y)); rest > 0u; rest /= 2u) {
+            value *= select(1.0, square, rest % 2u == 1u);
+            square *= square;
+        }
+    }
+    let odd = whole && floor(y * 0.5) != y * 0.5;
+    value = flip_sign(select(value, 1.0, size == 1.0), odd && bitcast<i32>(x) < 0);
+    let undefined = !ordered(x, y) || (x < 0.0 && is_finite(x) && !whole);
+    let one = bitcast<u32>(x) == 0x3f800000u || bitcast<u32>(y) << 1u == 0u;
+    return select(select(value, nan(), undefined), 1.0, one);
+}
+
+// A negative exponent gives a fraction, which rounds toward 0.
+fn integer_power(x: i32, y: i32) -> i32 {
+    var value = i32(y >= 0 || abs(x) == 1);
+    var square = x;
+    for (var rest = u32(abs(y)); rest > 0u; rest /= 2u) {
+        value *= select(1, square, rest % 2u == 1u);
+        square *= square;
+    }
+    return value;
+}
