@@ -79,16 +79,26 @@ def build(*target: str, profile: str = "release") -> str:
     return str(next(path for path in programs if path and Path(path).name.startswith(target[1])))
 
 
-def criterion_ms(program: str, name: str, threads: int) -> float:
+def criterion_ms(program: str, name: str, threads: int, device: str = "cpu") -> float:
     with tempfile.TemporaryDirectory() as home:
-        run(program, "--bench", "--exact", name, threads=threads, CRITERION_HOME=home)
+        run(
+            program,
+            "--bench",
+            "--exact",
+            name,
+            threads=threads,
+            CRITERION_HOME=home,
+            MATCHSTICK_DEVICE=device,
+        )
         estimates = json.loads(Path(home, name, "new", "estimates.json").read_text())
     return float(estimates["median"]["point_estimate"]) / 1e6
 
 
-def pytorch_ms(name: str, threads: int) -> float:
+def pytorch_ms(name: str, threads: int, device: str = "cpu") -> float:
     script = HERE / "pytorch_workloads.py"
-    output = run(sys.executable, script, "--threads", threads, name, threads=threads)
+    output = run(
+        sys.executable, script, "--device", device, "--threads", threads, name, threads=threads
+    )
     return float(json.loads(output)["ms"])
 
 
@@ -171,9 +181,30 @@ def generation(threads: int, rounds: int) -> None:
     print(f"\ndistilgpt2 writes {ours:.0f} tokens a second, and {theirs:.0f} in transformers.")
 
 
+def on_the_gpu(names: list[str], threads: int) -> None:
+    """Counts each workload's work. Only on a real GPU is it also timed, against CUDA."""
+    probe, program = (
+        build("--bench", name, "--features", "gpu") for name in ("probe", "workloads")
+    )
+    for name in names:
+        found = json.loads(run(probe, name, "--count", threads=threads, MATCHSTICK_DEVICE="gpu"))
+        if name == names[0]:
+            print(f"On {found['adapter']}:\n")
+            print("| Workload | Dispatches | MB given to kernels | Bytes up | Bytes down | Ratio |")
+            print("| --- | ---: | ---: | ---: | ---: | ---: |")
+        ratio = "not timed"
+        if not found["is_software"]:
+            theirs = pytorch_ms(name, threads, "cuda")
+            ratio = f"{criterion_ms(program, name, threads, 'gpu') / theirs:.2f}"
+        work = f"{found['dispatches']} | {found['kernel_bytes'] / 1e6:.3g}"
+        moved = f"{found['uploaded_bytes']} | {found['downloaded_bytes']}"
+        print(f"| `{name}` | {work} | {moved} | {ratio} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="the workloads to run (default: all)")
+    parser.add_argument("--device", choices=["cpu", "gpu"], default="cpu")
     parser.add_argument("--threads", type=int, default=os.cpu_count())
     parser.add_argument("--rounds", type=int, default=3, help="how many turns each side has")
     parser.add_argument("--scaling", action="store_true", help="also vary the threads and sizes")
@@ -185,6 +216,11 @@ def main() -> None:
         parser.error(f"no workload is called {unknown.pop()}: choose from {', '.join(WORKLOADS)}")
     if min(args.threads, args.rounds) < 1:
         parser.error("--threads and --rounds must be at least 1")
+    if args.device == "gpu":
+        if args.scaling or args.generation:
+            parser.error("--scaling and --generation are only for the CPU")
+        on_the_gpu(args.names or list(WORKLOADS), args.threads)
+        return
     for package in ["torch"] + ["transformers"] * args.generation:
         if not importlib.util.find_spec(package):
             parser.error(f"this needs: {sys.executable} -m pip install {package}")

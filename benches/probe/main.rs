@@ -2,6 +2,8 @@
 
 #[path = "../workloads/definitions.rs"]
 mod definitions;
+#[path = "../workloads/device.rs"]
+mod device;
 mod limits;
 
 use std::path::PathBuf;
@@ -9,7 +11,6 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 use clap::Parser;
-use matchstick::prelude::*;
 use matchstick::profile::profile;
 use serde_json::json;
 
@@ -30,6 +31,10 @@ struct Options {
     /// Also profiles one call, prints the table, and writes a trace for Perfetto to this file
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
+    /// Counts what one call asks of the GPU, and does not time it
+    #[cfg(feature = "gpu")]
+    #[arg(long)]
+    count: bool,
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
@@ -44,11 +49,18 @@ fn main() -> Result<()> {
     let found = WORKLOADS.iter().find(|(known, _)| *known == name);
     let (_, set_up) =
         found.with_context(|| format!("choose one of {:?}", WORKLOADS.map(|(name, _)| name)))?;
-    manual_seed(0);
-    let mut workload = set_up(Sizes {
-        scale: options.scale.into(),
-        nudge: options.nudge.into(),
-    });
+    let mut workload = device::prepare(
+        *set_up,
+        Sizes {
+            scale: options.scale.into(),
+            nudge: options.nudge.into(),
+        },
+    );
+    #[cfg(feature = "gpu")]
+    if options.count {
+        println!("{}", gpu_counts(&mut workload)?);
+        return Ok(());
+    }
     let ms = 1e3 * median_seconds(&mut workload);
     if let Some(path) = options.trace {
         let ((), report) = profile(workload);
@@ -59,6 +71,23 @@ fn main() -> Result<()> {
     }
     println!("{}", json!({"name": name, "ms": ms}));
     Ok(())
+}
+
+#[cfg(feature = "gpu")]
+fn gpu_counts(workload: &mut dyn FnMut()) -> Result<serde_json::Value> {
+    use matchstick::tensor_ops::gpu;
+
+    let adapter = gpu::adapter()?;
+    workload();
+    let ((), counts) = gpu::count(workload);
+    Ok(json!({
+        "adapter": adapter.name,
+        "is_software": adapter.is_software,
+        "dispatches": counts.dispatches,
+        "kernel_bytes": counts.kernel_bytes,
+        "uploaded_bytes": counts.uploaded_bytes,
+        "downloaded_bytes": counts.downloaded_bytes,
+    }))
 }
 
 /// As for PyTorch: three calls to warm up, and then at least seven that take at least a second.

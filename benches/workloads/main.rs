@@ -1,11 +1,11 @@
 //! The 13 workloads under criterion: `cargo bench --bench workloads [NAME]`.
 
 mod definitions;
+mod device;
 
 use std::time::Duration;
 
 use criterion::Criterion;
-use matchstick::prelude::*;
 
 use definitions::{Sizes, WORKLOADS};
 
@@ -19,10 +19,10 @@ fn main() {
         // Set up only if it is chosen, so that no workload's memory is held while another runs.
         let mut workload = None;
         criterion.bench_function(name, |bencher| {
-            bencher.iter(workload.get_or_insert_with(|| {
-                manual_seed(0);
-                set_up(Sizes { scale: 1, nudge: 0 })
-            }));
+            bencher.iter(
+                workload
+                    .get_or_insert_with(|| device::prepare(set_up, Sizes { scale: 1, nudge: 0 })),
+            );
         });
     }
     criterion.final_summary();

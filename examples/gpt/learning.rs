@@ -23,11 +23,12 @@ pub fn train(
     let schedule = RateSchedule::cosine(options.learning_rate, steps);
     for step in progress.done + 1..=checkpoint.end(steps) {
         let loss = model.loss(&random_stretches(text, options.batch_size, length));
-        check(loss.item(), step, options)?;
+        let value = loss.item();
+        check(value, step, options)?;
         optimizer.set_learning_rate(schedule.rate(step - 1));
         optimizer.step(&loss.backward());
         // Rounded, as a checkpoint holds each one as text.
-        progress.losses.push((loss.item() * 1e4).round() / 1e4);
+        progress.losses.push((value * 1e4).round() / 1e4);
         progress.done = step;
         if step % STRIDE == 0 {
             let recent: f64 = progress.losses.iter().rev().take(STRIDE).sum();
@@ -50,7 +51,9 @@ pub fn check(loss: f64, step: usize, options: &Options) -> Result<()> {
 
 /// `[count, length]` ids, each row from a random place in `text`.
 fn random_stretches(text: &Tensor, count: usize, length: usize) -> Tensor {
-    let starts = Tensor::randint(0..(text.size() - length + 1) as i64, [count]);
+    let starts = with_device(Device::Cpu, || {
+        Tensor::randint(0..(text.size() - length + 1) as i64, [count])
+    });
     let stretch = |start: i64| text.narrow(0, start as usize, length);
     let rows: Vec<_> = starts.to_vec().into_iter().map(stretch).collect();
     Tensor::stack(&rows, 0)

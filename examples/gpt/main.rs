@@ -4,6 +4,8 @@
 mod checkpoint;
 #[path = "../common/mod.rs"]
 mod common;
+#[path = "../common/device.rs"]
+mod device;
 mod fables;
 mod learning;
 mod options;
@@ -38,7 +40,7 @@ To get Tiny Shakespeare, download data/tinyshakespeare/input.txt from
 fn main() -> ExitCode {
     common::finish(
         Checkpoint::parse::<Options>(&KEPT).and_then(|(options, checkpoint)| {
-            with_device(options.device, || run(&options, checkpoint))
+            device::on_device(options.device, || run(&options, checkpoint))
         }),
     )
 }

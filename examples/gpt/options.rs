@@ -65,7 +65,7 @@ pub struct Options {
     pub tokens: usize,
     #[command(flatten)]
     pub writing: Writing,
-    /// naive or cpu
+    /// naive, cpu or gpu
     #[arg(long, default_value_t = Device::Cpu)]
     pub device: Device,
     #[command(flatten)]

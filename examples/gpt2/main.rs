@@ -3,6 +3,8 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod config;
+#[path = "../common/device.rs"]
+mod device;
 mod source;
 #[path = "../common/writing.rs"]
 mod writing;
@@ -46,7 +48,7 @@ struct Options {
     /// The most tokens to write. It stops sooner if the model ends the text
     #[arg(long, value_name = "N", default_value_t = 50)]
     tokens: usize,
-    /// naive or cpu
+    /// naive, cpu or gpu
     #[arg(long, default_value_t = Device::Cpu)]
     device: Device,
     #[command(flatten)]
@@ -55,7 +57,7 @@ struct Options {
 
 fn main() -> ExitCode {
     let options = Options::parse();
-    common::finish(with_device(options.device, || run(&options)))
+    common::finish(device::on_device(options.device, || run(&options)))
 }
 
 fn run(options: &Options) -> Result<String> {

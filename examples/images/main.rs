@@ -4,8 +4,11 @@
 mod checkpoint;
 #[path = "../common/mod.rs"]
 mod common;
+#[path = "../common/device.rs"]
+mod device;
 #[path = "../common/epochs.rs"]
 mod epochs;
+mod feeding;
 mod options;
 mod pictures;
 mod recipe;
@@ -35,7 +38,7 @@ There is no --data, so this trains on generated digits. To get Fashion-MNIST:
 fn main() -> ExitCode {
     common::finish(
         Checkpoint::parse::<Options>(KEPT).and_then(|(options, checkpoint)| {
-            with_device(options.device, || run(&options, checkpoint))
+            device::on_device(options.device, || run(&options, checkpoint))
         }),
     )
 }
@@ -48,7 +51,8 @@ fn run(options: &Options, mut checkpoint: Checkpoint) -> Result<String> {
     let common = &options.common;
     common.prepare()?;
     let start = Instant::now();
-    let (data, names) = load(options)?;
+    let host = options.device.host();
+    let (data, names) = with_device(host, || load(options))?;
     let summary = format!(
         "{} images of {} pixels, in {} classes",
         data.train.labels.size(),
@@ -59,12 +63,15 @@ fn run(options: &Options, mut checkpoint: Checkpoint) -> Result<String> {
     let (model, mut optimizer) = recipe::build(options, &data)?;
     eprintln!("{summary}");
 
+    let fed = feeding::Fed(&*model, options.device);
     let train = |optimizer: &mut dyn Optimizer, epoch| {
-        recipe::train(options, &*model, optimizer, &data.train, epoch)
+        with_device(host, || {
+            recipe::train(options, &fed, optimizer, &data.train, epoch)
+        })
     };
     let losses = train_epochs(&checkpoint, &*model, &mut *optimizer, options.epochs, train)?;
 
-    let (test, logits) = (&data.test, logits(&*model, &data.test.images));
+    let (test, logits) = (&data.test, logits(&fed, &data.test.images).to_device(host));
     common.save("images-loss", &loss_curve("Training on images", &losses))?;
     common.save(
         "images-confusion",

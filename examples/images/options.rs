@@ -49,7 +49,7 @@ pub struct Options {
     /// Use only the first N training images and the first N test images, as suits --device naive
     #[arg(long, value_name = "N", value_parser = count(1 << 30))]
     pub limit: Option<usize>,
-    /// naive or cpu
+    /// naive, cpu or gpu
     #[arg(long, default_value_t = Device::Cpu)]
     pub device: Device,
     #[command(flatten)]

@@ -68,7 +68,10 @@ pub fn worst_mistakes(set: &ImageSet, logits: &Tensor, names: &[String]) -> Svg 
     };
     let captions: Vec<_> = wrong.iter().map(caption).collect();
     let chosen = Tensor::from_vec(wrong.iter().map(|&i| i as i64).collect(), wrong.len());
-    let images = set.images.index_select(0, &chosen).squeeze(1);
+    let images = set
+        .images
+        .index_select(0, &chosen.to_device(set.images.device()))
+        .squeeze(1);
     Svg::column([(heading, viz::images(&images.to_data(), &captions))])
 }
 

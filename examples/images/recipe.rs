@@ -5,6 +5,7 @@ use matchstick::data::{ImageData, ImageSet};
 use matchstick::models::{LeNet, ResNet, mlp, train_epoch};
 use matchstick::prelude::*;
 
+use crate::feeding::loss;
 use crate::options::{Network, Options};
 
 /// The most numbers in a layer's weights, or in its output for a batch: 512 MiB of f32.
@@ -60,7 +61,7 @@ pub fn train(
     let (peak, batch_size) = (options.learning_rate, options.batch_size);
     if options.model == Network::Mlp {
         optimizer.set_learning_rate(RateSchedule::linear(peak, options.epochs).rate(epoch));
-        return train_epoch(model, optimizer, set, batch_size, cross_entropy);
+        return train_epoch(model, optimizer, set, batch_size, loss);
     }
     let batches = set.labels.size().div_ceil(batch_size);
     let steps = options.epochs * batches;
@@ -69,7 +70,7 @@ pub fn train(
         schedule: RateSchedule::linear(peak, steps).warmup(steps / 20),
         step: epoch * batches,
     };
-    train_epoch(model, &mut scheduled, set, batch_size, cross_entropy)
+    train_epoch(model, &mut scheduled, set, batch_size, loss)
 }
 
 /// An optimiser that takes its rate from a schedule before each step.

@@ -2,6 +2,8 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+#[path = "../common/device.rs"]
+mod device;
 mod gradient_check;
 mod options;
 #[path = "../common/training.rs"]
@@ -16,7 +18,7 @@ use matchstick::data::{Point, PointSet};
 use matchstick::models::{Classifier, Learner, LinearClassifier, ScalarNetwork, TensorNetwork};
 use matchstick::module::Module;
 use matchstick::random::manual_seed;
-use matchstick::tensor_ops::{Device, with_device};
+use matchstick::tensor_ops::Device;
 use matchstick::viz::{self, Svg};
 
 use options::{Engine, Options};
@@ -31,7 +33,11 @@ struct Score {
 }
 
 fn main() -> ExitCode {
-    common::finish(run(&Options::parse()))
+    let options = Options::parse();
+    common::finish(device::on_device(
+        options.device.unwrap_or(Device::Naive),
+        || run(&options),
+    ))
 }
 
 fn run(options: &Options) -> Result<String> {
@@ -78,10 +84,11 @@ fn solve(set: PointSet, options: &Options) -> Result<Score> {
             let loss = train(&model, set, &points, options)?;
             (Box::new(model), loss)
         }
-        Engine::Tensor => with_device(options.device.unwrap_or(Device::Naive), || {
+        Engine::Tensor => {
             let model = TensorNetwork::new(options.hidden());
-            train(&model, set, &points, options).map(|loss| (Box::new(model) as _, loss))
-        })?,
+            let loss = train(&model, set, &points, options)?;
+            (Box::new(model), loss)
+        }
     };
 
     let (name, accuracy, test_accuracy) = (

@@ -32,7 +32,7 @@ pub struct Options {
     /// The rate of the first epoch, which then falls toward 0 [default: 0.3]
     #[arg(long, value_name = "RATE", value_parser = rate)]
     learning_rate: Option<f64>,
-    /// For the tensor engine: naive or cpu [default: naive]
+    /// For the tensor engine: naive, cpu or gpu [default: naive]
     #[arg(long)]
     pub device: Option<Device>,
     /// For the scalar engine: first compare backward() with central differences and dual numbers

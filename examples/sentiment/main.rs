@@ -5,6 +5,8 @@ mod checkpoint;
 mod classifier;
 #[path = "../common/mod.rs"]
 mod common;
+#[path = "../common/device.rs"]
+mod device;
 #[path = "../common/epochs.rs"]
 mod epochs;
 #[path = "../common/training.rs"]
@@ -58,7 +60,7 @@ struct Options {
     /// The rate of AdamW
     #[arg(long, value_name = "RATE", default_value_t = 0.001, value_parser = rate)]
     learning_rate: f64,
-    /// naive or cpu
+    /// naive, cpu or gpu
     #[arg(long, default_value_t = Device::Cpu)]
     device: Device,
     #[command(flatten)]
@@ -75,7 +77,7 @@ fn sentence(text: &str) -> Result<String> {
 fn main() -> ExitCode {
     common::finish(
         Checkpoint::parse::<Options>(KEPT).and_then(|(options, checkpoint)| {
-            with_device(options.device, || run(&options, checkpoint))
+            device::on_device(options.device, || run(&options, checkpoint))
         }),
     )
 }

@@ -3,7 +3,7 @@
 use super::{Optimizer, add_scaled, checked, distinct, gradient};
 use crate::module::{Buffer, Parameter};
 use crate::tensor::{Gradients, Tensor, no_grad, unrecorded};
-use crate::tensor_ops::{AdamStep, Device, Fusion};
+use crate::tensor_ops::{AdamStep, Device, Fusion, with_device};
 
 #[derive(Debug)]
 struct Settings {
@@ -75,7 +75,7 @@ impl Moments {
 }
 
 fn count(steps: f64) -> Tensor {
-    Tensor::from_vec(vec![steps], ()).to_device(Device::Cpu)
+    with_device(Device::Cpu, || Tensor::from_vec(vec![steps], ()))
 }
 
 /// The next parameter, mean and mean square.

@@ -13,7 +13,7 @@ use super::Cause;
 use super::error::require;
 use crate::tensor::Tensor;
 use crate::tensor_data::{TensorData, checked_size, reserve};
-use crate::tensor_ops::{DType, Element};
+use crate::tensor_ops::{DType, Device, Element, with_device};
 
 /// How many elements pass through the buffer at once.
 const PIECE: usize = 1 << 14;
@@ -110,7 +110,7 @@ impl Source<'_> {
             elements.extend(piece.iter().map(|&bytes| decode(bytes)));
         }
         let data = TensorData::new(elements, self.shape).map_err(Cause::contents)?;
-        Ok(data.into())
+        Ok(with_device(Device::current().host(), || data.into()))
     }
 }
 

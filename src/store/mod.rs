@@ -16,7 +16,8 @@
 //! **Saving** replaces a file whole or not at all, even if the program is killed. The folder must
 //! exist. A tensor may have any layout and be on any device.
 //!
-//! **Loading** puts tensors on the [current](crate::tensor_ops::Device::current) device. f16 and
+//! **Loading** puts tensors on the [current](crate::tensor_ops::Device::current) device, or on
+//! `Cpu` if that is a GPU, which cannot hold all that a file can. f16 and
 //! bf16 widen to f32, and every integer type but u8 becomes i64. What a header claims is checked
 //! against the file before any room is made for it.
 

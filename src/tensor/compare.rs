@@ -17,52 +17,65 @@ impl Tensor {
     /// Whether each element is less than its partner.
     #[track_caller]
     pub fn lt(&self, other: impl Into<Operand>) -> Tensor {
-        compare(Comparison::Less, self, &self.comparable(other.into()))
+        self.compare_with(Comparison::Less, other.into())
     }
 
     /// Whether each element is at most its partner.
     #[track_caller]
     pub fn le(&self, other: impl Into<Operand>) -> Tensor {
-        compare(
-            Comparison::LessOrEqual,
-            self,
-            &self.comparable(other.into()),
-        )
+        self.compare_with(Comparison::LessOrEqual, other.into())
     }
 
     /// Whether each element is greater than its partner.
     #[track_caller]
     pub fn gt(&self, other: impl Into<Operand>) -> Tensor {
-        compare(Comparison::Greater, self, &self.comparable(other.into()))
+        self.compare_with(Comparison::Greater, other.into())
     }
 
     /// Whether each element is at least its partner.
     #[track_caller]
     pub fn ge(&self, other: impl Into<Operand>) -> Tensor {
-        compare(
-            Comparison::GreaterOrEqual,
-            self,
-            &self.comparable(other.into()),
-        )
+        self.compare_with(Comparison::GreaterOrEqual, other.into())
     }
 
     /// Whether each element equals its partner.
     #[track_caller]
     pub fn eq(&self, other: impl Into<Operand>) -> Tensor {
-        compare(Comparison::Equal, self, &self.comparable(other.into()))
+        self.compare_with(Comparison::Equal, other.into())
     }
 
     /// Whether each element differs from its partner.
     #[track_caller]
     pub fn ne(&self, other: impl Into<Operand>) -> Tensor {
-        compare(Comparison::NotEqual, self, &self.comparable(other.into()))
+        self.compare_with(Comparison::NotEqual, other.into())
     }
 
     /// Integers meet a number in f64, since f32 cannot tell large ones apart.
-    fn comparable(&self, other: Operand) -> Tensor {
+    #[track_caller]
+    fn compare_with(&self, op: Comparison, other: Operand) -> Tensor {
         match other.0 {
-            Kind::Number(number) if !self.dtype().is_float() => self.number(number, DType::F64),
-            _ => other.beside(self),
+            Kind::Number(number) if self.dtype().is_float() => {
+                compare(op, self, &self.number(number, self.dtype()))
+            }
+            Kind::Number(number) if self.device == self.device.host() => {
+                compare(op, self, &self.number(number, DType::F64))
+            }
+            Kind::Number(number) => self.compare_without_f64(op, number),
+            Kind::Tensor(tensor) => compare(op, self, &tensor),
+        }
+    }
+
+    /// For a GPU, whose integers have 32 bits, and which would round them to compare with an f32.
+    fn compare_without_f64(&self, op: Comparison, number: f64) -> Tensor {
+        let whole = match op {
+            Comparison::Less | Comparison::GreaterOrEqual => number.ceil(),
+            Comparison::Greater | Comparison::LessOrEqual => number.floor(),
+            _ if number.fract() == 0.0 => number,
+            _ => f64::NAN,
+        };
+        match whole == f64::from(whole as i32) {
+            true => compare(op, self, &self.number(whole, DType::I64)),
+            false => compare(op, self, &self.number(whole * f64::INFINITY, DType::F32)),
         }
     }
 }

@@ -9,7 +9,7 @@ use super::arguments::to_shape;
 use super::{Ints, Tensor, or_panic};
 use crate::random::with_generator;
 use crate::tensor_data::{TensorData, reserve};
-use crate::tensor_ops::{Array, DType, Device, Element};
+use crate::tensor_ops::{Array, DType, Device, Element, with_device};
 
 /// An f32, or arrays of them nested to any depth: what [`Tensor::new`] takes.
 pub trait Nested {
@@ -40,12 +40,9 @@ impl<T: Nested, const N: usize> Nested for [T; N] {
 
 impl<T: Element> From<TensorData<T>> for Tensor {
     /// Shares the array's storage, and keeps its layout.
+    #[track_caller]
     fn from(data: TensorData<T>) -> Self {
-        Tensor {
-            array: data.into(),
-            device: Device::current(),
-            node: None,
-        }
+        Tensor::on(Device::current(), data.into())
     }
 }
 
@@ -182,19 +179,24 @@ impl Tensor {
             let data = TensorData::new(vec![T::from_float(value)], []);
             data.expect("rank 0 holds one element").into()
         }
-        self.sibling(match dtype {
-            DType::F32 => of::<f32>(value),
-            DType::F64 => of::<f64>(value),
-            DType::I64 => of::<i64>(value),
-            DType::U8 => of::<u8>(value),
-            DType::Bool => of::<bool>(value),
-        })
+        Tensor::on(
+            self.device,
+            match dtype {
+                DType::F32 => of::<f32>(value),
+                DType::F64 => of::<f64>(value),
+                DType::I64 => of::<i64>(value),
+                DType::U8 => of::<u8>(value),
+                DType::Bool => of::<bool>(value),
+            },
+        )
     }
 
     /// A list of `count` positions as a tensor of i64, on this tensor's device.
     #[track_caller]
     pub(super) fn positions(&self, count: usize, position: impl Fn(usize) -> usize) -> Tensor {
-        Tensor::from_fn(count, |i| position(i) as i64).to_device(self.device)
+        with_device(self.device, || {
+            Tensor::from_fn(count, |i| position(i) as i64)
+        })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::{Operation, Tensor};
 use crate::tensor_data::TensorData;
-use crate::tensor_ops::{DType, Device, Element, with_data};
+use crate::tensor_ops::{DType, Device, Element, with_layout};
 
 impl Tensor {
     /// The elements converted to `dtype`. Gradients flow between the two float types.
@@ -22,25 +22,20 @@ impl Tensor {
     }
 
     /// This tensor on `device`. Gradients flow back to where it was.
+    #[track_caller]
     pub fn to_device(&self, device: Device) -> Tensor {
         let from = self.device;
         if from == device {
             return self.clone();
         }
-        Operation::new(
-            "to_device",
-            Tensor {
-                device,
-                ..self.detach()
-            },
-        )
-        .rule(self, move |grad| grad.to_device(from))
-        .finish()
+        Operation::new("to_device", Tensor::on(device, self.array.clone()))
+            .rule(self, move |grad| grad.to_device(from))
+            .finish()
     }
 
     /// Whether the elements lie side by side in storage, in row-major order.
     pub fn is_contiguous(&self) -> bool {
-        with_data!(&self.array, data => data.is_contiguous())
+        with_layout!(&self.array, data => data.is_contiguous())
     }
 
     /// This tensor if it [is contiguous](Self::is_contiguous), and otherwise a copy that is.
@@ -58,10 +53,11 @@ impl Tensor {
 
     /// The elements as an array of `T`, converted as by [`to_dtype`](Self::to_dtype).
     ///
-    /// If they are already of that type, it shares their storage and layout.
+    /// If they are already of that type, and not on a GPU, it shares their storage and layout.
     #[track_caller]
     pub fn to_data<T: Element>(&self) -> TensorData<T> {
-        self.detach().to_dtype(T::DTYPE).array.typed().clone()
+        let here = self.detach().to_device(self.device.host());
+        here.to_dtype(T::DTYPE).array.typed().clone()
     }
 
     /// The elements in row-major order, converted to `T` as by [`to_dtype`](Self::to_dtype).

@@ -63,7 +63,7 @@ pub use operand::Operand;
 pub use unbroadcast::unbroadcast;
 
 use crate::tensor_data::{IndexingError, reserve};
-use crate::tensor_ops::{Array, Backend, DType, Device, with_data};
+use crate::tensor_ops::{Array, Backend, DType, Device, with_data, with_layout};
 
 /// A result of at most this many elements is allocated without a trial.
 const SURELY_FITS: usize = 1 << 26;
@@ -93,7 +93,7 @@ impl Tensor {
 
     /// How far in storage one step along each axis goes.
     pub fn strides(&self) -> &[usize] {
-        with_data!(&self.array, data => data.strides())
+        with_layout!(&self.array, data => data.strides())
     }
 
     /// The number of axes.
@@ -126,7 +126,7 @@ impl Tensor {
         shape: &[usize],
         dtype: DType,
     ) -> &'static dyn Backend {
-        if shape.iter().product::<usize>() > SURELY_FITS {
+        if shape.iter().product::<usize>() > SURELY_FITS && self.device == self.device.host() {
             // Without `black_box`, the compiler would drop an allocation that nothing uses.
             let room = match dtype {
                 DType::F64 | DType::I64 => black_box(reserve::<u64>(shape)).map(drop),
@@ -141,6 +141,16 @@ impl Tensor {
     /// The elements as a contiguous array, for a kernel that takes no other.
     fn dense(&self) -> Array {
         self.detach().contiguous().array
+    }
+
+    /// `array`, from wherever it is, as a tensor on `device` with no history.
+    #[track_caller]
+    fn on(device: Device, array: Array) -> Tensor {
+        Tensor {
+            array: array.moved_to(device),
+            device,
+            node: None,
+        }
     }
 
     /// `array` as a tensor on this one's device, with no history.
@@ -165,7 +175,7 @@ fn or_panic<T>(result: Result<T, IndexingError>, action: fmt::Arguments) -> T {
 /// Prints the elements as nested rows, shortened when there are many.
 impl fmt::Display for Tensor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        with_data!(&self.array, data => fmt::Display::fmt(data, f))
+        with_data!(self.array.clone().moved_to(Device::Cpu), data => fmt::Display::fmt(&data, f))
     }
 }
 

@@ -2,14 +2,14 @@
 
 use super::arguments::{Signed, to_shape, wrap};
 use super::{Int, Ints, Operation, Tensor, or_panic};
-use crate::tensor_ops::{Array, with_data};
+use crate::tensor_ops::with_layout;
 
 impl Tensor {
     /// A view with the axes reordered: axis `i` of the result is axis `order[i]` of this tensor.
     #[track_caller]
     pub fn permute(&self, order: impl Ints) -> Tensor {
         let order = self.axes("permute", order);
-        let view = with_data!(&self.array, data => data.permute(&order).map(Array::from));
+        let view = with_layout!(&self.array, data, array => data.permute(&order).map(array));
         let view = or_panic(view, format_args!("permute {:?}", self.shape()));
         Operation::new("permute", self.sibling(view))
             .rule(self, move |grad| permute_backward(grad, &order))
@@ -72,7 +72,8 @@ impl Tensor {
             }
         }
         let shape = to_shape("reshape to", &sizes[..]);
-        let view = with_data!(&self.array, data => data.view(&shape).map(|v| v.map(Array::from)));
+        let view =
+            with_layout!(&self.array, data, array => data.view(&shape).map(|v| v.map(array)));
         match or_panic(view, format_args!("reshape {before:?}")) {
             Some(view) => Operation::new("reshape", self.sibling(view))
                 .rule(self, move |grad| grad.reshape(&before))
@@ -95,7 +96,7 @@ impl Tensor {
             }
         }
         let shape = to_shape("expand to", &sizes[..]);
-        let view = with_data!(&self.array, data => data.expand(&shape).map(Array::from));
+        let view = with_layout!(&self.array, data, array => data.expand(&shape).map(array));
         // The backward pass undoes broadcasting itself, which leaves this rule nothing to do.
         Operation::new(
             "expand",
@@ -178,7 +179,8 @@ impl Tensor {
         end: usize,
         step: usize,
     ) -> Tensor {
-        let view = with_data!(&self.array, x => x.slice(axis, start..end, step).map(Array::from));
+        let view =
+            with_layout!(&self.array, x, array => x.slice(axis, start..end, step).map(array));
         let view = or_panic(view, format_args!("slice {:?}", self.shape()));
         let length = self.length(axis);
         Operation::new("slice", self.sibling(view))

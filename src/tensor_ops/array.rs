@@ -1,9 +1,9 @@
 //! An array whose element type is known only at run time.
 
-use super::{DType, Element};
+use super::{DType, Device, Element};
 use crate::tensor_data::TensorData;
 
-/// A [`TensorData`] of any [`Element`] type.
+/// A [`TensorData`] of any [`Element`] type, or the same on a GPU.
 #[derive(Clone)]
 pub enum Array {
     F32(TensorData<f32>),
@@ -11,6 +11,8 @@ pub enum Array {
     I64(TensorData<i64>),
     U8(TensorData<u8>),
     Bool(TensorData<bool>),
+    #[cfg(feature = "gpu")]
+    Gpu(super::gpu::GpuArray),
 }
 
 /// Evaluates `$body` with `$data` bound to the typed contents of an [`Array`].
@@ -30,16 +32,55 @@ macro_rules! with_data {
 }
 pub(crate) use with_data;
 
+/// Like [`with_data`], for a body that needs no elements, and so serves an array on any device.
+///
+/// `$view` turns another view of `$data` back into an [`Array`].
+macro_rules! with_layout {
+    ($array:expr, $data:ident $(, $view:ident)? => $body:expr) => {
+        match $array {
+            #[cfg(feature = "gpu")]
+            $crate::tensor_ops::Array::Gpu(array) => {
+                let $data = &array.layout;
+                $(let $view = |layout| $crate::tensor_ops::Array::Gpu(array.viewed(layout));)?
+                $body
+            }
+            array => $crate::tensor_ops::with_data!(array, $data => {
+                $(let $view = $crate::tensor_ops::Array::from;)?
+                $body
+            }),
+        }
+    };
+}
+pub(crate) use with_layout;
+
 impl Array {
     pub fn dtype(&self) -> DType {
         fn of<T: Element>(_: &TensorData<T>) -> DType {
             T::DTYPE
         }
+        #[cfg(feature = "gpu")]
+        if let Self::Gpu(array) = self {
+            return array.dtype;
+        }
         with_data!(self, data => of(data))
     }
 
     pub fn shape(&self) -> &[usize] {
-        with_data!(self, data => data.shape())
+        with_layout!(self, data => data.shape())
+    }
+
+    /// This array where `device` can work on it, which may take a copy to or from the GPU.
+    #[track_caller]
+    pub fn moved_to(self, device: Device) -> Self {
+        match (self, device) {
+            #[cfg(feature = "gpu")]
+            (Self::Gpu(array), Device::Naive | Device::Cpu) => array.download(),
+            #[cfg(feature = "gpu")]
+            (array, Device::Gpu) if !matches!(array, Self::Gpu(_)) => {
+                Self::Gpu(super::gpu::GpuArray::upload(&array))
+            }
+            (array, _) => array,
+        }
     }
 
     /// The contents, which the caller knows to be of type `T`.

@@ -19,6 +19,9 @@ pub enum Device {
     Naive,
     /// Every core, with vector instructions. This is the default.
     Cpu,
+    /// A graphics processor, by way of [`gpu`](super::gpu). It needs the feature `gpu`, and has no f64.
+    #[cfg(feature = "gpu")]
+    Gpu,
 }
 
 thread_local! {
@@ -32,12 +35,27 @@ impl Device {
         CURRENT.get()
     }
 
+    /// This device if it keeps its tensors in ordinary memory, and otherwise `Cpu`.
+    pub fn host(self) -> Self {
+        if self == Self::Naive { self } else { Self::Cpu }
+    }
+
+    /// Waits until the work that was given to this device is done. Only a GPU works on its own.
+    pub fn synchronize(self) {
+        #[cfg(feature = "gpu")]
+        if self == Self::Gpu {
+            super::gpu::synchronize();
+        }
+    }
+
     /// The kernels, timed if the calling thread is being profiled.
     pub(crate) fn backend(self) -> &'static dyn Backend {
         match self {
             _ if !crate::profile::is_on() => self.untimed_backend(),
             Self::Naive => &Profiled(Self::Naive),
             Self::Cpu => &Profiled(Self::Cpu),
+            #[cfg(feature = "gpu")]
+            Self::Gpu => &Profiled(Self::Gpu),
         }
     }
 
@@ -49,6 +67,8 @@ impl Device {
             #[cfg(not(feature = "course"))]
             Self::Cpu if Tuned::is_supported() => &Tuned,
             Self::Cpu => &Cpu,
+            #[cfg(feature = "gpu")]
+            Self::Gpu => &super::gpu::Gpu,
         }
     }
 }
@@ -79,13 +99,17 @@ impl fmt::Display for Device {
         f.pad(match self {
             Self::Naive => "naive",
             Self::Cpu => "cpu",
+            #[cfg(feature = "gpu")]
+            Self::Gpu => "gpu",
         })
     }
 }
 
 /// A name that is no [`Device`]'s.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("there is no device called {0:?}: choose naive or cpu")]
+#[error(
+    "there is no device called {0:?}: choose naive or cpu, or gpu in a build with `--features gpu`"
+)]
 pub struct ParseDeviceError(String);
 
 impl FromStr for Device {
@@ -95,6 +119,8 @@ impl FromStr for Device {
         match name {
             "naive" => Ok(Self::Naive),
             "cpu" => Ok(Self::Cpu),
+            #[cfg(feature = "gpu")]
+            "gpu" => Ok(Self::Gpu),
             _ => Err(ParseDeviceError(name.to_owned())),
         }
     }

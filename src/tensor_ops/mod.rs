@@ -12,6 +12,8 @@ mod device;
 mod dtype;
 mod formulas;
 mod fusion;
+#[cfg(feature = "gpu")]
+pub mod gpu;
 mod host;
 mod lanes;
 pub mod layer_norm;
@@ -25,7 +27,7 @@ mod walk;
 pub mod wgsl;
 mod window;
 
-pub(crate) use array::{Array, with_data};
+pub(crate) use array::{Array, with_data, with_layout};
 pub use device::{Device, ParseDeviceError, with_device, with_naive_kernels};
 pub use dtype::{DType, Element};
 pub(crate) use formulas::{BinaryOp, Comparison, Reduction, UnaryOp};

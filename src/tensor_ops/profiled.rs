@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use super::{
     Array, Backend, BinaryOp, Comparison, DType, Device, Fusion, Reduction, Results, UnaryOp,
-    Window, with_data,
+    Window, with_layout,
 };
 
 pub(super) struct Profiled(pub Device);
@@ -34,12 +34,16 @@ impl Outcome for Option<Results> {
 }
 
 /// The size of the distinct elements of `x`.
-fn bytes(x: &Array) -> u64 {
-    with_data!(x, x => {
-        let axes = x.shape().iter().zip(x.strides());
-        let distinct = axes.map(|(&size, &stride)| if stride == 0 { size.min(1) } else { size });
-        (distinct.product::<usize>() * x.storage().first().map_or(0, size_of_val)) as u64
-    })
+fn bytes(x: &Array, device: Device) -> u64 {
+    let each = match x.dtype() {
+        _ if device != device.host() => 4,
+        DType::F64 | DType::I64 => 8,
+        DType::F32 => 4,
+        DType::U8 | DType::Bool => 1,
+    };
+    let axes = x.shape().iter().zip(with_layout!(x, x => x.strides()));
+    let distinct = axes.map(|(&size, &stride)| if stride == 0 { size.min(1) } else { size });
+    (distinct.product::<usize>() * each) as u64
 }
 
 impl Profiled {
@@ -49,11 +53,18 @@ impl Profiled {
         inputs: &[&Array],
         kernel: impl FnOnce(&dyn Backend) -> R,
     ) -> R {
+        self.0.synchronize();
         let start = Instant::now();
         let outcome = kernel(self.0.untimed_backend());
+        self.0.synchronize();
         let end = Instant::now();
         if let Some(results) = outcome.arrays() {
-            let moved = inputs.iter().copied().chain(results).map(bytes).sum();
+            let moved = inputs
+                .iter()
+                .copied()
+                .chain(results)
+                .map(|x| bytes(x, self.0))
+                .sum();
             crate::profile::record(name, [start, end], moved);
         }
         outcome

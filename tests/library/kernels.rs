@@ -7,14 +7,27 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
 use crate::sample::{Layout, Sample, layouts, shapes, sizes};
-use crate::{DEVICES, seeded};
+use crate::seeded;
 
 const DTYPES: [DType; 5] = [F32, F64, I64, U8, Bool];
 
-fn on_each_device(check: impl Fn()) {
-    for device in DEVICES {
+/// With the feature `gpu`, a test that uses these fails if there is no adapter.
+const DEVICES: &[Device] = &[
+    Device::Naive,
+    Device::Cpu,
+    #[cfg(feature = "gpu")]
+    Device::Gpu,
+];
+
+/// Runs `check` on each device that has `dtype`.
+fn on_each_device(dtype: DType, check: impl Fn()) {
+    for &device in DEVICES.iter().filter(|&&device| has(device, dtype)) {
         with_device(device, &check);
     }
+}
+
+fn has(device: Device, dtype: DType) -> bool {
+    dtype != F64 || device == device.host()
 }
 
 /// Checks `got` against `want` converted to `dtype`, allowing floats an error in their last digits.
@@ -28,6 +41,8 @@ fn check(name: &str, got: Tensor, want: ArrayD<f64>, dtype: DType) {
     );
     for (i, (got, &want)) in got.to_vec::<f64>().into_iter().zip(&want).enumerate() {
         let (want, tolerance) = match dtype {
+            // WGSL allows its functions several ulps, and more as their arguments grow.
+            F32 if device != device.host() => (f64::from(want as f32), 2e-5),
             F32 => (f64::from(want as f32), 4e-7),
             F64 => (want, 1e-14),
             I64 => (want.trunc(), 0.0),
@@ -102,7 +117,10 @@ fn check_maps(Sample { tensor: x, array }: &Sample) {
 }
 
 fn check_casts(x: &Sample) {
-    for dtype in DTYPES {
+    for dtype in DTYPES
+        .into_iter()
+        .filter(|&dtype| has(Device::current(), dtype))
+    {
         check("to_dtype", x.tensor.to_dtype(dtype), x.array.clone(), dtype);
     }
     assert!(x.tensor.contiguous().is_contiguous());
@@ -205,7 +223,7 @@ proptest! {
 
     #[test]
     fn maps_and_casts(shape in shapes(0..5), layout in layouts(), dtype in select(&DTYPES)) {
-        on_each_device(|| {
+        on_each_device(dtype, || {
             let x = Sample::new(&shape, layout, dtype);
             check_maps(&x);
             check_casts(&x);
@@ -219,7 +237,7 @@ proptest! {
         layouts in [layouts(), layouts(), layouts()],
         dtype in select(&DTYPES),
     ) {
-        on_each_device(|| {
+        on_each_device(dtype, || {
             let sample = |i: usize, dtype| Sample::new(&shrunk(&shape, cuts[i]), layouts[i], dtype);
             check_zips(&sample(0, dtype), &sample(1, dtype));
             check_select(&sample(2, Bool), &sample(0, dtype), &sample(1, dtype));
@@ -233,7 +251,7 @@ proptest! {
     ) {
         let axis = axis.index(shape.len());
         let shape = resized(&shape, axis, long.unwrap_or(shape[axis]));
-        on_each_device(|| check_lanes(&Sample::new(&shape, layout, dtype), axis));
+        on_each_device(dtype, || check_lanes(&Sample::new(&shape, layout, dtype), axis));
     }
 
     #[test]
@@ -241,7 +259,7 @@ proptest! {
         shape in shapes(0..5), chosen: [bool; 4], layout in layouts(), dtype in select(&DTYPES),
     ) {
         let axes: Vec<usize> = (0..shape.len()).filter(|&axis| chosen[axis]).collect();
-        on_each_device(|| {
+        on_each_device(dtype, || {
             let (x, total) = (Sample::new(&shape, layout, dtype), float_or(dtype, I64));
             let want = axes.iter().fold(x.array.clone(), |sum, &axis| {
                 sum.sum_axis(Axis(axis)).insert_axis(Axis(axis))
@@ -262,7 +280,7 @@ proptest! {
     ) {
         let left = [shrunk(&batch, cuts[0]), vec![m * scale, k * scale]].concat();
         let right = [shrunk(&batch, cuts[1]), vec![k * scale, n * scale]].concat();
-        on_each_device(|| {
+        on_each_device(dtype, || {
             let left = Sample::new(&left, layouts[0], dtype);
             check_matmul(&left, &Sample::new(&right, layouts[1], dtype));
         });
@@ -277,7 +295,7 @@ proptest! {
         let trim = |(size, trim): (&usize, bool)| size.saturating_sub(trim.into());
         let picks: Vec<usize> = shape.iter().zip(trimmed).map(trim).collect();
         let picks = resized(&picks, axis, if shape[axis] == 0 { 0 } else { count });
-        on_each_device(|| {
+        on_each_device(dtype, || {
             let x = Sample::new(&shape, layouts[0], dtype);
             let index = Sample::positions(&picks, layouts[1], shape[axis]);
             let upstream = Sample::new(&picks, layouts[2], dtype);
@@ -302,7 +320,7 @@ proptest! {
         layouts in [layouts(), layouts()], dtype in select(&DTYPES),
     ) {
         let axis = axis.index(shape.len());
-        on_each_device(|| {
+        on_each_device(dtype, || {
             let x = Sample::new(&shape, layouts[0], dtype);
             let y = Sample::new(&resized(&shape, axis, extra), layouts[1], dtype);
             let want = ndarray::concatenate![Axis(axis), x.array, y.array, x.array];
@@ -414,7 +432,7 @@ fn matmul_around_the_size_of_a_piece() {
 
 #[test]
 fn vectors_multiply_as_rows_and_columns() {
-    on_each_device(|| {
+    on_each_device(F32, || {
         let matrix = Sample::new(&[3, 5], Layout::STEPPED, F32);
         let [row, column] = [3, 5].map(|size| Sample::new(&[size], Layout::STEPPED, F32));
         let a = matrix.array.into_dimensionality::<Ix2>().unwrap();
@@ -444,7 +462,7 @@ fn vectors_multiply_as_rows_and_columns() {
 fn the_strides_of_an_empty_array_are_never_followed() {
     use matchstick::tensor_data::TensorData;
 
-    on_each_device(|| {
+    on_each_device(F32, || {
         let wild = TensorData::<f32>::with_strides(vec![], [3, 0], [usize::MAX; 2], usize::MAX);
         let x = Tensor::from(wild.unwrap());
         check(

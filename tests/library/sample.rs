@@ -113,7 +113,8 @@ impl Sample {
 
         let mut generator = Xoshiro256PlusPlus::seed_from_u64(seed);
         let array = ArrayD::from_shape_simple_fn(&whole[..], || draw(&mut generator));
-        let tensor = Tensor::from_vec(array.iter().copied().collect(), &whole).to_dtype(dtype);
+        let made = || Tensor::from_vec(array.iter().copied().collect(), &whole).to_dtype(dtype);
+        let tensor = with_device(Device::current().host(), made).to_device(Device::current());
         let (mut tensor, mut array) = (tensor.permute(&order), array.permuted_axes(order));
         for axis in 0..shape.len() {
             let (start, step) = (starts[axis], steps[axis].max(1));

@@ -5,6 +5,8 @@ mod exercises;
 mod gpt;
 #[cfg(feature = "pretrained")]
 mod gpt2;
+#[cfg(feature = "gpu")]
+mod gpu;
 mod idx_files;
 mod image_pictures;
 mod images;

@@ -20,6 +20,7 @@ static PROGRAMS: LazyLock<HashMap<String, PathBuf>> = LazyLock::new(|| {
     cargo.args((!cfg!(debug_assertions)).then_some("--release"));
     cargo.args((!cfg!(feature = "cli")).then_some("--no-default-features"));
     cargo.args(cfg!(feature = "pretrained").then_some("--features=pretrained"));
+    cargo.args(cfg!(feature = "gpu").then_some("--features=gpu"));
     let output = cargo
         .current_dir(env!("CARGO_MANIFEST_DIR"))
         .output()

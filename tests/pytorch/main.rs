@@ -13,7 +13,29 @@ use case::{Case, Numbers, Step};
 use matchstick::prelude::*;
 use matchstick::tensor::grad_check;
 
-const DEVICES: [Device; 2] = [Device::Naive, Device::Cpu];
+/// With the feature `gpu`, a test that uses these fails if there is no adapter.
+const DEVICES: &[Device] = &[
+    Device::Naive,
+    Device::Cpu,
+    #[cfg(feature = "gpu")]
+    Device::Gpu,
+];
+
+/// Each device, with each float type that it has.
+fn devices_and_types() -> impl Iterator<Item = (Device, DType)> {
+    let pairs = DEVICES
+        .iter()
+        .flat_map(|&device| [(device, DType::F32), (device, DType::F64)]);
+    pairs.filter(|&(device, dtype)| dtype == DType::F32 || device == device.host())
+}
+
+/// A tensor of `dtype`, by way of the CPU, which alone has f64.
+fn tensor(elements: Vec<f64>, shape: &[usize], dtype: DType) -> Tensor {
+    let converted = with_device(Device::Cpu, || {
+        Tensor::from_vec(elements, shape).to_dtype(dtype)
+    });
+    converted.to_device(Device::current())
+}
 
 fn recorded_cases() -> Vec<Case> {
     parse(include_str!("cases.jsonl"))
@@ -33,11 +55,9 @@ fn values_and_derivatives_match() {
         None => recorded_cases(),
     };
     report("cases", &cases, |case| {
-        for device in DEVICES {
-            for dtype in [DType::F32, DType::F64] {
-                with_device(device, || replay(case, dtype))
-                    .with_context(|| format!("{device} {dtype}"))?;
-            }
+        for (device, dtype) in devices_and_types() {
+            with_device(device, || replay(case, dtype))
+                .with_context(|| format!("{device} {dtype}"))?;
         }
         Ok(())
     });
@@ -100,12 +120,16 @@ fn catch<T>(work: impl FnOnce() -> T) -> Result<T, String> {
 }
 
 fn input(step: &Step, float: DType) -> Tensor {
-    Tensor::from_vec(step.data.0.clone(), &step.shape).to_dtype(match step.kind.as_str() {
-        "float" => float,
-        "int" => DType::I64,
-        "bool" => DType::Bool,
-        other => panic!("unknown kind of input {other}"),
-    })
+    tensor(
+        step.data.0.clone(),
+        &step.shape,
+        match step.kind.as_str() {
+            "float" => float,
+            "int" => DType::I64,
+            "bool" => DType::Bool,
+            other => panic!("unknown kind of input {other}"),
+        },
+    )
 }
 
 /// The last value of `steps`, with `leaves` as the float inputs.
@@ -180,7 +204,7 @@ fn replay(case: &Case, dtype: DType) -> Result<()> {
                 compare(&got, expected, tolerance, true).with_context(|| format!("input {number}"))
             })
     };
-    let upstream = Tensor::from_vec(upstream.0.clone(), &case.shape).to_dtype(output.dtype());
+    let upstream = tensor(upstream.0.clone(), &case.shape, output.dtype());
     let weighted = (output * upstream).sum_all();
     compare_all(&weighted.backward(), expected).context("gradient")?;
     let grads = weighted.backward_with_graph();

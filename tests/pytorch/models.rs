@@ -55,7 +55,7 @@ fn compare(name: &str, network: &dyn Layer, input: &Tensor, mode: Mode) {
 
 #[test]
 fn convolutional_networks_match_pytorch() {
-    for device in crate::DEVICES {
+    for (device, _) in crate::devices_and_types().filter(|&(_, dtype)| dtype == DType::F64) {
         with_device(device, || {
             let images = wave("images", &[3, 2, 17, 21]);
             let ids = Tensor::from_vec(vec![3_i64, 1, 6, 1, 2, 5, 4, 2, 0, 0, 0, 0], [2, 6]);

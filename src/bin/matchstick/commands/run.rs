@@ -35,7 +35,9 @@ pub fn run(workspace: &Workspace, project: &str, args: &[OsString]) -> Result<Ex
     }
     let scratch = Scratch::open(&workspace.root, "run")?;
     scratch.fill(&package)?;
-    let features = required_features(&package["Cargo.toml"], project)?.join(",");
+    let mut features = required_features(&package["Cargo.toml"], project)?;
+    features.extend(asks_for_the_gpu(args).then(|| "gpu".into()));
+    let features = features.join(",");
     if !features.is_empty() {
         eprintln!(
             "{project} needs the feature {features}, which takes some minutes to build the first time."
@@ -66,6 +68,11 @@ pub fn run(workspace: &Workspace, project: &str, args: &[OsString]) -> Result<Ex
         .code()
         .and_then(|code| u8::try_from(code).ok())
         .map_or(ExitCode::FAILURE, ExitCode::from))
+}
+
+fn asks_for_the_gpu(args: &[OsString]) -> bool {
+    args.iter().any(|arg| arg == "--device=gpu")
+        || args.windows(2).any(|pair| pair == ["--device", "gpu"])
 }
 
 /// The features without which cargo will not build `project`.

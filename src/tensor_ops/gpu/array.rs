@@ -1,0 +1,240 @@
+//! An array whose elements are on the GPU.
+
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+
+use super::bounds::Bounds;
+use super::memory::Memory;
+use super::{recording, with_queue};
+use crate::tensor_data::TensorData;
+use crate::tensor_ops::dtype::Stored;
+use crate::tensor_ops::host::output;
+use crate::tensor_ops::wgsl::{Launch, Number};
+use crate::tensor_ops::{Array, DType, Element, with_data};
+
+/// The most single numbers that are kept on the GPU in case they are wanted again.
+const MOST_CONSTANTS: usize = 256;
+
+/// Every element takes one word: an f32, or an i32 for each type that is not a float.
+#[derive(Clone)]
+pub struct GpuArray {
+    /// An array of nothings takes no memory, and knows how to make every view.
+    pub(crate) layout: TensorData<()>,
+    pub(crate) dtype: DType,
+    /// Unless it is of floats, no element is outside these.
+    pub(super) bounds: Bounds,
+    pub(super) memory: Arc<Memory>,
+}
+
+/// How a kernel sees elements of `dtype`.
+#[track_caller]
+pub(super) fn number_for(dtype: DType) -> Number {
+    assert!(
+        dtype != DType::F64,
+        "cannot hold f64 on the GPU, since WGSL has no such type: convert to f32 first"
+    );
+    if dtype.is_float() {
+        Number::Float
+    } else {
+        Number::Integer
+    }
+}
+
+fn nothings(count: usize) -> TensorData<()> {
+    output(vec![(); count], &[count])
+}
+
+impl GpuArray {
+    /// A contiguous array that a kernel has yet to fill.
+    pub(super) fn blank(shape: &[usize], dtype: DType, bounds: Bounds) -> Self {
+        let size = shape.iter().product();
+        let memory = Arc::new(with_queue(|queue| queue.allocate(size)));
+        Self {
+            layout: output(vec![(); size], shape),
+            dtype,
+            bounds,
+            memory,
+        }
+    }
+
+    #[track_caller]
+    pub(crate) fn upload(array: &Array) -> Self {
+        with_data!(array, data => Self::from_data(data))
+    }
+
+    #[track_caller]
+    fn from_data<T: Element>(data: &TensorData<T>) -> Self {
+        let number = number_for(T::DTYPE);
+        let steps = data.shape().iter().zip(data.strides());
+        let span = 1 + steps
+            .map(|(size, stride)| size.saturating_sub(1) * stride)
+            .sum::<usize>();
+        with_queue(|queue| queue.bytes_for(span.min(data.size())));
+        // A broadcast or transposed view is sent as it lies. One with gaps is packed first.
+        let packed;
+        let (elements, layout) = if span <= data.size() {
+            let layout = nothings(span).restride(data.shape(), data.strides(), 0);
+            (
+                &data.storage()[data.offset()..][..span],
+                layout.expect("it spans no more"),
+            )
+        } else {
+            packed = data.to_vec();
+            (&packed[..], output(vec![(); packed.len()], data.shape()))
+        };
+        let (words, bounds): (Vec<u32>, _) = match number {
+            Number::Float => (
+                elements.iter().map(|x| x.cast::<f32>().to_bits()).collect(),
+                Bounds::UNUSED,
+            ),
+            Number::Integer => {
+                let integers = || elements.iter().map(|x| x.cast::<i64>());
+                (
+                    integers().map(|x| x as u32).collect(),
+                    Bounds::around(integers()),
+                )
+            }
+        };
+        let memory = match words[..] {
+            [word] => constant(word),
+            _ => Arc::new(with_queue(|queue| queue.upload(&words))),
+        };
+        Self {
+            layout: tidy(layout),
+            dtype: T::DTYPE,
+            bounds,
+            memory,
+        }
+    }
+
+    pub(crate) fn download(&self) -> Array {
+        fn typed<T: Element>(words: Vec<u32>, shape: &[usize]) -> Array {
+            let element = |word: u32| match T::DTYPE {
+                DType::F32 => f32::from_bits(word).cast(),
+                _ => T::from_integer((word as i32).into()),
+            };
+            output::<T>(words.into_iter().map(element).collect(), shape).into()
+        }
+        let x = if self.layout.is_contiguous() {
+            self.clone()
+        } else {
+            self.converted(self.dtype)
+        };
+        let (start, bytes) = (4 * x.layout.offset() as u64, 4 * x.size() as u64);
+        let words = match bytes {
+            0 => Vec::new(),
+            _ => with_queue(|queue| queue.download(&x.memory, start..start + bytes)),
+        };
+        match self.dtype {
+            DType::I64 => typed::<i64>(words, self.shape()),
+            DType::U8 => typed::<u8>(words, self.shape()),
+            DType::Bool => typed::<bool>(words, self.shape()),
+            _ => typed::<f32>(words, self.shape()),
+        }
+    }
+
+    pub(super) fn shape(&self) -> &[usize] {
+        self.layout.shape()
+    }
+
+    pub(super) fn size(&self) -> usize {
+        self.layout.size()
+    }
+
+    /// Another view of the same elements.
+    pub(crate) fn viewed(&self, layout: TensorData<()>) -> Self {
+        Self {
+            layout: tidy(layout),
+            ..self.clone()
+        }
+    }
+
+    /// This array, broadcast to a `shape` that the caller has checked.
+    pub(super) fn expanded(&self, shape: &[usize]) -> Self {
+        self.viewed(self.layout.expand(shape).expect("the shapes broadcast"))
+    }
+
+    /// This array in another shape of the same size, copied if no view will do.
+    pub(super) fn reshaped(&self, shape: &[usize]) -> Self {
+        match self.layout.view(shape).expect("the sizes are equal") {
+            Some(layout) => self.viewed(layout),
+            None => self.dense().reshaped(shape),
+        }
+    }
+
+    /// A view of the positions from `start` along `axis`, up to `most` of them.
+    pub(super) fn narrowed(&self, axis: usize, start: usize, most: usize) -> Self {
+        let end = self.shape()[axis].min(start + most);
+        self.viewed(
+            self.layout
+                .slice(axis, start..end, 1)
+                .expect("it has that position"),
+        )
+    }
+
+    /// This array, or a copy, contiguous from the start of its buffer.
+    pub(super) fn dense(&self) -> Self {
+        match self.layout.is_contiguous() && self.layout.offset() == 0 {
+            true => self.clone(),
+            false => self.converted(self.dtype),
+        }
+    }
+
+    /// A new array of this one's type, with `value` in every element.
+    pub(super) fn full_like(&self, shape: &[usize], value: f32) -> Self {
+        let number = Self::from_data(&output(vec![value], &[])).expanded(shape);
+        match number_for(self.dtype) {
+            Number::Float => number.converted(self.dtype),
+            Number::Integer => number.mapped(
+                "i32(x)",
+                self.dtype,
+                Bounds::around([value as i64].into_iter()),
+            ),
+        }
+    }
+
+    /// Runs `launch` on `inputs`, the first of which is of its type `In`, and into this array.
+    pub(super) fn filled(self, launch: Launch, inputs: &[&Self]) -> Self {
+        run(launch, &[&self], inputs);
+        self
+    }
+}
+
+/// Runs `launch`, with `In` the type of the first input and `Out` that of the first output.
+pub(super) fn run(mut launch: Launch, outputs: &[&GpuArray], inputs: &[&GpuArray]) {
+    if launch.groups > 0 {
+        launch.program.types = [inputs[0].dtype, outputs[0].dtype].map(number_for);
+        let [outputs, inputs] =
+            [outputs, inputs].map(|all| Vec::from_iter(all.iter().map(|x| &*x.memory)));
+        with_queue(|queue| recording::run(queue, &launch, &outputs, &inputs));
+    }
+}
+
+/// The same layout, without any stride that is never taken and too large for a kernel to be told.
+fn tidy(layout: TensorData<()>) -> TensorData<()> {
+    if layout.size() == 0 {
+        return output(Vec::new(), layout.shape());
+    }
+    let fit = |&stride: &usize| {
+        if stride > i32::MAX as usize {
+            0
+        } else {
+            stride
+        }
+    };
+    let strides: Vec<usize> = layout.strides().iter().map(fit).collect();
+    layout
+        .restride(layout.shape(), &strides, layout.offset())
+        .expect("it reaches no further")
+}
+
+/// A buffer of one word. Most steps of training use the same few numbers.
+fn constant(word: u32) -> Arc<Memory> {
+    static KEPT: LazyLock<Mutex<HashMap<u32, Arc<Memory>>>> = LazyLock::new(Mutex::default);
+    let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
+    if kept.len() > MOST_CONSTANTS {
+        kept.clear();
+    }
+    let upload = || Arc::new(with_queue(|queue| queue.upload(&[word])));
+    Arc::clone(kept.entry(word).or_insert_with(upload))
+}

@@ -1,0 +1,25 @@
+// The gradient for a layer norm's input, and each element's share of that for its weight.
+
+@group(0) @binding(2) var<storage, read_write> out: array<f32>;
+@group(0) @binding(3) var<storage, read_write> for_weight: array<f32>;
+@group(0) @binding(4) var<storage, read> x: array<f32>;
+@group(0) @binding(5) var<storage, read> weight: array<f32>;
+@group(0) @binding(6) var<storage, read> grad: array<f32>;
+
+@compute @workgroup_size(TEAM)
+fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+    let start = group_number(group) * sizes.width;
+    let row = moments(thread, start);
+    var totals = vec2(0.0);
+    for (var i = thread; i < sizes.width; i += TEAM) {
+        let normal = (x[start + i] - row.x) * row.y;
+        for_weight[start + i] = grad[start + i] * normal;
+        totals += grad[start + i] * weight[i] * vec2(1.0, normal);
+    }
+    let shift = mean_over_team(thread, totals.x);
+    let stretch = mean_over_team(thread, totals.y);
+    for (var i = thread; i < sizes.width; i += TEAM) {
+        let normal = (x[start + i] - row.x) * row.y;
+        out[start + i] = (grad[start + i] * weight[i] - shift - normal * stretch) * row.y;
+    }
+}

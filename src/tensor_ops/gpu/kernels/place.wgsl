@@ -1,0 +1,18 @@
+// Copies a part into its place in a larger array.
+
+struct Sizes {
+    count: u32,
+}
+
+@group(0) @binding(2) var<storage, read_write> out: array<Out>;
+@group(0) @binding(3) var<storage, read> x: array<In>;
+
+@compute @workgroup_size(GROUP)
+fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+    let i = group_number(group) * GROUP + thread;
+    if i >= sizes.count {
+        return;
+    }
+    let at = positions(i);
+    out[at.y] = x[at.x];
+}

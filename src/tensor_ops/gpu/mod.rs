@@ -1,0 +1,66 @@
+//! The backend of [`Device::Gpu`](super::Device::Gpu), on wgpu.
+//!
+//! Operations are queued, and run while the caller goes on. Only reading a tensor's values waits.
+//!
+//! ```
+//! use matchstick::prelude::*;
+//! use matchstick::tensor_ops::gpu;
+//!
+//! println!("on {}", gpu::adapter()?.name);
+//! let x = Tensor::ones([1000]).to_device(Device::Gpu);
+//! let (total, counts) = gpu::count(|| x.exp().sum_all());
+//! assert_eq!(counts.downloads, 0);
+//! assert!((total.item() - 2718.28).abs() < 0.01);
+//! # Ok::<(), gpu::GpuError>(())
+//! ```
+
+mod adapter;
+mod array;
+mod backend;
+mod bounds;
+mod counts;
+mod elementwise;
+mod fused;
+mod memory;
+mod moving;
+mod pipelines;
+mod product;
+mod queue;
+mod recording;
+mod reduce;
+
+use std::sync::LazyLock;
+
+pub use adapter::{Adapter, GpuError};
+pub(crate) use array::GpuArray;
+pub(super) use backend::Gpu;
+pub use counts::{Counts, count};
+#[doc(hidden)]
+pub use recording::{Recorded, record};
+
+use queue::Queue;
+
+static QUEUE: LazyLock<Result<Queue, GpuError>> = LazyLock::new(|| adapter::open().map(Queue::new));
+
+/// The adapter that `Device::Gpu` uses. The first call, or the first tensor there, opens it.
+///
+/// # Errors
+///
+/// If there is none, or it has been lost. A tensor operation panics with the same cause.
+pub fn adapter() -> Result<Adapter, GpuError> {
+    let connection = &QUEUE.as_ref().map_err(Clone::clone)?.connection;
+    connection.check().map(|()| connection.adapter.clone())
+}
+
+/// Gives `work` the queue, and panics if there is none or the work fails.
+#[track_caller]
+fn with_queue<T>(work: impl FnOnce(&Queue) -> Result<T, GpuError>) -> T {
+    match QUEUE.as_ref().map_err(Clone::clone).and_then(work) {
+        Ok(value) => value,
+        Err(error) => panic!("cannot use the GPU: {error}"),
+    }
+}
+
+pub(super) fn synchronize() {
+    with_queue(Queue::finish);
+}

@@ -1,0 +1,90 @@
+//! Compiling kernels, once for each formula and pair of types.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use super::adapter::{Connection, GpuError};
+use super::counts::note;
+use crate::tensor_ops::wgsl::{Number, Program};
+
+#[derive(Clone)]
+pub(super) struct Pipeline {
+    pub code: wgpu::ComputePipeline,
+    pub layout: wgpu::BindGroupLayout,
+}
+
+#[derive(Default)]
+pub(super) struct Pipelines(HashMap<(&'static str, &'static str, [Number; 2]), Pipeline>);
+
+impl Pipelines {
+    /// `program`, whose bindings are two uniforms, then its outputs, and then its inputs.
+    pub fn get(
+        &mut self,
+        connection: &Connection,
+        program: &Program,
+        buffers: [usize; 2],
+    ) -> Result<&Pipeline, GpuError> {
+        Ok(
+            match self
+                .0
+                .entry((program.name, program.expression, program.types))
+            {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(place) => {
+                    note(|counts| counts.compilations += 1);
+                    let compiled = connection.catching(wgpu::ErrorFilter::Validation, |device| {
+                        compile(device, program, buffers)
+                    });
+                    place.insert(compiled.map_err(|error| GpuError::Kernel(error.to_string()))?)
+                }
+            },
+        )
+    }
+}
+
+fn compile(device: &wgpu::Device, program: &Program, [outputs, inputs]: [usize; 2]) -> Pipeline {
+    // Left to work this out itself, wgpu would leave out a buffer that the kernel does not touch.
+    let entry = |binding: usize| wgpu::BindGroupLayoutEntry {
+        binding: binding as u32,
+        visibility: wgpu::ShaderStages::COMPUTE,
+        ty: wgpu::BindingType::Buffer {
+            ty: match binding {
+                0 | 1 => wgpu::BufferBindingType::Uniform,
+                _ => wgpu::BufferBindingType::Storage {
+                    read_only: binding >= 2 + outputs,
+                },
+            },
+            has_dynamic_offset: false,
+            min_binding_size: None,
+        },
+        count: None,
+    };
+    let (label, entries) = (
+        Some(program.name),
+        Vec::from_iter((0..2 + outputs + inputs).map(entry)),
+    );
+    let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+        label,
+        entries: &entries,
+    });
+    let source = wgpu::ShaderSource::Wgsl(program.source().into());
+    let code = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        label,
+        layout: Some(
+            &device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+                label,
+                bind_group_layouts: &[Some(&layout)],
+                immediate_size: 0,
+            }),
+        ),
+        module: &device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
+        entry_point: None,
+        // No kernel reads workgroup memory that it has not written: the kernel checker sees to that.
+        compilation_options: wgpu::PipelineCompilationOptions {
+            zero_initialize_workgroup_memory: false,
+            ..Default::default()
+        },
+        cache: None,
+    });
+    Pipeline { code, layout }
+}

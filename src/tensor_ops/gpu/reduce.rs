@@ -1,0 +1,105 @@
+//! Operations along an axis, in several passes.
+//!
+//! No thread takes a whole lane. That would leave most of the GPU idle, and Mesa's software adapter
+//! silently ends a thread's loops after 65,535 turns in all.
+
+use super::GpuArray;
+use super::bounds::Bounds;
+use super::elementwise::binary_formula;
+use crate::tensor_data::strides_from_shape;
+use crate::tensor_ops::host::replaced;
+use crate::tensor_ops::wgsl::{self, GROUP, Launch, Layout, PART, Program};
+use crate::tensor_ops::{BinaryOp, DType, Reduction};
+
+/// The most elements that a thread combines by itself.
+const STRETCH: usize = 64;
+
+impl GpuArray {
+    pub(super) fn reduced(&self, op: Reduction, axis: usize) -> Self {
+        let (length, shape) = (self.shape()[axis], replaced(self.shape(), axis, 1));
+        let (op, identity, bounds) = match op {
+            Reduction::Sum => (
+                BinaryOp::Add,
+                0.0,
+                Bounds::of_result([self], |[x]| x.summed(length)),
+            ),
+            Reduction::Max => (BinaryOp::Maximum, f32::NEG_INFINITY, self.bounds),
+            Reduction::Min => (BinaryOp::Minimum, f32::INFINITY, self.bounds),
+        };
+        if self.size() == 0 {
+            return self.full_like(&shape, identity);
+        }
+        let identity = if self.dtype.is_float() {
+            identity.to_bits()
+        } else {
+            identity as i32 as u32
+        };
+        let (formula, lanes) = (binary_formula(op, self.dtype), self.size() / length);
+        let (mut x, mut axis) = (self.clone(), axis);
+        loop {
+            let (length, step) = (x.shape()[axis], x.layout.strides()[axis]);
+            // A tree would idle on a short lane, and would read scattered words of a strided one.
+            let alone = length <= STRETCH / 2 || (step > 1 && lanes >= GROUP / 4);
+            let (launch, result_shape);
+            if alone && !cfg!(feature = "course") {
+                let program = Program::new("fold", [include_str!("kernels/fold.wgsl"), ""])
+                    .formula("x: In, y: In", formula);
+                let parts = length.div_ceil(STRETCH);
+                let sizes = [parts * lanes, lanes, length, step, STRETCH];
+                launch = Launch::new(program, sizes[0].div_ceil(GROUP), sizes[0], sizes)
+                    .walking(&replaced(x.shape(), axis, 1), [Layout::of(&x.layout)]);
+                (result_shape, axis) = ([parts, lanes], 0);
+            } else {
+                launch = wgsl::reduce(formula, identity, &x.layout, axis);
+                (result_shape, axis) = ([lanes, length.div_ceil(PART)], 1);
+            }
+            x = Self::blank(&result_shape, x.dtype, bounds).filled(launch, &[&x]);
+            if x.size() == lanes {
+                return x.reshaped(&shape);
+            }
+        }
+    }
+
+    /// The least position among those that hold the maximum.
+    pub(super) fn argmax(&self, axis: usize) -> Self {
+        let (best, length) = (
+            self.reduced(Reduction::Max, axis).expanded(self.shape()),
+            self.shape()[axis],
+        );
+        let program = Program::new("winners", [include_str!("kernels/winners.wgsl"), ""]);
+        let along = counting(self.shape(), axis);
+        let layouts = [
+            Layout::of(&self.layout),
+            Layout::of(&best.layout),
+            Layout(&along, 0),
+        ];
+        let launch = Launch::each(program, self.shape(), layouts, [length - 1]);
+        let winners = Self::blank(self.shape(), DType::I64, Bounds::up_to(length - 1));
+        winners
+            .filled(launch, &[self, &best])
+            .reduced(Reduction::Min, axis)
+    }
+
+    /// Each pass adds to an element the one that is twice as far back as the last pass did. The
+    /// scheme is Hillis and Steele's.
+    pub(super) fn cumsum(&self, axis: usize) -> Self {
+        let (shape, length) = (self.shape(), self.shape()[axis]);
+        let bounds = Bounds::of_result([self], |[x]| x.summed(length));
+        let program = Program::new("scan", [include_str!("kernels/scan.wgsl"), ""]);
+        let (along, step) = (counting(shape, axis), strides_from_shape(shape)[axis]);
+        let mut x = self.dense();
+        for distance in (0..)
+            .map(|pass| 1 << pass)
+            .take_while(|&distance| distance < length && self.size() > 0)
+        {
+            let launch = Launch::each(program, shape, [Layout(&along, 0)], [distance, step]);
+            x = Self::blank(shape, x.dtype, bounds).filled(launch, &[&x]);
+        }
+        x
+    }
+}
+
+/// Strides by which an element's position is its index along `axis`.
+pub(super) fn counting(shape: &[usize], axis: usize) -> Vec<usize> {
+    replaced(&vec![0; shape.len()], axis, 1)
+}

@@ -1,0 +1,102 @@
+//! The formulas, where WGSL's own functions promise nothing.
+
+use matchstick::prelude::*;
+
+use crate::agrees;
+
+fn awkward() -> Tensor {
+    let sizes = [
+        0.0,
+        1e-20,
+        1e-4,
+        0.24,
+        0.26,
+        0.5,
+        0.999,
+        1.0,
+        1.001,
+        2.0,
+        3.0,
+        7.5,
+        44.5,
+        65.0,
+        85.0,
+        100.0,
+        1e4,
+        1e30,
+        f32::INFINITY,
+    ];
+    let all: Vec<f32> = sizes
+        .into_iter()
+        .flat_map(|x| [x, -x])
+        .chain([f32::NAN])
+        .collect();
+    let count = all.len();
+    Tensor::from_vec(all, count)
+}
+
+#[test]
+fn functions_of_one_number() {
+    let functions: [(&str, fn(&Tensor) -> Tensor); 9] = [
+        ("exp", Tensor::exp),
+        ("log", Tensor::log),
+        ("sqrt", Tensor::sqrt),
+        ("tanh", Tensor::tanh),
+        ("sigmoid", Tensor::sigmoid),
+        ("logsigmoid", Tensor::logsigmoid),
+        ("relu", Tensor::relu),
+        ("gelu", Tensor::gelu),
+        ("gelu_tanh", Tensor::gelu_tanh),
+    ];
+    for (name, function) in functions {
+        agrees(name, 5e-5, 1e-30, || function(&awkward()));
+    }
+    let angles = || Tensor::linspace(-1000.0, 1000.0, 999);
+    agrees("sin", 5e-4, 1.0, || angles().sin());
+    agrees("cos", 5e-4, 1.0, || angles().cos());
+}
+
+#[test]
+fn functions_of_two_numbers() {
+    let functions: [(&str, fn(&Tensor, &Tensor) -> Tensor); 7] = [
+        ("pow", |x, y| x.pow(y)),
+        ("maximum", |x, y| x.maximum(y)),
+        ("minimum", |x, y| x.minimum(y)),
+        ("eq", |x, y| x.eq(y)),
+        ("ne", |x, y| x.ne(y)),
+        ("lt", |x, y| x.lt(y)),
+        ("ge", |x, y| x.ge(y)),
+    ];
+    for (name, function) in functions {
+        agrees(name, 1e-4, 1e-30, || {
+            function(&awkward().unsqueeze(1), &awkward())
+        });
+    }
+}
+
+#[test]
+fn integers_are_compared_exactly_with_any_number() {
+    let integers = || Tensor::from_vec(vec![-2147483648_i64, 2, 16777216, 16777217, 2147483647], 5);
+    for number in [
+        2.0,
+        2.5,
+        16777217.0,
+        16777216.5,
+        2147483648.0,
+        -2147483649.0,
+        f64::NAN,
+    ] {
+        for compare in [
+            Tensor::eq,
+            Tensor::ne,
+            Tensor::lt,
+            Tensor::le,
+            Tensor::gt,
+            Tensor::ge,
+        ] {
+            agrees(&number.to_string(), 0.0, 0.0, || {
+                compare(&integers(), number)
+            });
+        }
+    }
+}
