@@ -51,8 +51,9 @@ impl Windows {
             for columns in &self.covered[1] {
                 let (mut best, mut winner) = (i32::MIN, 0);
                 for y in rows.clone() {
-                    for pixel in y * self.width + columns.start..y * self.width + columns.end {
-                        let rank = rank(channel[pixel]);
+                    let first = y * self.width + columns.start;
+                    for (pixel, &x) in (first..).zip(&channel[first..][..columns.len()]) {
+                        let rank = rank(x);
                         winner = select_unpredictable(rank > best, pixel, winner);
                         best = best.max(rank);
                     }
