@@ -39,6 +39,8 @@ pub mod store;
 
 pub mod models;
 
+pub mod kernel_check;
+
 #[doc(hidden)]
 pub mod exercises;
 

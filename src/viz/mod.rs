@@ -16,6 +16,7 @@
 //! Drawing does not fail. Where the input is past a picture's limits, or makes no sense, the
 //! picture is a sentence that says so.
 
+mod accesses;
 mod attention;
 mod axis;
 mod boundary;
@@ -30,6 +31,7 @@ mod strides;
 mod svg;
 mod tree;
 
+pub use accesses::accesses;
 pub use attention::attention;
 pub use boundary::decision_boundary;
 pub use chart::Chart;
