@@ -4,7 +4,8 @@
 // weight times pixel [row + r - pad_rows, column + c - pad_columns]. A pixel outside the image is 0.
 //
 // A workgroup has `TILE` by `TILE` threads, and computes the results of `tile_of(group)`. It reads each
-// pixel that it needs from `x` only once, and its threads share that reading. See given/conv.wgsl.
+// pixel that it needs from `x` only once, and no thread reads more than 4 pixels of each channel. See
+// given/conv.wgsl.
 
 const SIDE = TILE + MOST_TAPS - 1u;
 

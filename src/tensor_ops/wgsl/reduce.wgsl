@@ -4,7 +4,8 @@
 // `l` begins at `positions(l).x`. A part has `PART` elements, or fewer if it is the lane's last.
 //
 // A workgroup has `TEAM` threads. They share the reading evenly, read each element once, and join
-// their results by a tree in workgroup memory. See given/reduce.wgsl and given/common.wgsl.
+// their results by a tree in workgroup memory, so that no element passes through `formula` more than
+// 32 times. See given/reduce.wgsl and given/common.wgsl.
 
 var<workgroup> totals: array<In, TEAM>;
 
