@@ -55,7 +55,8 @@ fn task_box(course: &Course, task: &Task) -> Result<String> {
         id, kind, points, ..
     } = task;
     let mut text = format!("<div class=\"task\">\n\n**Task {id}** · {kind} · {points} points\n\n");
-    for holes in &task.holes {
+    let (kernels, rust): (Vec<_>, Vec<_>) = task.holes.iter().partition(|holes| holes.is_kernel());
+    for holes in &rust {
         let source = course.reference(&holes.file);
         writeln!(text, "In `{}`:\n\n```rust,ignore", holes.file)?;
         for name in &holes.functions {
@@ -69,7 +70,15 @@ fn task_box(course: &Course, task: &Task) -> Result<String> {
         }
         text += "```\n\n";
     }
-    text += "Each function's doc comment is its contract.";
+    if !kernels.is_empty() {
+        for holes in kernels {
+            writeln!(text, "- `{}`", holes.file)?;
+        }
+        text += "\nEach kernel is a whole file, whose opening comment is its contract. ";
+    }
+    if !rust.is_empty() {
+        text += "Each function's doc comment is its contract.";
+    }
     if !task.forbidden.is_empty() {
         write!(
             text,

@@ -148,7 +148,7 @@ impl Course {
             !self.references.contains_key(file),
             "{file} already holds a task's holes"
         );
-        let source = Source::parse(self.file(file)?).with_context(|| file.to_owned())?;
+        let source = Source::read(file, self.file(file)?).with_context(|| file.to_owned())?;
         for name in functions {
             let count = source
                 .functions

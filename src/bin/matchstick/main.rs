@@ -5,6 +5,7 @@ mod book;
 mod commands;
 mod course;
 mod files;
+mod kernel;
 mod progress;
 mod runner;
 mod scratch;

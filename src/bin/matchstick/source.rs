@@ -8,6 +8,8 @@ use quote::ToTokens;
 use syn::spanned::Spanned;
 use syn::{Block, FnArg, ImplItem, Item, Signature, TraitItem, Type};
 
+use crate::kernel;
+
 /// A file that parses.
 pub struct Source {
     pub text: String,
@@ -17,7 +19,7 @@ pub struct Source {
 }
 
 pub struct Function {
-    /// `name`, `Type::name` or `Trait::name`.
+    /// `name`, `Type::name`, `Trait::name`, or `name.wgsl` for a whole [`kernel`].
     pub name: String,
     /// The types that it takes and returns, which its callers rely on.
     pub types: String,
@@ -32,6 +34,19 @@ pub struct Function {
 }
 
 impl Source {
+    /// Rust or WGSL, as the end of `path` says.
+    pub fn read(path: &str, text: &str) -> Result<Self> {
+        let Some(name) = kernel::name(path) else {
+            return Self::parse(text);
+        };
+        let text = text.trim_start_matches('\u{feff}');
+        Ok(Self {
+            text: text.to_owned(),
+            functions: vec![kernel::as_function(name, text)],
+            used: Vec::new(),
+        })
+    }
+
     pub fn parse(text: &str) -> Result<Self> {
         let text = text.trim_start_matches('\u{feff}');
         let mut file: syn::File = syn::parse_str(text)?;

@@ -40,6 +40,10 @@ pub fn package(course: &Course, filled: impl Fn(&Task) -> bool) -> Result<Tree> 
 /// One of a task's files, with its holes taken out.
 pub fn blank(course: &Course, task: &Task, holes: &Holes) -> String {
     let source = course.reference(&holes.file);
+    if holes.is_kernel() {
+        // The library repeats this line to whoever runs the kernel.
+        return source.splice(|_| Some(format!("\n// TODO: {}\n", task.signpost())));
+    }
     source.splice(|function| {
         let (margin, todo) = (source.margin(function), task.placeholder());
         holes

@@ -6,6 +6,8 @@ use std::str::FromStr;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use crate::kernel;
+
 const MANIFEST_FORMAT: u32 = 1;
 
 /// A task's number, such as 2.1. Tasks are done in the order of their ids.
@@ -74,7 +76,15 @@ impl fmt::Display for Kind {
 #[serde(deny_unknown_fields)]
 pub struct Holes {
     pub file: String,
+    /// A manifest lists none for a WGSL file, which is one hole under the file's own name.
+    #[serde(default)]
     pub functions: Vec<String>,
+}
+
+impl Holes {
+    pub fn is_kernel(&self) -> bool {
+        kernel::name(&self.file).is_some()
+    }
 }
 
 #[derive(Deserialize)]
@@ -103,7 +113,16 @@ impl Task {
             "it must say `format = {MANIFEST_FORMAT}`"
         );
         table.insert("id".into(), id.into());
-        Ok(table.try_into()?)
+        let mut task: Self = table.try_into()?;
+        for Holes { file, functions } in &mut task.holes {
+            let whole = kernel::name(file);
+            ensure!(
+                functions.is_empty() == whole.is_some(),
+                "{file} must list `functions` if it is Rust, and none if it is WGSL"
+            );
+            functions.extend(whole);
+        }
+        Ok(task)
     }
 
     /// The module of the graded tests that holds this task's.
@@ -134,9 +153,14 @@ impl Task {
             .map(String::as_str)
     }
 
-    /// What stands in a hole that is not written yet.
+    /// What a hole that is not written yet has to say.
+    pub fn signpost(&self) -> String {
+        format!("task {}: read {}", self.id, self.chapter())
+    }
+
+    /// What stands in a function that is not written yet.
     pub fn placeholder(&self) -> String {
-        format!("todo!(\"task {}: read {}\")", self.id, self.chapter())
+        format!("todo!({:?})", self.signpost())
     }
 }
 

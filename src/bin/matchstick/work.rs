@@ -19,7 +19,7 @@ struct File<'a> {
     reference: &'a Source,
     /// The student's version, or why it cannot be read.
     source: Result<Source>,
-    /// It is there, and is text, whether or not it is Rust.
+    /// It is there, and is text, whether or not it parses.
     readable: bool,
 }
 
@@ -47,7 +47,7 @@ impl<'a> Work<'a> {
                 holes,
                 reference,
                 readable,
-                source: text.and_then(Source::parse),
+                source: text.and_then(|text| Source::read(&holes.file, text)),
             });
         }
         Self {
@@ -130,6 +130,9 @@ impl<'a> Work<'a> {
             let filled = source.splice(|own| {
                 let wanted = own.is_blank && file.holes.functions.contains(&own.name);
                 let reference = file.reference.function(&own.name).ok().filter(|_| wanted)?;
+                if file.holes.is_kernel() {
+                    return Some(format!("\n{}", reference.code));
+                }
                 let breaks = "\n".repeat(source.text[own.body.clone()].matches('\n').count());
                 Some(format!("{{ {} {breaks}}}", reference.code))
             });

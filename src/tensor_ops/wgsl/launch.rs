@@ -1,5 +1,6 @@
 //! Everything about one run of a kernel, apart from its buffers.
 
+use super::written;
 use crate::tensor_data::{MAX_DIMS, TensorData, merge_axes};
 
 /// The threads in a workgroup of a kernel that has one thread for each element.
@@ -42,7 +43,21 @@ impl Program {
         self
     }
 
+    /// The path of the kernel's own file, if it is one that the course teaches.
+    pub fn path(&self) -> String {
+        format!("src/tensor_ops/wgsl/{}.wgsl", self.name)
+    }
+
+    /// How many of the lines of [`source`](Self::source) come from the kernel's own file.
+    pub fn own_lines(&self) -> usize {
+        self.texts[0].lines().count()
+    }
+
     /// The whole source. The kernel's own file comes first, and so keeps its line numbers.
+    ///
+    /// # Panics
+    ///
+    /// As `todo!` does, if that file holds only comments, as it does in a new workspace.
     pub fn source(&self) -> String {
         let Self {
             texts: [own, given],
@@ -50,6 +65,7 @@ impl Program {
             expression,
             ..
         } = self;
+        let own = written(&self.path(), own);
         let [from, to] = self.types.map(|number| match number {
             Number::Float => "f32",
             Number::Integer => "i32",

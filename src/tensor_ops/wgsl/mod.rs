@@ -3,8 +3,10 @@
 //! A kernel's whole source is its own file, then its buffers from `given/`, then what all kernels
 //! share, and last one line that gives its formula. WGSL does not mind the order of declarations.
 
+mod blank;
 mod launch;
 
+pub(crate) use blank::written;
 pub use launch::{GROUP, Launch, Layout, Number, Program};
 
 use crate::tensor_data::TensorData;

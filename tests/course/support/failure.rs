@@ -84,10 +84,14 @@ pub fn attempt(work: &mut dyn FnMut()) -> Result<(), Failure> {
 fn last_panic() -> Failure {
     let panic = LAST_PANIC.lock().unwrap().clone();
     match panic.split_once(": not yet implemented") {
-        Some((place, note)) => Failure {
-            unwritten: true,
-            ..Failure::new(format!("{place} is not written yet{note}"))
-        },
+        Some((places, note)) => {
+            // A blank kernel names its own file, after the place in Rust that found it so.
+            let place = places.rsplit(": ").next().unwrap_or(places);
+            Failure {
+                unwritten: true,
+                ..Failure::new(format!("{place} is not written yet{note}"))
+            }
+        }
         None => Failure::new(format!("panicked at {panic}")),
     }
 }

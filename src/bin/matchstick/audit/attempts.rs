@@ -8,7 +8,7 @@ use crate::task::Task;
 
 pub struct Attempt {
     pub path: String,
-    /// Some of the task's functions. The reference supplies the rest.
+    /// Some of the task's functions, or one of its kernels. The reference supplies the rest.
     pub source: Source,
     /// For a wrong solution, words that the report on it must contain.
     pub message: Option<String>,
@@ -32,7 +32,7 @@ impl Attempt {
     }
 
     fn parse(task: &Task, path: &str, text: &str, is_wrong: bool) -> Result<Self> {
-        let source = Source::parse(text)?;
+        let source = Source::read(path, text)?;
         ensure!(!source.functions.is_empty(), "it holds no function");
         for function in &source.functions {
             let name = &function.name;

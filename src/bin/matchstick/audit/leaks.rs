@@ -90,4 +90,18 @@ mod tests {
         }
         assert!(found(body.replace('%', "+")).is_empty());
     }
+
+    #[test]
+    fn a_kernel_is_found_but_its_blank_is_not() {
+        let course = Course::embedded().unwrap();
+        let task = course.task("3.4").unwrap();
+        let found =
+            |text: String| find(&course, &[task], &Tree::from([("page".into(), text)])).unwrap();
+        let kernel = &course.reference(&task.holes[0].file).text;
+        assert_eq!(
+            found(kernel.replace('\n', " // why\n\t")),
+            ["the body of `matmul.wgsl` is in page"]
+        );
+        assert!(found(crate::starter::blank(&course, task, &task.holes[0])).is_empty());
+    }
 }

@@ -1,18 +1,19 @@
 //! One build that holds every version of every hole.
 //!
 //! Each hole's body becomes a `match` on a number, which the running program reads from its
-//! environment. So the hundreds of combinations that the audit tries cost one compilation.
+//! environment. So the hundreds of combinations that the audit tries cost one compilation. For a
+//! WGSL file, the `match` takes the place of its `include_str!`.
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::attempts::Attempt;
 use crate::course::Course;
 use crate::files::Tree;
 use crate::scratch::Diagnostic;
 use crate::starter;
-use crate::task::{Task, TaskId};
+use crate::task::{Holes, Task, TaskId};
 
 pub const VARIABLE: &str = "MATCHSTICK_VERSIONS";
 
@@ -65,6 +66,12 @@ impl<'a> Switch<'a> {
             .flat_map(|task| task.functions().map(move |name| (task, name)))
     }
 
+    /// The number by which the running program knows a hole.
+    fn number(&self, task: &Task, hole: &str) -> Option<usize> {
+        self.holes()
+            .position(|(owner, name)| owner.id == task.id && name == hole)
+    }
+
     /// The value of [`VARIABLE`] that gives each hole the version that `choose` picks for it.
     pub fn setting(&self, choose: impl Fn(&Task, &str) -> Version) -> String {
         let number = |(task, name)| match choose(task, name) {
@@ -79,12 +86,10 @@ impl<'a> Switch<'a> {
     pub fn package(&self) -> Result<Tree> {
         let mut package = starter::package(self.course, |_| true)?;
         for task in &self.course.tasks {
-            for file in task.files() {
+            for Holes { file, .. } in task.holes.iter().filter(|holes| !holes.is_kernel()) {
                 let source = self.course.reference(file);
                 let switched = source.splice(|function| {
-                    let hole = self
-                        .holes()
-                        .position(|(owner, name)| owner.id == task.id && name == function.name)?;
+                    let hole = self.number(task, &function.name)?;
                     let mut body = format!(
                         "{{ match crate::audit_version({hole}) {{\n1 => {},\n",
                         task.placeholder()
@@ -105,12 +110,49 @@ impl<'a> Switch<'a> {
                 package.insert(file.to_owned(), switched);
             }
         }
+        for task in &self.course.tasks {
+            for holes in task.holes.iter().filter(|holes| holes.is_kernel()) {
+                replace_include(&mut package, &holes.file, &self.kernel_switch(task, holes))?;
+            }
+        }
         package
             .entry("src/lib.rs".into())
             .or_default()
             .push_str(READER);
         Ok(package)
     }
+
+    /// An expression for the text of whichever version of a kernel is chosen.
+    fn kernel_switch(&self, task: &Task, holes: &Holes) -> String {
+        let (name, reference) = (&holes.functions[0], self.course.reference(&holes.file));
+        let hole = self.number(task, name).expect("it is the task's own");
+        let mut arms = format!("1 => {:?}, ", starter::blank(self.course, task, holes));
+        for (place, attempt) in self.attempts(task).iter().enumerate() {
+            if attempt.source.function(name).is_ok() {
+                // Its header would put the promised message within reach of a report.
+                let body = &attempt.source.text[attempt.source.functions[0].body.clone()];
+                let text = reference.splice(|_| Some(body.into()));
+                arms += &format!("{} => {text:?}, ", place + 2);
+            }
+        }
+        let reference = &reference.text;
+        format!("(match crate::audit_version({hole}) {{ {arms}_ => {reference:?} }})")
+    }
+}
+
+/// Puts `expression` wherever a Rust file in a folder above `file` includes that.
+fn replace_include(package: &mut Tree, file: &str, expression: &str) -> Result<()> {
+    let mut found = false;
+    for (path, text) in package.iter_mut().filter(|(path, _)| path.ends_with(".rs")) {
+        let folder = path.trim_end_matches(|c| c != '/');
+        if let Some(relative) = file.strip_prefix(folder) {
+            let include = format!("include_str!({relative:?})");
+            found |= text.contains(&include);
+            *text = text.replace(&include, expression);
+        }
+    }
+    ensure!(found, "no Rust file has an `include_str!` of {file}");
+    Ok(())
 }
 
 /// A compile error in `package`, after the name of the file that its code came from.

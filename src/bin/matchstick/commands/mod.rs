@@ -30,7 +30,7 @@ fn say_next_step(workspace: &Workspace, task: Option<&Task>) -> Result<()> {
     let (id, chapter, files) = (task.id, task.chapter(), listed(task.files()));
     let files = match task.holes.len() {
         1 | 2 => files,
-        _ => "the functions that its chapter lists".into(),
+        _ => "what its chapter lists".into(),
     };
     if workspace.work(task).is_started() {
         say!("\n{next} work on {files}, then run `matchstick check {id}`.");
