@@ -4,6 +4,7 @@
 mod common;
 mod embedding;
 mod gemm;
+mod ladder;
 mod newton;
 mod numerics;
 mod optimizers;
@@ -37,6 +38,8 @@ enum Exercise {
     Views,
     /// Race Newton's method against gradient descent (task 2.7)
     Newton,
+    /// Run five small GPU kernels in the checker, and draw what their threads touch (task 3.3)
+    Ladder,
     /// Time the blocked matrix product against plain loops (task 3.6)
     Gemm,
     /// Measure the speed and the error of exp and of the pairwise sum (task 3.7)
@@ -56,6 +59,7 @@ fn run(Options { exercise, common }: &Options) -> Result<String> {
         Exercise::Properties => properties::run(common.seed),
         Exercise::Views => common.prepare().and_then(|()| views::run(common)),
         Exercise::Newton => common.prepare().and_then(|()| newton::run(common)),
+        Exercise::Ladder => common.prepare().and_then(|()| ladder::run(common)),
         Exercise::Gemm => common.prepare().and_then(|()| gemm::run(common)),
         Exercise::Numerics => common.prepare().and_then(|()| numerics::run(common)),
         Exercise::Optimizers => common.prepare().and_then(|()| optimizers::run(common)),

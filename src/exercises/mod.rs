@@ -3,6 +3,7 @@
 //! The `exercises` project runs them.
 
 pub mod embedding;
+pub mod ladder;
 pub mod newton;
 pub mod numerics;
 pub mod optimizers;

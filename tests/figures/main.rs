@@ -2,6 +2,7 @@
 //!
 //! `MATCHSTICK_REDRAW=1 cargo test --test figures` writes them.
 
+mod gpu_kernels;
 mod module0;
 mod module1;
 mod module2;
@@ -37,6 +38,7 @@ fn the_book_has_the_figures_that_the_code_draws() {
         module5_embedding::figures(),
         module5_transformer::figures(),
         module4_operations::figures(),
+        gpu_kernels::figures(),
     ];
     for (name, picture) in figures.into_iter().flatten() {
         let (file, text) = (format!("{name}.svg"), picture.to_string());

@@ -46,6 +46,21 @@ fn newton_arrives_long_before_gradient_descent() {
 }
 
 #[test]
+fn each_rung_of_the_ladder_is_run_and_drawn() {
+    let run = run("exercises ladder");
+    let (reads, writes) = (8 + 2 * 6 + 15 + 8 + 13, 8 + 6 + 15 + 8 + 2);
+    assert_eq!(
+        run.summary(),
+        [("reads", reads.into()), ("writes", writes.into())]
+    );
+    // Squares differ by the odd numbers.
+    assert!(run.stdout.contains("[3.0, 5.0, 7.0, 9.0, 11.0, 13.0]"));
+    for rung in ["reverse", "differences", "transpose", "neighbours", "total"] {
+        assert!(run.picture(&format!("ladder-{rung}")).contains("thread"));
+    }
+}
+
+#[test]
 fn the_blocked_product_is_timed_and_agrees_with_three_loops() {
     let run = run("exercises gemm");
     // The two add in different orders, so they cannot agree to the last bit.

@@ -61,6 +61,7 @@ fn a_faulty_manifest_is_named() {
             "requires elective 1.6",
         ),
         ("tensor_data/indexing.rs", "operators.rs", "already holds"),
+        ("indexing.rs", "indexing.wgsl", "none if it is WGSL"),
         ("points =", "pionts =", "unknown field `pionts`"),
     ] {
         let course = copy_of_the_course("manifests");

@@ -17,6 +17,7 @@ fn a_student_is_always_told_what_to_do_next() {
     broken_code_costs_only_its_own_task(&folder);
     handing_the_work_away_fails(&folder);
     what_is_not_written_is_borrowed(&folder);
+    a_kernel_is_checked_and_borrowed_as_a_function_is(&folder);
 }
 
 fn a_wrong_answer_shows_its_smallest_input(folder: &Folder) {
@@ -171,4 +172,36 @@ fn what_is_not_written_is_borrowed(folder: &Folder) {
     folder
         .run(&mut Folder::tool_command(run))
         .ends(101, &["panicked at src/tensor_data/indexing.rs:", "mine"]);
+}
+
+fn a_kernel_is_checked_and_borrowed_as_a_function_is(folder: &Folder) {
+    const REVERSE: &str = "src/exercises/ladder/reverse.wgsl";
+    folder.tool("reset 2.1").ends(0, &[]);
+    folder.solve(REVERSE);
+    folder.write(REVERSE, format!("\u{feff}{}", folder.read(REVERSE)));
+    let blank = [
+        "failed test 2 of",
+        "\n  src/exercises/ladder/differences.wgsl is not written yet: task 3.3: read book/",
+        "still to write: differences.wgsl, ",
+    ];
+    folder
+        .tool("check 3.3")
+        .ends(1, &blank)
+        .lacks("likely cause");
+
+    folder.edit(REVERSE, "7u - thread", "7u - - ");
+    let text = folder.read(REVERSE);
+    let line = 1 + text.lines().position(|line| line.contains("- - ")).unwrap();
+    let place = format!("{REVERSE}:{line}");
+    folder.tool("check 3.3").ends(1, &["test 1 of", &place]);
+    // The student's own rung is run, and the four blank ones are borrowed.
+    folder.tool("run exercises -- ladder").ends(
+        1,
+        &[
+            "3.3",
+            "is borrowed",
+            &format!("a fault in {REVERSE}\n"),
+            "[204.0, 615.0]",
+        ],
+    );
 }

@@ -204,6 +204,36 @@ fn reset_keeps_every_backup() {
 }
 
 #[test]
+fn a_kernel_is_a_hole_like_any_other() {
+    const MATMUL: &str = "src/tensor_ops/wgsl/matmul.wgsl";
+    let folder = Folder::workspace("kernel", "--start 3.4");
+    let standing = |words| {
+        let status = folder.tool("status").ends(0, &[]).text;
+        let line = status.lines().find(|line| line.starts_with("3.4"));
+        assert!(line.unwrap().ends_with(words), "{status}");
+    };
+    let (reference, blank) = (Folder(CHECKOUT.into()).read(MATMUL), folder.read(MATMUL));
+    let (contract, _) = reference.split_once("\n\n").unwrap();
+    let signpost = "// TODO: task 3.4: read book/src/module3/task3_4.md";
+    assert_eq!(blank, format!("{contract}\n\n{signpost}\n"));
+    let earlier = folder.read("src/tensor_ops/wgsl/map.wgsl");
+    assert!(earlier.contains("@compute"));
+    let chapter = folder.read("book/src/module3/task3_4.md");
+    assert!(chapter.contains(&format!("- `{MATMUL}`")));
+
+    folder.write(MATMUL, format!("\u{feff}{blank}\r\n  // A plan.\r\n"));
+    standing("not started");
+    folder.write(MATMUL, format!("{blank}fn main("));
+    standing("changed, not checked");
+    let solution = folder.tool("solution 3.4").ends(0, &[MATMUL]);
+    assert!(solution.text.contains(&reference));
+    folder.tool("reset 3.4").ends(0, &["blank again", MATMUL]);
+    assert_eq!(folder.read(MATMUL), blank);
+    let backup = folder.read(&format!(".matchstick/backups/3.4-1/{MATMUL}"));
+    assert!(backup.ends_with("fn main("));
+}
+
+#[test]
 fn reset_touches_nothing_if_it_cannot_make_its_backup() {
     let folder = Folder::workspace("no backup", "");
     folder.write(INDEXING, "mine");

@@ -36,6 +36,19 @@ pub fn for_all<T: Debug + 'static>(
     search(names, &strategy.boxed(), &test);
 }
 
+/// Runs `test` on each of a few chosen `inputs`, where [`for_all`] would take too long.
+pub fn for_each<T: Debug>(names: &str, inputs: impl IntoIterator<Item = T>, test: impl Fn(&T)) {
+    for input in inputs {
+        let shown = format!("{names} = {}", shortened(&input));
+        announce(&format!("last input tried: {shown}"));
+        if let Err(failure) = attempt(&mut || test(&input)) {
+            let input = Some(format!("failing input: {shown}"));
+            Failure { input, ..failure }.raise();
+        }
+    }
+    announce("");
+}
+
 fn search<T: Debug>(names: &str, strategy: &BoxedStrategy<T>, test: &dyn Fn(T)) {
     let try_input = |input: T| -> Result<(), Failure> {
         let shown = format!("{names} = {}", shortened(&input));

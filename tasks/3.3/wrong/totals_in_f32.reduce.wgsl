@@ -1,0 +1,25 @@
+//! Mistake: keeps the totals as f32
+//! Message: cannot hold every integer
+
+var<workgroup> totals: array<f32, TEAM>;
+
+@compute @workgroup_size(TEAM)
+fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+    let number = group_number(group);
+    let lane = positions(number / sizes.parts).x;
+    let first = number % sizes.parts * PART;
+    var total = sizes.identity;
+    for (var i = first + thread; i < min(first + PART, sizes.length); i += TEAM) {
+        total = formula(total, x[lane + i * sizes.step]);
+    }
+    totals[thread] = f32(total);
+    for (var half = TEAM / 2u; half > 0u; half /= 2u) {
+        workgroupBarrier();
+        if thread < half {
+            totals[thread] = f32(formula(In(totals[thread]), In(totals[thread + half])));
+        }
+    }
+    if thread == 0u {
+        out[number] = Out(totals[0]);
+    }
+}

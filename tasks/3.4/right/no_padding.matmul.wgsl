@@ -1,0 +1,30 @@
+//! Stores no zeros, and so multiplies only the cells that it loaded. It waits before it loads.
+
+var<workgroup> lefts: array<array<In, TILE>, TILE>;
+var<workgroup> rights: array<array<In, TILE>, TILE>;
+
+@compute @workgroup_size(TILE, TILE)
+fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_id) thread: vec3<u32>) {
+    let tile = tile_of(group);
+    let row = tile.row + thread.y;
+    let column = tile.column + thread.x;
+    var total = Out();
+    for (var first = 0u; first < sizes.k; first += TILE) {
+        workgroupBarrier();
+        if row < sizes.m && first + thread.x < sizes.k {
+            lefts[thread.y][thread.x] = left[tile.left_start + row * sizes.left_down + (first + thread.x) * sizes.left_across];
+        }
+        if first + thread.y < sizes.k && column < sizes.n {
+            rights[thread.y][thread.x] = right[tile.right_start + (first + thread.y) * sizes.right_down + column * sizes.right_across];
+        }
+        workgroupBarrier();
+        if row < sizes.m && column < sizes.n {
+            for (var i = 0u; i < min(TILE, sizes.k - first); i++) {
+                total += lefts[thread.y][i] * rights[i][thread.x];
+            }
+        }
+    }
+    if row < sizes.m && column < sizes.n {
+        out[tile.out_start + row * sizes.n + column] = total;
+    }
+}

@@ -1,0 +1,33 @@
+//! Mistake: writes only the first product of a batch
+//! Message: where this workgroup's matrix begins
+
+var<workgroup> lefts: array<array<In, TILE>, TILE>;
+var<workgroup> rights: array<array<In, TILE>, TILE>;
+
+@compute @workgroup_size(TILE, TILE)
+fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_id) thread: vec3<u32>) {
+    let tile = tile_of(group);
+    let row = tile.row + thread.y;
+    let column = tile.column + thread.x;
+    var total = Out();
+    for (var first = 0u; first < sizes.k; first += TILE) {
+        var a = In();
+        var b = In();
+        if row < sizes.m && first + thread.x < sizes.k {
+            a = left[tile.left_start + row * sizes.left_down + (first + thread.x) * sizes.left_across];
+        }
+        if first + thread.y < sizes.k && column < sizes.n {
+            b = right[tile.right_start + (first + thread.y) * sizes.right_down + column * sizes.right_across];
+        }
+        lefts[thread.y][thread.x] = a;
+        rights[thread.y][thread.x] = b;
+        workgroupBarrier();
+        for (var i = 0u; i < TILE; i++) {
+            total += lefts[thread.y][i] * rights[i][thread.x];
+        }
+        workgroupBarrier();
+    }
+    if tile.out_start == 0u && row < sizes.m && column < sizes.n {
+        out[row * sizes.n + column] = total;
+    }
+}

@@ -1,0 +1,42 @@
+//! Mistake: takes the window to be square
+//! Message: `tap_columns` taps
+
+const SIDE = TILE + MOST_TAPS - 1u;
+
+var<workgroup> pixels: array<array<f32, SIDE>, SIDE>;
+
+@compute @workgroup_size(TILE, TILE)
+fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_id) thread: vec3<u32>) {
+    let tile = tile_of(group);
+    var total = 0.0;
+    for (var channel = 0u; channel < sizes.channels; channel++) {
+        let plane = (tile.image * sizes.channels + channel) * sizes.height * sizes.width;
+        for (var r = thread.y; r < TILE + sizes.tap_rows - 1u; r += TILE) {
+            for (var c = thread.x; c < TILE + sizes.tap_columns - 1u; c += TILE) {
+                // Above or left of the image, these wrap around to huge numbers.
+                let row = tile.row + r - sizes.pad_rows;
+                let column = tile.column + c - sizes.pad_columns;
+                var pixel = 0.0;
+                if row < sizes.height && column < sizes.width {
+                    pixel = x[plane + row * sizes.width + column];
+                }
+                pixels[r][c] = pixel;
+            }
+        }
+        workgroupBarrier();
+        var tap = (tile.output * sizes.channels + channel) * sizes.tap_rows * sizes.tap_columns;
+        for (var r = 0u; r < sizes.tap_rows; r++) {
+            for (var c = 0u; c < sizes.tap_rows; c++) {
+                total += weight[tap] * pixels[thread.y + r][thread.x + c];
+                tap++;
+            }
+        }
+        workgroupBarrier();
+    }
+    let row = tile.row + thread.y;
+    let column = tile.column + thread.x;
+    if row < sizes.out_height && column < sizes.out_width {
+        let plane = tile.image * sizes.outputs + tile.output;
+        out[(plane * sizes.out_height + row) * sizes.out_width + column] = total;
+    }
+}

@@ -1,0 +1,472 @@
+//! Task 3.3: the five kernels of the ladder, and then map, zip and reduce.
+
+use matchstick::exercises::ladder::Rung;
+use matchstick::kernel_check::{Kernel, Run};
+use matchstick::tensor_data::TensorData;
+use matchstick::tensor_ops::wgsl::{self, GROUP, Number, PART};
+use ndarray::{ArrayD, Axis, s};
+
+use crate::support::kernels::{
+    Job, expect_each_at_most, expect_results, floats, layout, report, scattered, word,
+};
+use crate::support::layouts::{Layout, read};
+use crate::support::{expect, expect_eq, for_each, grade, suspect};
+
+/// The threads in a workgroup of reduce.
+const TEAM: usize = 64;
+/// The most times that reduce may pass an element through its formula.
+const LONGEST_CHAIN: f64 = 32.0;
+
+/// Runs a rung on an array of `shape`, and compares its results with `expected` of that array.
+fn climb(rung: Rung, shape: &[usize], expected: fn(ArrayD<f64>) -> ArrayD<f64>) -> Run {
+    let (path, lines) = (rung.path(), rung.source().lines().count());
+    let kernel = Kernel::parse(rung.source()).unwrap_or_else(|fault| report(&fault, &path, lines));
+    let (declared, wanted) = (kernel.workgroup_size(), rung.workgroup_size());
+    suspect(
+        declared != wanted,
+        "the launch counts on the `@workgroup_size` that the opening comment gives",
+    );
+    expect_eq("the size of a workgroup", declared, wanted);
+
+    let x = read(&floats(&Layout::dense(shape)));
+    let narrowed = TensorData::new(x.iter().map(|&x| x as f32).collect(), shape).unwrap();
+    let run = rung
+        .run(&narrowed)
+        .unwrap_or_else(|fault| report(&fault, &path, lines));
+    let got = Vec::from_iter(run.output::<f32>("out").iter().map(|&x| f64::from(x)));
+    expect_results(&got, &expected(x));
+    expect_a_result_a_thread(&run);
+    run
+}
+
+fn expect_a_result_a_thread(run: &Run) {
+    let writes = run.writes("out");
+    suspect(
+        writes.iter().any(|&count| count > 1),
+        "the threads take the place of the loop: each finds its own result, and writes only that",
+    );
+    expect_each_at_most(&writes, 1, "writes `out`");
+}
+
+#[test]
+fn rung_1_reverses() {
+    grade(
+        "thread i writes `out[i]`, and the last of 8 elements is number 7",
+        || {
+            climb(Rung::Reverse, &[8], |x| {
+                x.slice(s![..;-1]).to_owned().into_dyn()
+            });
+        },
+    );
+}
+
+fn differences(x: ArrayD<f64>) -> ArrayD<f64> {
+    (&x.slice(s![1..]) - &x.slice(s![..-1])).into_dyn()
+}
+
+#[test]
+fn rung_2_fills_whole_workgroups() {
+    grade(
+        "a thread's result depends on which workgroup it is in, as well as on its place there",
+        || {
+            for_each("the length of x", [5, 13], |&length| {
+                climb(Rung::Differences, &[length], differences);
+            });
+        },
+    );
+}
+
+#[test]
+fn rung_2_has_threads_to_spare() {
+    grade(
+        "a thread with no result must do nothing: guard it by the length of `out`",
+        || {
+            for_each("the length of x", [2, 4, 7, 10], |&length| {
+                climb(Rung::Differences, &[length], differences);
+            });
+        },
+    );
+}
+
+#[test]
+fn rung_3_fills_whole_workgroups() {
+    grade(
+        "x runs across the columns and y down the rows, and a row of `out` is as long as a column of `x`",
+        || {
+            for_each("shape", [[2, 4], [4, 4], [6, 8]], |shape| {
+                climb(Rung::Transpose, shape, ArrayD::reversed_axes);
+            });
+        },
+    );
+}
+
+#[test]
+fn rung_3_overhangs_the_matrix() {
+    grade(
+        "the row and the column each need a guard of their own",
+        || {
+            for_each("shape", [[3, 4], [1, 1], [3, 5], [5, 2]], |shape| {
+                climb(Rung::Transpose, shape, ArrayD::reversed_axes);
+            });
+        },
+    );
+}
+
+fn with_neighbours(x: ArrayD<f64>) -> ArrayD<f64> {
+    let near = |i: usize| x.slice(s![i.saturating_sub(1)..x.len().min(i + 2)]).sum();
+    ArrayD::from_shape_fn(x.shape(), |index| near(index[0]))
+}
+
+#[test]
+fn rung_4_adds_neighbours() {
+    grade(
+        "the first and the last element have one neighbour each, and `select` reads both of its choices",
+        || {
+            climb(Rung::Neighbours, &[8], with_neighbours);
+        },
+    );
+}
+
+#[test]
+fn rung_4_reads_each_element_once() {
+    grade(
+        "each thread copies its element to workgroup memory, and takes its neighbours from there",
+        || {
+            let run = climb(Rung::Neighbours, &[8], with_neighbours);
+            expect_each_at_most(&run.reads("x"), 1, "reads `x`");
+        },
+    );
+}
+
+/// Each run of `size` elements in each lane along `axis`, folded into one: `[lanes, runs]`.
+fn fold_runs(x: &ArrayD<f64>, axis: usize, size: usize, fold: fn(f64, f64) -> f64) -> ArrayD<f64> {
+    let mut results = Vec::new();
+    for lane in x.lanes(Axis(axis)) {
+        let elements = lane.to_vec();
+        let runs = elements.chunks(size);
+        results.extend(runs.filter_map(|run| run.iter().copied().reduce(fold)));
+    }
+    let runs = x.shape()[axis].div_ceil(size);
+    ArrayD::from_shape_vec(vec![results.len() / runs, runs], results).unwrap()
+}
+
+fn sums_of_eight(x: ArrayD<f64>) -> ArrayD<f64> {
+    fold_runs(&x, 0, 8, |x, y| x + y).remove_axis(Axis(0))
+}
+
+#[test]
+fn rung_5_sums() {
+    grade(
+        "workgroup g sums from `x[8 * g]` on, and a thread past the end of `x` brings a 0",
+        || {
+            for_each("the length of x", [8, 24, 1, 13], |&length| {
+                climb(Rung::Total, &[length], sums_of_eight);
+            });
+        },
+    );
+}
+
+#[test]
+fn rung_5_is_a_tree() {
+    grade(
+        "no one thread should add all eight: add in three rounds, with a barrier before each",
+        || {
+            let run = climb(Rung::Total, &[8], sums_of_eight);
+            expect_each_at_most(&run.reads("x"), 1, "reads `x`");
+            let barriers = run.barriers();
+            expect(
+                barriers >= 3,
+                format_args!("three rounds need 3 barriers, and the workgroup met {barriers}"),
+            );
+        },
+    );
+}
+
+/// Layouts of one shape, which has more elements than a workgroup has threads.
+fn awkward_layouts() -> [Layout; 4] {
+    [
+        layout(&[3, 10, 9], &[90, 9, 1], 5),
+        layout(&[3, 10, 9], &[1, 27, 3], 0),
+        layout(&[3, 10, 9], &[250, 21, 2], 3),
+        layout(&[3, 10, 9], &[0, 1, 0], 1),
+    ]
+}
+
+/// Odd numbers too large for an f32 to hold.
+fn large_integers(layout: &Layout) -> TensorData<f64> {
+    scattered(layout, |x| 2.0 * x + 20_000_001.0)
+}
+
+fn map(layout: &Layout) -> (Job, ArrayD<f64>) {
+    let x = floats(layout);
+    let job = Job::new(wgsl::map("x * x + x", &x), GROUP, &[("x", &x)]);
+    (job, read(&x).mapv(|x| x * x + x))
+}
+
+fn check_map(layout: &Layout) {
+    let (job, expected) = map(layout);
+    expect_a_result_a_thread(&job.check(&expected));
+}
+
+#[test]
+fn map_fills_whole_workgroups() {
+    grade(
+        "an element's number comes from its workgroup's number, as well as from its thread's",
+        || {
+            for_each("count", [GROUP, 3 * GROUP], |&count| {
+                check_map(&Layout::dense(&[count]))
+            });
+        },
+    );
+}
+
+#[test]
+fn map_has_threads_to_spare() {
+    grade(
+        "a thread whose number is not below `sizes.count` must do nothing",
+        || {
+            for_each("shape", [&[GROUP - 1][..], &[GROUP + 1], &[]], |shape| {
+                check_map(&Layout::dense(shape))
+            });
+        },
+    );
+}
+
+#[test]
+fn map_reads_any_layout() {
+    grade(
+        "`x` need not be contiguous, though `out` is: ask `positions` where an element is",
+        || {
+            for_each("layout", awkward_layouts(), check_map);
+        },
+    );
+}
+
+#[test]
+fn map_changes_type() {
+    grade(
+        "call the types `In` and `Out`: each may be i32, and they may differ",
+        || {
+            let x = large_integers(&Layout::dense(&[5]));
+            let formulas = [
+                ("x - 2", Number::Integer, read(&x) - 2.0),
+                ("f32(x % 8) / 4.0", Number::Float, read(&x) % 8.0 / 4.0),
+            ];
+            for (formula, to, expected) in formulas {
+                let mut launch = wgsl::map(formula, &x);
+                launch.program.types = [Number::Integer, to];
+                Job::new(launch, GROUP, &[("x", &x)]).check(&expected);
+            }
+        },
+    );
+}
+
+const SECOND_DISPATCH: &str = "a job may take several dispatches, and `workgroup_id` starts again in each: use `group_number`";
+
+#[test]
+fn map_takes_two_dispatches() {
+    grade(SECOND_DISPATCH, || {
+        let (job, expected) = map(&Layout::dense(&[2 * GROUP + 3]));
+        job.check_in_two_dispatches(&expected);
+    });
+}
+
+fn zip(layouts: [&Layout; 2]) -> (Job, ArrayD<f64>) {
+    let (x, y) = (floats(layouts[0]), scattered(layouts[1], |y| y * y));
+    let launch = wgsl::zip("x - sizes.number * y", [&x, &y], 0.5);
+    let job = Job::new(launch, GROUP, &[("x", &x), ("y", &y)]);
+    (job, read(&x) - 0.5 * read(&y))
+}
+
+fn check_zip(layouts: [&Layout; 2]) {
+    let (job, expected) = zip(layouts);
+    expect_a_result_a_thread(&job.check(&expected));
+}
+
+#[test]
+fn zip_takes_any_count() {
+    grade(
+        "zip needs the number and the guard that map has, and gives `formula` its `x` before its `y`",
+        || {
+            for_each("count", [GROUP, 1, 2 * GROUP + 3], |&count| {
+                check_zip([&Layout::dense(&[count]); 2])
+            });
+        },
+    );
+}
+
+#[test]
+fn zip_reads_two_layouts() {
+    grade(
+        "each input has a layout of its own, and `positions` gives a position for each",
+        || {
+            let [offset, permuted, gapped, broadcast] = &awkward_layouts();
+            let pairs = [[offset, permuted], [gapped, broadcast], [broadcast, offset]];
+            for_each("layouts", pairs, |&layouts| check_zip(layouts));
+        },
+    );
+}
+
+#[test]
+fn zip_takes_integers() {
+    grade("call the types `In` and `Out`: each may be i32", || {
+        let dense = Layout::dense(&[5]);
+        let (x, y) = (large_integers(&dense), scattered(&dense, |y| 2.0 * y));
+        let mut launch = wgsl::zip("x - y", [&x, &y], 0.0);
+        launch.program.types = [Number::Integer; 2];
+        Job::new(launch, GROUP, &[("x", &x), ("y", &y)]).check(&(read(&x) - read(&y)));
+    });
+}
+
+#[test]
+fn zip_takes_two_dispatches() {
+    grade(SECOND_DISPATCH, || {
+        let (job, expected) = zip([&Layout::dense(&[GROUP + 3]); 2]);
+        job.check_in_two_dispatches(&expected);
+    });
+}
+
+fn reduce(
+    formula: &'static str,
+    identity: f64,
+    number: Number,
+    x: &TensorData<f64>,
+    axis: usize,
+) -> Job {
+    let mut launch = wgsl::reduce(formula, word(identity, number), x, axis);
+    launch.program.types = [number; 2];
+    Job::new(launch, TEAM, &[("x", x)])
+}
+
+fn sum(layout: &Layout, axis: usize) -> (Job, ArrayD<f64>) {
+    let x = floats(layout);
+    let job = reduce("x + y", 0.0, Number::Float, &x, axis);
+    (job, fold_runs(&read(&x), axis, PART, |x, y| x + y))
+}
+
+fn check_sum(layout: &Layout, axis: usize) -> Run {
+    let (job, expected) = sum(layout, axis);
+    job.check(&expected)
+}
+
+#[test]
+fn reduce_sums_a_whole_part() {
+    grade(
+        "a part has more elements than the workgroup has threads, and the tree must join every thread's total",
+        || {
+            check_sum(&Layout::dense(&[PART]), 0);
+        },
+    );
+}
+
+#[test]
+fn reduce_sums_a_short_part() {
+    grade(
+        "a part ends where its lane does, and some threads may then have nothing to read",
+        || {
+            for_each("length", [1, 5, TEAM, TEAM + 1, PART - 1], |&length| {
+                check_sum(&Layout::dense(&[length]), 0);
+            });
+        },
+    );
+}
+
+#[test]
+fn reduce_takes_any_formula() {
+    grade(
+        "join numbers only by `formula`, and let a thread with no element bring `sizes.identity`, which need not be 0",
+        || {
+            for_each("length", [5, 100], |&length| {
+                let x = scattered(&Layout::dense(&[length]), |x| x - 20.0);
+                let job = reduce("max(x, y)", f32::MIN.into(), Number::Float, &x, 0);
+                job.check(&fold_runs(&read(&x), 0, PART, f64::max));
+            });
+        },
+    );
+}
+
+#[test]
+fn reduce_cuts_a_lane_into_parts() {
+    grade(
+        "each workgroup takes one part of one lane, and stops at the end of that part",
+        || {
+            for_each("shape", [[1, PART + 1], [2, 2 * PART + 70]], |shape| {
+                check_sum(&Layout::dense(shape), 1);
+            });
+        },
+    );
+}
+
+#[test]
+fn reduce_reads_any_layout() {
+    grade(
+        "`positions` says where a lane begins, and its elements are `sizes.step` apart",
+        || {
+            let cases = [
+                (Layout::dense(&[70, 3]), 0),
+                (layout(&[2, 5, 3], &[1, 21, 4], 3), 1),
+                (layout(&[2, 9], &[1, 0], 1), 1),
+                (layout(&[PART + 9, 2], &[3, 1], 2), 0),
+            ];
+            for_each("(layout, axis)", cases, |(layout, axis)| {
+                check_sum(layout, *axis);
+            });
+        },
+    );
+}
+
+#[test]
+fn reduce_takes_integers() {
+    grade(
+        "keep the totals as `In`, which may be i32: an f32 cannot hold every integer",
+        || {
+            let x = large_integers(&Layout::dense(&[71]));
+            let job = reduce("x + y", 0.0, Number::Integer, &x, 0);
+            job.check(&fold_runs(&read(&x), 0, PART, |x, y| x + y));
+        },
+    );
+}
+
+#[test]
+fn reduce_takes_two_dispatches() {
+    grade(SECOND_DISPATCH, || {
+        let (job, expected) = sum(&Layout::dense(&[3, 70]), 1);
+        job.check_in_two_dispatches(&expected);
+    });
+}
+
+#[test]
+fn reduce_shares_the_reading() {
+    grade(
+        "the threads share a part evenly, and no two read the same element",
+        || {
+            for_each("length", [PART, PART + 100], |&length| {
+                let reads = check_sum(&Layout::dense(&[length]), 0).reads("x");
+                expect_each_at_most(&reads, PART / TEAM, "reads `x`");
+                expect_eq(
+                    "the number of reads of `x`",
+                    reads.iter().sum::<usize>(),
+                    length,
+                );
+            });
+        },
+    );
+}
+
+#[test]
+fn reduce_is_a_tree() {
+    grade(
+        "one thread is joining the totals one after another: halve their number in each round",
+        || {
+            // On zeros, this formula counts the longest chain of calls that leads to the result.
+            let zeros = scattered(&Layout::dense(&[PART]), |_| 0.0);
+            let chain = reduce("max(x, y) + 1.0", -1e6, Number::Float, &zeros, 0).results()[0];
+            expect(
+                chain <= LONGEST_CHAIN,
+                format_args!(
+                    "an element passes through `formula` {chain} times, and the limit is {LONGEST_CHAIN}"
+                ),
+            );
+        },
+    );
+}
