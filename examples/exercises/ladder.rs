@@ -33,9 +33,24 @@ pub fn run(common: &Common) -> Result<String> {
         println!("  reads of x, by thread: {:?}\n", run.reads("x"));
         reads += run.reads("x").iter().sum::<usize>();
         writes += run.writes("out").iter().sum::<usize>();
-        let pictures = ["x", "out"].map(|buffer| (buffer, viz::accesses(&run, buffer)));
-        common.save(&format!("ladder-{}", rung.name()), &Svg::column(pictures))?;
+        let names = ["x"]
+            .into_iter()
+            .chain(workgroup_memory(rung))
+            .chain(["out"]);
+        let pictures = Svg::row(names.map(|name| ("", viz::accesses(&run, name))));
+        common.save(&format!("ladder-{}", rung.name()), &pictures)?;
     }
     ensure!(faulty.is_empty(), "found a fault in {}", faulty.join(", "));
     Ok(format!("reads={reads} writes={writes}"))
+}
+
+/// The names that a rung gave to its workgroup variables.
+fn workgroup_memory(rung: Rung) -> impl Iterator<Item = &'static str> {
+    rung.source().lines().filter_map(|line| {
+        let (name, _) = line
+            .trim()
+            .strip_prefix("var<workgroup>")?
+            .split_once(':')?;
+        Some(name.trim())
+    })
 }

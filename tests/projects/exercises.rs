@@ -58,6 +58,8 @@ fn each_rung_of_the_ladder_is_run_and_drawn() {
     for rung in ["reverse", "differences", "transpose", "neighbours", "total"] {
         assert!(run.picture(&format!("ladder-{rung}")).contains("thread"));
     }
+    // Only the picture of its workgroup memory shows the tree's first round.
+    assert!(run.picture("ladder-total").contains("after barrier 1"));
 }
 
 #[test]
