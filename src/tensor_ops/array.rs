@@ -20,7 +20,7 @@ pub enum Array {
 /// The body is compiled once for each type. A list of variants limits which are expected.
 macro_rules! with_data {
     ($array:expr, $data:ident => $body:expr) => {
-        with_data!($array, [F32, F64, I64, U8, Bool] $data => $body)
+        $crate::tensor_ops::with_data!($array, [F32, F64, I64, U8, Bool] $data => $body)
     };
     ($array:expr, [$($variant:ident),*] $data:ident => $body:expr) => {
         match $array {

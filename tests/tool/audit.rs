@@ -4,7 +4,7 @@ use crate::folder::{CHECKOUT, Folder};
 
 /// Whether a path or a line of code names a task after module 2.
 fn is_of_a_later_module(text: &str) -> bool {
-    let starts = ["tasks/", "/task", "mod task"];
+    let starts = ["tasks/", "/task", "/module", "mod task"];
     (3..10).any(|module| {
         starts
             .iter()

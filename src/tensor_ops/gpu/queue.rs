@@ -235,7 +235,7 @@ impl Queue {
         (state.batch, state.staged) = (state.batch + 1, 0);
         note(|counts| counts.submissions += 1);
         // One batch runs while the next is made. Getting further ahead would only use up memory.
-        match state.submitted.replace(queue.submit([encoder.finish()])) {
+        match std::mem::replace(&mut state.submitted, queue.submit([encoder.finish()])) {
             Some(before) => self.connection.wait(Some(before)),
             None => self.connection.check(),
         }
