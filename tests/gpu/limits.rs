@@ -55,7 +55,7 @@ fn lanes_longer_than_a_thread_may_loop() {
         picked.backward_from(&coarse())[&table].clone()
     });
     assert_eq!(
-        on_gpu(|| Tensor::ones([]).expand([1 << 25]).sum_all().item()),
+        on_gpu(|| Tensor::ones(()).expand([1 << 25]).sum_all().item()),
         f64::from(1 << 25)
     );
 }
@@ -123,9 +123,9 @@ fn an_index_out_of_range_is_refused_by_what_uses_it() {
 fn a_tensor_past_the_limit_is_refused() {
     let limit = gpu::adapter().unwrap().largest_tensor;
     refused(&format!("limit of {limit}"), || {
-        Tensor::ones([]).expand([limit as usize / 4 + 1]).exp()
+        Tensor::ones(()).expand([limit as usize / 4 + 1]).exp()
     });
     refused("32 bits", || {
-        Tensor::ones([]).expand([1_usize << 33]).sum_all()
+        Tensor::ones(()).expand([1_usize << 33]).sum_all()
     });
 }

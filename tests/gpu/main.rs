@@ -3,6 +3,7 @@
 mod functions;
 mod kernels;
 mod limits;
+mod sizes;
 mod training;
 
 use matchstick::prelude::*;

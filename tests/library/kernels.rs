@@ -49,7 +49,9 @@ fn check(name: &str, got: Tensor, want: ArrayD<f64>, dtype: DType) {
             U8 => (want.trunc().rem_euclid(256.0), 0.0),
             _ => (f64::from(want != 0.0), 0.0),
         };
-        let close = want.is_finite() && (got - want).abs() <= tolerance * want.abs();
+        // WGSL bounds the absolute error of these two, and not the relative one.
+        let floor = f64::from(device != device.host() && ["sin", "cos"].contains(&name));
+        let close = want.is_finite() && (got - want).abs() <= tolerance * want.abs().max(floor);
         assert!(
             close || got == want || (got.is_nan() && want.is_nan()),
             "{name} on {device}: element {i} is {got}, not {want}"

@@ -31,7 +31,7 @@ pub struct GpuArray {
 pub(super) fn number_for(dtype: DType) -> Number {
     assert!(
         dtype != DType::F64,
-        "cannot hold f64 on the GPU, since WGSL has no such type: convert to f32 first"
+        "cannot hold {dtype} on the GPU, since WGSL has no such type: convert to f32 first"
     );
     if dtype.is_float() {
         Number::Float
@@ -188,7 +188,7 @@ impl GpuArray {
             Number::Integer => number.mapped(
                 "i32(x)",
                 self.dtype,
-                Bounds::around([value as i64].into_iter()),
+                Bounds::around([i64::from(value as i32)].into_iter()),
             ),
         }
     }

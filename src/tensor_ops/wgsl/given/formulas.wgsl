@@ -73,7 +73,9 @@ fn square_root(x: f32) -> f32 {
 // The same angle, between -π and π, outside which `sin` and `cos` promise nothing.
 fn within_a_turn(x: f32) -> f32 {
     let turns = round(x * 0.15915494);
-    return fma(turns, -1.9353072e-3, fma(turns, -6.28125, x));
+    // A turn is taken off in two parts, of which the first is exact. The clamp keeps a compiler
+    // from adding the parts together again.
+    return clamp(x - turns * 6.28125, -1e6, 1e6) - turns * 1.9353072e-3;
 }
 
 // The built-in is a ratio of exponentials, which is NaN on some GPUs once both overflow.
