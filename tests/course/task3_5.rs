@@ -356,7 +356,9 @@ fn every_image_counts_equally_in_the_result() {
                 let means = Vec::from_iter(epoch.batches().map(|(weight, x)| weight * weight * x));
                 let of_means = means.iter().sum::<f64>() / means.len() as f64;
                 suspect(
-                    (epoch.result / of_means - 1.0).abs() < 1e-4,
+                    count % size != 0
+                        && count > size
+                        && (epoch.result / of_means - 1.0).abs() < 1e-4,
                     "it is the mean of the batches' means, in which a short batch counts too much",
                 );
                 let lengths = epoch.visits.iter().map(|visit| visit.positions.len());

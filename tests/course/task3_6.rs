@@ -54,7 +54,7 @@ fn product<T: Entry>(
 fn expect_product([m, k, n]: [usize; 3], block: [usize; 3]) {
     let (left, right) = (random(m, k), random(k, n));
     let (got, _) = product(&left, &right, block);
-    if k > block[1] {
+    if k > block[1] && m * n > 0 {
         let from = (k - 1) / block[1] * block[1];
         let last = left.slice(s![.., from..]).dot(&right.slice(s![from.., ..]));
         suspect(

@@ -4,6 +4,9 @@ use matchstick::prelude::*;
 
 use crate::agrees;
 
+type Unary = fn(&Tensor) -> Tensor;
+type Binary = fn(&Tensor, &Tensor) -> Tensor;
+
 fn awkward() -> Tensor {
     let sizes = [
         0.0,
@@ -37,7 +40,7 @@ fn awkward() -> Tensor {
 
 #[test]
 fn functions_of_one_number() {
-    let functions: [(&str, fn(&Tensor) -> Tensor); 9] = [
+    let functions: [(&str, Unary); 9] = [
         ("exp", Tensor::exp),
         ("log", Tensor::log),
         ("sqrt", Tensor::sqrt),
@@ -58,7 +61,7 @@ fn functions_of_one_number() {
 
 #[test]
 fn functions_of_two_numbers() {
-    let functions: [(&str, fn(&Tensor, &Tensor) -> Tensor); 7] = [
+    let functions: [(&str, Binary); 7] = [
         ("pow", |x, y| x.pow(y)),
         ("maximum", |x, y| x.maximum(y)),
         ("minimum", |x, y| x.minimum(y)),
