@@ -12,6 +12,7 @@ use definitions::{Sizes, WORKLOADS};
 fn main() {
     let mut criterion = Criterion::default()
         .sample_size(30)
+        .nresamples(5000)
         .warm_up_time(Duration::from_millis(500))
         .measurement_time(Duration::from_secs(2))
         .configure_from_args();

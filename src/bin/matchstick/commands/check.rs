@@ -136,6 +136,10 @@ fn build(
     let mut package = workspace.files.clone();
     for work in works {
         let id = work.task.id;
+        // Tests that will not run would take longer to compile than the student's change.
+        if !tested.contains(&id) {
+            package.insert(work.task.test_file(), Vec::new());
+        }
         if let Some(problem) = work.missing_part() {
             let advice =
                 format!("{problem}\n`matchstick reset {id}` restores it, and keeps a backup.");
