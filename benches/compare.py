@@ -151,7 +151,7 @@ def scaling(probe: str, names: list[str], threads: int, rounds: int) -> None:
         ms, memory = best(name, threads)
         gain = best(name, 1)[0] / (ms if threads == 2 else best(name, 2)[0])
         # These fit in a cache at their usual size, which a tenfold one would not.
-        base = 8 if WORKLOADS[name].multiply_adds == 0 else 1
+        base = 4 if WORKLOADS[name].multiply_adds == 0 else 1
         small = best(name, threads, f"--scale={base}")
         large = best(name, threads, f"--scale={10 * base}")
         odd = max(best(name, threads, f"--nudge={nudge}")[0] for nudge in (-1, 1, 3)) / ms
