@@ -55,3 +55,15 @@ fn with_no_adapter_it_says_what_to_install() {
     });
     run.assert_fails(&["no adapter was found", "mesa-vulkan-drivers"]);
 }
+
+#[test]
+fn a_model_past_the_adapters_limit_is_an_error() {
+    let limit = gpu::adapter().unwrap().largest_tensor;
+    // Each item of the batch has 32 MiB of attention scores.
+    let model = "--context 512 --width 32 --heads 32 --layers 1";
+    let run = run(&format!(
+        "gpt --device gpu {model} --batch-size {}",
+        (limit >> 25) + 1
+    ));
+    run.assert_fails(&["cannot use the GPU", &format!("limit of {limit}")]);
+}

@@ -32,17 +32,44 @@ impl Pipelines {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(place) => {
                     note(|counts| counts.compilations += 1);
-                    let compiled = connection.catching(wgpu::ErrorFilter::Validation, |device| {
-                        compile(device, program, buffers)
-                    });
-                    place.insert(compiled.map_err(|error| GpuError::Kernel(error.to_string()))?)
+                    place.insert(compile(connection, program, buffers)?)
                 }
             },
         )
     }
 }
 
-fn compile(device: &wgpu::Device, program: &Program, [outputs, inputs]: [usize; 2]) -> Pipeline {
+fn compile(
+    connection: &Connection,
+    program: &Program,
+    buffers: [usize; 2],
+) -> Result<Pipeline, GpuError> {
+    let (label, source) = (
+        Some(program.name),
+        wgpu::ShaderSource::Wgsl(program.source().into()),
+    );
+    let mut complaints = Vec::new();
+    let compiled = connection.catching(wgpu::ErrorFilter::Validation, |device| {
+        let module = device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
+        complaints = pollster::block_on(module.get_compilation_info()).messages;
+        link(device, label, &module, buffers)
+    });
+    // Only the compiler's own complaint shows the line.
+    compiled.map_err(|error| {
+        GpuError::Kernel(
+            complaints
+                .pop()
+                .map_or(error.to_string(), |last| last.message),
+        )
+    })
+}
+
+fn link(
+    device: &wgpu::Device,
+    label: Option<&str>,
+    module: &wgpu::ShaderModule,
+    [outputs, inputs]: [usize; 2],
+) -> Pipeline {
     // Left to work this out itself, wgpu would leave out a buffer that the kernel does not touch.
     let entry = |binding: usize| wgpu::BindGroupLayoutEntry {
         binding: binding as u32,
@@ -59,15 +86,11 @@ fn compile(device: &wgpu::Device, program: &Program, [outputs, inputs]: [usize; 
         },
         count: None,
     };
-    let (label, entries) = (
-        Some(program.name),
-        Vec::from_iter((0..2 + outputs + inputs).map(entry)),
-    );
+    let entries = Vec::from_iter((0..2 + outputs + inputs).map(entry));
     let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
         label,
         entries: &entries,
     });
-    let source = wgpu::ShaderSource::Wgsl(program.source().into());
     let code = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
         label,
         layout: Some(
@@ -77,7 +100,7 @@ fn compile(device: &wgpu::Device, program: &Program, [outputs, inputs]: [usize; 
                 immediate_size: 0,
             }),
         ),
-        module: &device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
+        module,
         entry_point: None,
         // No kernel reads workgroup memory that it has not written: the kernel checker sees to that.
         compilation_options: wgpu::PipelineCompilationOptions {
