@@ -9,7 +9,7 @@ use super::arguments::to_shape;
 use super::{Ints, Tensor, or_panic};
 use crate::random::with_generator;
 use crate::tensor_data::{TensorData, reserve};
-use crate::tensor_ops::{Array, DType, Device, Element, with_device};
+use crate::tensor_ops::{Array, DType, Device, Element};
 
 /// An f32, or arrays of them nested to any depth: what [`Tensor::new`] takes.
 pub trait Nested {
@@ -194,9 +194,7 @@ impl Tensor {
     /// A list of `count` positions as a tensor of i64, on this tensor's device.
     #[track_caller]
     pub(super) fn positions(&self, count: usize, position: impl Fn(usize) -> usize) -> Tensor {
-        with_device(self.device, || {
-            Tensor::from_fn(count, |i| position(i) as i64)
-        })
+        Tensor::from_fn(count, |i| position(i) as i64).to_device(self.device)
     }
 }
 
