@@ -75,11 +75,9 @@ fn the_installed_tool_makes_workspaces_that_need_only_cargo() {
     let folder = Folder::empty("installed");
     let sources = [("path", packaged(&folder)), ("git", committed(&folder))];
     let [from_package, from_git] = sources.map(|(kind, source)| {
+        let mut install = cargo_apart(&format!("install --debug --locked --root {kind}"));
         folder
-            .run(
-                cargo_apart(&format!("install --debug --locked --root {kind} --{kind}"))
-                    .arg(source),
-            )
+            .run(install.args([format!("--{kind}"), source]))
             .ends(0, &[]);
         ["", "--solved"].map(|option| {
             let name = format!("{kind}-workspace{option}");
