@@ -69,12 +69,10 @@ def run(*command: object, threads: int, **variables: str) -> str:
     return done.stdout
 
 
-def build(*target: str, profile: str = "release") -> str:
+def build(*target: str) -> str:
     """The path of the program that cargo makes for a target."""
     print("building", *target, file=sys.stderr)
-    messages = run(
-        "cargo", "build", f"--profile={profile}", "--message-format=json", *target, threads=1
-    )
+    messages = run("cargo", "build", "--release", "--message-format=json", *target, threads=1)
     programs = [json.loads(line).get("executable") for line in messages.splitlines()]
     return str(next(path for path in programs if path and Path(path).name.startswith(target[1])))
 
@@ -160,8 +158,7 @@ def scaling(probe: str, names: list[str], threads: int, rounds: int) -> None:
 
 
 def generation(threads: int, rounds: int) -> None:
-    # This profile optimises the library too, and spares the hub's client many minutes of that.
-    program = build("--example", "gpt2", "--features", "pretrained", profile="dev")
+    program = build("--example", "gpt2", "--features", "pretrained")
     options = ["--prompt", "The derivative of a sum is", "--tokens", "100"]
     script = HERE / "transformers_generation.py"
 
