@@ -40,8 +40,9 @@ pub(super) fn number_for(dtype: DType) -> Number {
     }
 }
 
-fn nothings(count: usize) -> TensorData<()> {
-    output(vec![(); count], &[count])
+/// A contiguous layout of `shape`.
+fn nothings(shape: &[usize]) -> TensorData<()> {
+    output(vec![(); shape.iter().product()], shape)
 }
 
 impl GpuArray {
@@ -50,7 +51,7 @@ impl GpuArray {
         let size = shape.iter().product();
         let memory = Arc::new(with_queue(|queue| queue.allocate(size)));
         Self {
-            layout: output(vec![(); size], shape),
+            layout: nothings(shape),
             dtype,
             bounds,
             memory,
@@ -73,14 +74,14 @@ impl GpuArray {
         // A broadcast or transposed view is sent as it lies. One with gaps is packed first.
         let packed;
         let (elements, layout) = if span <= data.size() {
-            let layout = nothings(span).restride(data.shape(), data.strides(), 0);
+            let layout = nothings(&[span]).restride(data.shape(), data.strides(), 0);
             (
                 &data.storage()[data.offset()..][..span],
                 layout.expect("it spans no more"),
             )
         } else {
             packed = data.to_vec();
-            (&packed[..], output(vec![(); packed.len()], data.shape()))
+            (&packed[..], nothings(data.shape()))
         };
         let (words, bounds): (Vec<u32>, _) = match number {
             Number::Float => (
@@ -213,7 +214,7 @@ pub(super) fn run(mut launch: Launch, outputs: &[&GpuArray], inputs: &[&GpuArray
 /// The same layout, without any stride that is never taken and too large for a kernel to be told.
 fn tidy(layout: TensorData<()>) -> TensorData<()> {
     if layout.size() == 0 {
-        return output(Vec::new(), layout.shape());
+        return nothings(layout.shape());
     }
     let fit = |&stride: &usize| {
         if stride > i32::MAX as usize {

@@ -12,6 +12,8 @@ use crate::tensor_ops::wgsl::{GROUP, Launch, Layout, Program};
 const BUSY: usize = 4096;
 /// The most places of an index that a thread of one kernel goes through.
 const LONGEST_WALK: usize = 16384;
+/// A word that WGSL skips in a struct, so that the vector after it is aligned.
+const PADDING: usize = 0;
 
 impl GpuArray {
     pub(super) fn gather(&self, axis: usize, index: &Self) -> Result<Self, i64> {
@@ -61,7 +63,7 @@ impl GpuArray {
                 Layout(&strides, 0),
             ];
             let [a, b, c] = layouts.map(|layout| layout.0[axis]);
-            let sizes = [lanes, bands, index.shape()[axis], 0, a, b, c];
+            let sizes = [lanes, bands, index.shape()[axis], PADDING, a, b, c];
             let launch = Launch::new(
                 program,
                 (lanes * bands).div_ceil(GROUP),
@@ -128,9 +130,8 @@ impl GpuArray {
         // A step past the whole image is never taken, and may be too large for a kernel.
         let [stride, dilation] =
             [window.stride, window.dilation].map(|steps| [0, 1].map(|a| steps[a].min(image[a])));
-        let sizes: [usize; 9] = std::array::from_fn(|i| {
-            [[0; 2], window.size, places, stride, dilation].as_flattened()[i + 1]
-        });
+        let ([a, b], [c, d], [e, f], [g, h]) = (window.size, places, stride, dilation);
+        let sizes = [PADDING, a, b, c, d, e, f, g, h];
         let columns = self.dense();
         let starts = [&columns.layout.strides()[..batch.len()], &[0, 0]].concat();
         let [row, column] = [0, 1].map(|a| counting(&shape, batch.len() + a));
