@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::Path;
 
+use tempfile::NamedTempFile;
+
 /// Has `write` fill a new file beside `path`, and then renames it to `path`.
 ///
 /// A file that is already there passes on its permissions, and a link to one stays a link.
@@ -11,6 +13,18 @@ pub(crate) fn replace_file<E: From<io::Error>>(
     path: &Path,
     write: impl FnOnce(&mut BufWriter<&File>) -> Result<(), E>,
 ) -> Result<(), E> {
+    replace_with(path, |file| {
+        let mut writer = BufWriter::new(file.as_file());
+        write(&mut writer)?;
+        Ok(writer.flush()?)
+    })
+}
+
+/// Like [`replace_file`], for a writer that may open the new file by its path.
+pub(crate) fn replace_with<T, E: From<io::Error>>(
+    path: &Path,
+    write: impl FnOnce(&NamedTempFile) -> Result<T, E>,
+) -> Result<T, E> {
     let (path, permissions) = match fs::metadata(path) {
         // A rename asks nothing of the old file, and would as soon replace a device.
         Ok(old) if !old.is_file() => {
@@ -37,12 +51,9 @@ pub(crate) fn replace_file<E: From<io::Error>>(
     if let Some(permissions) = permissions {
         file.as_file().set_permissions(permissions)?;
     }
-    let mut writer = BufWriter::new(file.as_file());
-    write(&mut writer)?;
-    writer.flush()?;
-    drop(writer);
+    let result = write(&file)?;
     // Otherwise a power cut could leave the new name on a file that never reached the disk.
     file.as_file().sync_all()?;
     file.persist(path).map_err(io::Error::from)?;
-    Ok(())
+    Ok(result)
 }

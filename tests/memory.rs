@@ -1,11 +1,15 @@
-//! A language model's memory does not grow as it trains or writes.
+//! Memory does not grow as a language model trains or writes, or with a chunked array's size.
 //!
 //! The allocator counts for the whole process, so this is one test, in a program of its own.
 
 use std::alloc::System;
+use std::ops::Range;
 
 use matchstick::models::{Gpt, GptConfig, Sampler};
 use matchstick::prelude::*;
+use matchstick::store::chunks::{
+    ChunkError, ChunkReader, ChunkSink, ChunkSource, EvalOptions, Expr, Reduce,
+};
 
 #[global_allocator]
 static ALLOCATOR: cap::Cap<System> = cap::Cap::new(System, usize::MAX);
@@ -20,6 +24,11 @@ fn most_held(count: usize, mut step: impl FnMut()) -> usize {
 }
 
 #[test]
+fn memory_is_bounded() {
+    memory_is_flat_over_training_and_generation();
+    four_gibibytes_fit_in_256_megabytes_on_many_threads();
+}
+
 fn memory_is_flat_over_training_and_generation() {
     // Keeping one tensor a step, however small, would pass this many bytes.
     const SLACK: usize = 16_000;
@@ -44,4 +53,65 @@ fn memory_is_flat_over_training_and_generation() {
         most <= before + keys_and_values + SLACK,
         "generation grew from {before} to {most}"
     );
+}
+
+/// 4 GiB of ones, in chunks of 4 MiB. As a sink, it counts the bytes that it is given.
+struct Ones {
+    written: usize,
+}
+
+const SHAPE: [usize; 2] = [1 << 16, 1 << 13];
+const CHUNK_SHAPE: [usize; 2] = [1 << 6, 1 << 13];
+
+impl ChunkSource for Ones {
+    fn shape(&self) -> &[usize] {
+        &SHAPE
+    }
+
+    fn dtype(&self) -> DType {
+        DType::F64
+    }
+
+    fn chunk_shape(&self) -> Vec<usize> {
+        CHUNK_SHAPE.to_vec()
+    }
+
+    fn reader(&self) -> Result<Box<dyn ChunkReader + '_>, ChunkError> {
+        let chunk = vec![1_f64; CHUNK_SHAPE.iter().product()];
+        Ok(Box::new(move |_: &[Range<usize>], bytes: &mut [u8]| {
+            bytes.copy_from_slice(bytemuck::cast_slice(&chunk));
+            Ok(())
+        }))
+    }
+}
+
+impl ChunkSink for Ones {
+    fn shape(&self) -> &[usize] {
+        &SHAPE
+    }
+
+    fn dtype(&self) -> DType {
+        DType::F64
+    }
+
+    fn chunk_shape(&self) -> Vec<usize> {
+        CHUNK_SHAPE.to_vec()
+    }
+
+    fn write(&mut self, _: &[Range<usize>], bytes: &[u8]) -> Result<(), ChunkError> {
+        self.written += bytes.len();
+        Ok(())
+    }
+}
+
+fn four_gibibytes_fit_in_256_megabytes_on_many_threads() {
+    ALLOCATOR.set_limit(256_000_000).unwrap();
+    let mut options = EvalOptions::default();
+    options.threads = 512;
+    let (source, mut sink) = (Ones { written: 0 }, Ones { written: 0 });
+    let expr = Expr::source(&source);
+    expr.write_to(&mut sink, &options).unwrap();
+    assert_eq!(sink.written, 4 << 30);
+    let sums = expr.reduce(Reduce::Sum, 0, &options).unwrap();
+    assert_eq!(sums.to_vec::<f64>(), vec![SHAPE[0] as f64; SHAPE[1]]);
 }

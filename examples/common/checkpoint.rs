@@ -17,7 +17,7 @@ use matchstick::store::{self, Notes};
 /// The version of the notes that this file writes.
 const FORMAT: u32 = 1;
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 struct Files {
     /// Keep a checkpoint in FILE as training goes on
     #[arg(long, value_name = "FILE")]
@@ -40,8 +40,11 @@ pub struct Progress {
 }
 
 /// Where a run comes from, where it is saved, and what is noted beside its tensors.
+#[derive(Clone)]
 pub struct Checkpoint {
     files: Files,
+    /// Whether this run is the one to write the file. Of several ranks, only one may.
+    pub saves: bool,
     /// What is saved with the model. A project may add its own, such as a vocabulary, and finds them
     /// here when it resumes.
     pub notes: Notes,
@@ -74,7 +77,14 @@ impl Checkpoint {
         if let Some(path) = &files.save {
             check_writable(path).with_context(|| format!("cannot save to {}", path.display()))?;
         }
-        Ok((Options::from_arg_matches(&matches)?, Self { files, notes }))
+        Ok((
+            Options::from_arg_matches(&matches)?,
+            Self {
+                files,
+                saves: true,
+                notes,
+            },
+        ))
     }
 
     /// Notes what the run learns from, and fails if the run that it resumes learnt from something else.
@@ -135,7 +145,7 @@ impl Checkpoint {
         optimizer: &dyn Optimizer,
         progress: &Progress,
     ) -> Result<()> {
-        let Some(path) = &self.files.save else {
+        let (Some(path), true) = (&self.files.save, self.saves) else {
             return Ok(());
         };
         let losses: Vec<_> = progress.losses.iter().map(f64::to_string).collect();

@@ -14,7 +14,7 @@ pub fn train_epochs(
     model: &dyn Layer,
     optimizer: &mut dyn Optimizer,
     epochs: usize,
-    mut train: impl FnMut(&mut dyn Optimizer, usize) -> f64,
+    mut train: impl FnMut(&mut dyn Optimizer, usize) -> Result<f64>,
 ) -> Result<Vec<f64>> {
     let learning_rate = optimizer.learning_rate();
     let mut progress = checkpoint.restore(model, optimizer)?;
@@ -22,7 +22,7 @@ pub fn train_epochs(
         eprintln!("resumed after epoch {}/{epochs}", progress.done);
     }
     while progress.done < checkpoint.end(epochs) {
-        let loss = train(optimizer, progress.done);
+        let loss = train(optimizer, progress.done)?;
         progress.done += 1;
         progress.losses.push(loss);
         check_loss(loss, progress.done, learning_rate)?;

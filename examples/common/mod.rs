@@ -15,7 +15,7 @@ pub struct Common {
     pub seed: u64,
     /// The folder for pictures, which is made if need be
     #[arg(long, value_name = "DIR", default_value = "out")]
-    out: PathBuf,
+    pub out: PathBuf,
 }
 
 impl Common {

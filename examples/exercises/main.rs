@@ -1,8 +1,11 @@
 //! Runs the functions of `matchstick::exercises`, which the library itself never calls.
 
+mod blocks;
+mod chunks;
 #[path = "../common/mod.rs"]
 mod common;
 mod embedding;
+mod filters;
 mod gemm;
 mod ladder;
 mod newton;
@@ -48,6 +51,12 @@ enum Exercise {
     Optimizers,
     /// Learn a place in the plane for each word of a tiny language (task 5.1)
     Embedding,
+    /// Reduce arrays far larger than the memory used, chunk by chunk (tasks 6.4 and 6.6)
+    Chunks,
+    /// Compress numbers with and without shuffling and truncating them (task 6.5)
+    Filters,
+    /// Count the bytes that block arrays send, under each placement (task 7.3)
+    Blocks,
 }
 
 fn main() -> ExitCode {
@@ -64,5 +73,8 @@ fn run(Options { exercise, common }: &Options) -> Result<String> {
         Exercise::Numerics => common.prepare().and_then(|()| numerics::run(common)),
         Exercise::Optimizers => common.prepare().and_then(|()| optimizers::run(common)),
         Exercise::Embedding => common.prepare().and_then(|()| embedding::run(common)),
+        Exercise::Chunks => common.prepare().and_then(|()| chunks::run(common)),
+        Exercise::Filters => common.prepare().and_then(|()| filters::run(common)),
+        Exercise::Blocks => common.prepare().and_then(|()| blocks::run(common)),
     }
 }

@@ -6,6 +6,7 @@ use clap::{Parser, ValueEnum};
 use matchstick::prelude::*;
 
 use crate::common::Common;
+use crate::records::is_beton;
 use crate::training::{count, rate};
 
 /// The options that a checkpoint keeps.
@@ -16,6 +17,7 @@ pub const KEPT: &[&str] = &[
     "--learning-rate",
     "--hidden",
     "--limit",
+    "--shift",
     "--seed",
 ];
 
@@ -26,9 +28,16 @@ pub struct Options {
     /// The network
     #[arg(long, value_enum, default_value_t = Network::Mlp)]
     pub model: Network,
-    /// A folder with the four IDX files of Fashion-MNIST or MNIST [default: generated digits]
-    #[arg(long, value_name = "DIR")]
+    /// A folder with the four IDX files of Fashion-MNIST or MNIST, or a .beton file [default: generated digits]
+    #[arg(long, value_name = "PATH")]
     pub data: Option<PathBuf>,
+    /// Write the images to a file of records for --data, and do not train
+    #[arg(long, value_name = "FILE.beton", value_parser = beton)]
+    #[arg(conflicts_with_all = ["save", "resume", "shift"])]
+    pub write_beton: Option<PathBuf>,
+    /// Move each training image of a .beton file by up to N pixels each way, anew in each epoch
+    #[arg(long, value_name = "N")]
+    pub shift: Option<u16>,
     /// How many times to go through the images [default: mlp 6, lenet 4, resnet 2]
     #[arg(long, value_parser = count(10_000), hide_default_value = true, default_value = "6")]
     #[arg(default_value_ifs = [("model", "lenet", "4"), ("model", "resnet", "2")])]
@@ -64,4 +73,11 @@ pub enum Network {
     Lenet,
     /// Three residual blocks with batch norm, trained by AdamW
     Resnet,
+}
+
+/// Parses the name of a file of records. Its ending keeps any other file from being replaced.
+fn beton(text: &str) -> Result<PathBuf, &'static str> {
+    Some(PathBuf::from(text))
+        .filter(|path| is_beton(path))
+        .ok_or("the name must end in .beton")
 }

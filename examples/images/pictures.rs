@@ -1,6 +1,6 @@
 //! What a trained network looks for, and what it gets wrong.
 
-use matchstick::data::{ImageData, ImageSet};
+use matchstick::data::ImageSet;
 use matchstick::prelude::*;
 use matchstick::viz::{self, Svg};
 
@@ -24,13 +24,12 @@ const FASHION_START: [i64; 10] = [9, 0, 0, 3, 0, 2, 7, 2, 5, 5];
 const FILTERS: usize = 16;
 const MISTAKES: usize = 18;
 
-/// The name of each class, which is its number unless the data set is Fashion-MNIST.
-pub fn class_names(data: &ImageData) -> Vec<String> {
-    let labels = data.train.labels.to_vec::<i64>();
-    if data.classes == FASHION_CLASSES.len() && labels.starts_with(&FASHION_START) {
+/// The name of each class, which is its number unless the training labels are Fashion-MNIST's.
+pub fn class_names(labels: &[i64], classes: usize) -> Vec<String> {
+    if classes == FASHION_CLASSES.len() && labels.starts_with(&FASHION_START) {
         return FASHION_CLASSES.map(String::from).into();
     }
-    (0..data.classes).map(|class| class.to_string()).collect()
+    (0..classes).map(|class| class.to_string()).collect()
 }
 
 /// The weights of the first layer. Those of a linear layer are laid out like the pixels that they weigh.
@@ -40,7 +39,8 @@ pub fn filters(model: &dyn Layer, set: &ImageSet) -> Svg {
         [_, _, size @ ..] if !size.is_empty() => size,
         _ => &set.images.shape()[2..],
     };
-    let weight = weight.reshape([weight.shape()[0], size[0], size[1]]);
+    let weight =
+        grey(&weight.reshape([weight.shape()[0], set.images.shape()[1], size[0], size[1]]));
     let caption = "The first layer's weights: blue is positive, and orange negative";
     let title = format!("The first layer's filters, of shape {:?}", weight.shape());
     Svg::column([(caption, viz::filters(&weight.to_data()))]).titled(title)
@@ -68,10 +68,10 @@ pub fn worst_mistakes(set: &ImageSet, logits: &Tensor, names: &[String]) -> Svg 
     };
     let captions: Vec<_> = wrong.iter().map(caption).collect();
     let chosen = Tensor::from_vec(wrong.iter().map(|&i| i as i64).collect(), wrong.len());
-    let images = set
-        .images
-        .index_select(0, &chosen.to_device(set.images.device()))
-        .squeeze(1);
+    let images = grey(
+        &set.images
+            .index_select(0, &chosen.to_device(set.images.device())),
+    );
     Svg::column([(heading, viz::images(&images.to_data(), &captions))])
 }
 
@@ -81,6 +81,11 @@ pub fn confusion(set: &ImageSet, logits: &Tensor, names: &[String]) -> Svg {
         .into_iter()
         .zip(classes(&logits.argmax(1)));
     viz::confusion_matrix(pairs, names)
+}
+
+/// `[count, channels, height, width]` as one channel, which is all that a picture shows.
+fn grey(images: &Tensor) -> Tensor {
+    images.mean(1)
 }
 
 fn classes(tensor: &Tensor) -> Vec<usize> {

@@ -1,26 +1,28 @@
 //! Each network, and how it is trained.
 
 use anyhow::{Result, ensure};
-use matchstick::data::{ImageData, ImageSet};
-use matchstick::models::{LeNet, ResNet, mlp, train_epoch};
+use matchstick::models::{LeNet, ResNet, mlp};
 use matchstick::prelude::*;
 
-use crate::feeding::loss;
 use crate::options::{Network, Options};
+use crate::source::Source;
 
 /// The most numbers in a layer's weights, or in its output for a batch: 512 MiB of f32.
 const MAX_NUMBERS: usize = 1 << 27;
 
 /// A random network that suits the images, and its optimiser.
-pub fn build(options: &Options, data: &ImageData) -> Result<(Box<dyn Layer>, Box<dyn Optimizer>)> {
-    let [images, channels, height, width] = data.train.images.shape().try_into()?;
+pub fn build(
+    options: &Options,
+    [images, channels, height, width]: [usize; 4],
+    classes: usize,
+) -> Result<(Box<dyn Layer>, Box<dyn Optimizer>)> {
     let (pixels, batch_size) = (channels * height * width, options.batch_size.min(images));
     if let Some(hidden) = options.hidden {
         ensure!(
             hidden.saturating_mul(batch_size.max(pixels)) <= MAX_NUMBERS,
             "--hidden {hidden} is too wide for batches of {batch_size} images of {pixels} pixels"
         );
-        let model = mlp(pixels, hidden, data.classes);
+        let model = mlp(pixels, hidden, classes);
         let optimizer = Sgd::new(model.parameters(), options.learning_rate);
         return Ok((Box::new(model), Box::new(optimizer)));
     }
@@ -35,14 +37,14 @@ pub fn build(options: &Options, data: &ImageData) -> Result<(Box<dyn Layer>, Box
             "--model lenet needs {} pixels a side, and these images are {height} × {width}",
             LeNet::SMALLEST_SIDE
         );
-        Box::new(LeNet::new([channels, height, width], data.classes))
+        Box::new(LeNet::new([channels, height, width], classes))
     } else {
         // Batch norm needs two numbers a channel, and the last block leaves one of a small image.
         ensure!(
             height.max(width) > 8 || (batch_size > 1 && images % batch_size != 1),
             "--batch-size {batch_size} leaves a batch of one image, and {height} × {width} is too small to normalise alone"
         );
-        Box::new(ResNet::new(channels, data.classes))
+        Box::new(ResNet::new(channels, classes))
     };
     let optimizer = AdamW::new(model.parameters(), options.learning_rate);
     Ok((model, Box::new(optimizer)))
@@ -55,22 +57,22 @@ pub fn train(
     options: &Options,
     model: &dyn Layer,
     optimizer: &mut dyn Optimizer,
-    set: &ImageSet,
+    source: &mut Source,
     epoch: usize,
-) -> f64 {
+) -> Result<f64> {
     let (peak, batch_size) = (options.learning_rate, options.batch_size);
     if options.model == Network::Mlp {
         optimizer.set_learning_rate(RateSchedule::linear(peak, options.epochs).rate(epoch));
-        return train_epoch(model, optimizer, set, batch_size, loss);
+        return source.train_epoch(model, optimizer, batch_size, epoch);
     }
-    let batches = set.labels.size().div_ceil(batch_size);
+    let batches = source.shape[0].div_ceil(batch_size);
     let steps = options.epochs * batches;
     let mut scheduled = Scheduled {
         optimizer,
         schedule: RateSchedule::linear(peak, steps).warmup(steps / 20),
         step: epoch * batches,
     };
-    train_epoch(model, &mut scheduled, set, batch_size, loss)
+    source.train_epoch(model, &mut scheduled, batch_size, epoch)
 }
 
 /// An optimiser that takes its rate from a schedule before each step.

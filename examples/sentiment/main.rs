@@ -113,7 +113,7 @@ fn run(options: &Options, mut checkpoint: Checkpoint) -> Result<String> {
         model,
         &mut optimizer,
         epochs,
-        |optimizer, _| classifier.train_epoch(optimizer, &train, options.batch_size),
+        |optimizer, _| Ok(classifier.train_epoch(optimizer, &train, options.batch_size)),
     )?;
     options.common.save(
         "sentiment-loss",

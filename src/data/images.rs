@@ -9,10 +9,28 @@ use crate::tensor::Tensor;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ImageSet {
-    /// `[count, 1, height, width]` of f32, from 0 for black to 1 for white.
+    /// `[count, channels, height, width]` of f32, from 0 for black to 1 for white.
     pub images: Tensor,
     /// `[count]` of i64.
     pub labels: Tensor,
+}
+
+impl ImageSet {
+    /// Pairs `[count, channels, height, width]` images with `[count]` labels.
+    ///
+    /// # Panics
+    ///
+    /// If their shapes are not those.
+    #[track_caller]
+    pub fn new(images: Tensor, labels: Tensor) -> Self {
+        assert!(
+            images.dims() == 4 && labels.shape() == &images.shape()[..1],
+            "cannot pair images of {:?} with labels of {:?}",
+            images.shape(),
+            labels.shape()
+        );
+        Self { images, labels }
+    }
 }
 
 /// Images to train on, and others to test on.

@@ -1,4 +1,4 @@
-//! Data sets: points in a plane, images, and sentences.
+//! Data sets: points in a plane, images, and sentences; and a [loader] that serves batches.
 
 mod characters;
 mod columns;
@@ -7,6 +7,7 @@ mod digits;
 mod error;
 mod idx;
 mod images;
+pub mod loader;
 mod points;
 mod reviews;
 mod sentences;

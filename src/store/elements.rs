@@ -18,7 +18,7 @@ use crate::tensor_ops::{DType, Device, Element, with_device};
 /// How many elements pass through the buffer at once.
 const PIECE: usize = 1 << 14;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum ByteOrder {
     Little,
     Big,

@@ -21,17 +21,34 @@
 //! bf16 widen to f32, and every integer type but u8 becomes i64. What a header claims is checked
 //! against the file before any room is made for it.
 
+mod array_file;
+#[cfg(feature = "blosc2")]
+pub mod blosc2;
 mod checkpoint;
+pub mod chunks;
 mod elements;
 mod error;
+mod format;
+#[cfg(feature = "hdf5")]
+pub mod hdf5;
+pub mod hyperslab;
 mod npy;
 mod npy_header;
 mod npz;
+pub mod records;
+mod region;
 mod safetensors;
 
 pub use self::safetensors::{load_safetensors, save_safetensors};
 use crate::atomic::replace_file;
+pub use array_file::{ArrayFile, save_arrays};
+#[cfg(feature = "blosc2")]
+pub use blosc2::{load_b2nd, save_b2nd};
 pub use checkpoint::{Notes, load_checkpoint, load_model, read_notes, save_checkpoint, save_model};
 pub use error::{Cause, StoreError};
+pub use format::ArrayInfo;
+#[cfg(feature = "hdf5")]
+pub use hdf5::{load_hdf5, save_hdf5};
 pub use npy::{load_npy, save_npy};
 pub use npz::{load_npz, save_npz, save_npz_deflated};
+pub use records::save_beton;

@@ -1,16 +1,20 @@
 //! NumPy's `.npy` format: a header, and then one array's bytes.
 
 use std::fs::File;
-use std::io::{Read, Write};
+use std::io::{Read, Seek, Write};
+use std::ops::Range;
 use std::path::Path;
 
 use super::elements::{byte_count, encoding_of, read_tensor, write_tensor};
 use super::error::{on_file, require};
-use super::npy_header::{header_bytes, read_header};
+use super::format::{ArrayInfo, Format};
+use super::npy_header::{Header, header_bytes, read_header};
+use super::region::Extent;
 use super::{Cause, StoreError, replace_file};
 use crate::tensor::Tensor;
 
-/// The array in a `.npy` file. One in Fortran's order keeps that layout, as a view.
+/// The array in a `.npy` file. One in Fortran's order keeps that layout, as a view, and a
+/// complex one gains a last axis of 2.
 ///
 /// # Errors
 ///
@@ -32,22 +36,83 @@ pub fn save_npy(path: impl AsRef<Path>, tensor: &Tensor) -> Result<(), StoreErro
     on_file(path, |path| replace_file(path, |file| write(file, tensor)))
 }
 
+/// An open file whose header is known to describe exactly the bytes that follow it.
+pub(super) struct Reader {
+    file: File,
+    header: Header,
+    data_start: u64,
+}
+
+impl Reader {
+    pub fn open(path: &Path) -> Result<Self, Cause> {
+        let mut file = File::open(path)?;
+        let header = read_header(&mut file)?;
+        let data_start = file.stream_position()?;
+        check_length(&header, file.metadata()?.len().saturating_sub(data_start))?;
+        Ok(Self {
+            file,
+            header,
+            data_start,
+        })
+    }
+}
+
+impl Format for Reader {
+    fn arrays(&self) -> Result<Vec<ArrayInfo>, Cause> {
+        Ok(vec![self.header.describe("array")])
+    }
+
+    fn read_region(&self, _: &str, region: &[Range<usize>]) -> Result<Tensor, Cause> {
+        let (header, (order, encoding)) = (&self.header, self.header.number()?);
+        let extent = Extent {
+            file: &self.file,
+            start: self.data_start,
+            encoding,
+            order,
+            shape: &as_stored(header, header.tensor_shape()),
+        };
+        Ok(as_meant(
+            header,
+            extent.read(&as_stored(header, region.into()))?,
+        ))
+    }
+}
+
 /// Reads an array from `reader`, which is known to hold `length` bytes.
 pub(super) fn read(reader: &mut dyn Read, length: u64) -> Result<Tensor, Cause> {
     let mut reader = reader.take(length);
-    let mut header = read_header(&mut reader)?;
-    let (claimed, held) = (byte_count(header.encoding, &header.shape)?, reader.limit());
+    let header = read_header(&mut reader)?;
+    check_length(&header, reader.limit())?;
+    let ((order, encoding), shape) = (header.number()?, as_stored(&header, header.tensor_shape()));
+    Ok(as_meant(
+        &header,
+        read_tensor(&mut reader, encoding, order, &shape)?,
+    ))
+}
+
+fn check_length(header: &Header, held: u64) -> Result<(), Cause> {
+    let claimed = byte_count(header.number()?.1, &header.tensor_shape())?;
     require!(
         claimed as u64 == held,
         "its header claims {claimed} bytes of elements, but it holds {held}"
     );
-    if !header.fortran {
-        return read_tensor(&mut reader, header.encoding, header.order, &header.shape);
+    Ok(())
+}
+
+/// Column-major order is the row-major order of the array with its axes reversed. The two parts of
+/// a complex number stay last.
+fn as_stored<T>(header: &Header, mut axes: Vec<T>) -> Vec<T> {
+    if header.fortran {
+        axes[..header.shape.len()].reverse();
     }
-    // Column-major order is the row-major order of the array with its axes reversed.
-    header.shape.reverse();
-    let reversed = read_tensor(&mut reader, header.encoding, header.order, &header.shape)?;
-    Ok(reversed.permute(Vec::from_iter((0..reversed.dims()).rev())))
+    axes
+}
+
+fn as_meant(header: &Header, stored: Tensor) -> Tensor {
+    match header.fortran {
+        true => stored.permute(as_stored(header, Vec::from_iter(0..stored.dims()))),
+        false => stored,
+    }
 }
 
 pub(super) fn write(writer: &mut dyn Write, tensor: &Tensor) -> Result<(), Cause> {

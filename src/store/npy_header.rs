@@ -8,11 +8,14 @@
 
 use std::io::Read;
 
-use super::Cause;
 use super::elements::{ByteOrder, Encoding};
 use super::error::require;
+use super::{ArrayInfo, Cause};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
+
+/// Stands for a list of fields, where other arrays have one type.
+const STRUCTURED: &str = "structured";
 
 /// The longest dictionary that NumPy itself reads by default.
 const MAX_DICTIONARY_BYTES: u64 = 10_000;
@@ -34,24 +37,67 @@ const TYPES: [(&str, Encoding); 12] = [
 ];
 
 pub(super) struct Header {
-    pub encoding: Encoding,
-    pub order: ByteOrder,
+    /// The element type, in NumPy's notation.
+    descr: String,
     /// Whether the first axis varies fastest, and not the last.
     pub fortran: bool,
     pub shape: Vec<usize>,
 }
 
-/// The header of a little-endian, row-major array.
-pub(super) fn header_bytes(encoding: Encoding, shape: &[usize]) -> Vec<u8> {
+impl Header {
+    /// Whether each element is two numbers, which a tensor holds along a last axis of 2.
+    pub fn is_complex(&self) -> bool {
+        self.descr.ends_with("c8") || self.descr.ends_with("c16")
+    }
+
+    /// How each number is held.
+    pub fn number(&self) -> Result<(ByteOrder, Encoding), Cause> {
+        require!(
+            self.descr != STRUCTURED,
+            "structured arrays are not supported"
+        );
+        parse_type(&self.descr.replace("c8", "f4").replace("c16", "f8"))
+    }
+
+    /// The shape as a tensor.
+    pub fn tensor_shape(&self) -> Vec<usize> {
+        let pair = self.is_complex().then_some(2);
+        self.shape.iter().copied().chain(pair).collect()
+    }
+
+    pub fn describe(&self, name: &str) -> ArrayInfo {
+        let (number, kind) = (
+            self.number(),
+            if self.is_complex() { "complex " } else { "" },
+        );
+        ArrayInfo {
+            name: name.into(),
+            shape: self.tensor_shape(),
+            stored_type: match &number {
+                Ok((_, encoding)) => format!("{kind}{encoding}").to_lowercase(),
+                Err(_) => self.descr.clone(),
+            },
+            unreadable: number.err().map(|cause| cause.to_string()),
+        }
+    }
+}
+
+/// NumPy's name for a little-endian type, such as `<f4`.
+pub(super) fn type_code(encoding: Encoding) -> String {
     let known = TYPES.iter().find(|(_, known)| *known == encoding);
     let (code, _) = known.expect("NumPy has each of a tensor's types");
     let order = if encoding.bitsize() == 8 { '|' } else { '<' };
+    format!("{order}{code}")
+}
+
+/// The header of a little-endian, row-major array.
+pub(super) fn header_bytes(encoding: Encoding, shape: &[usize]) -> Vec<u8> {
+    let code = type_code(encoding);
     let sizes = match shape {
         [size] => format!("{size},"),
         _ => Vec::from_iter(shape.iter().map(usize::to_string)).join(", "),
     };
-    let text =
-        format!("{{'descr': '{order}{code}', 'fortran_order': False, 'shape': ({sizes}), }}");
+    let text = format!("{{'descr': '{code}', 'fortran_order': False, 'shape': ({sizes}), }}");
     // Ten bytes come before the text, and a newline after. The elements start at a multiple of 64.
     let width = (text.len() + 11).next_multiple_of(64) - 11;
     let text = format!("{text:width$}\n");
@@ -87,14 +133,16 @@ pub(super) fn read_header(reader: &mut dyn Read) -> Result<Header, Cause> {
         length <= MAX_DICTIONARY_BYTES,
         "its header of {length} bytes is past the limit of {MAX_DICTIONARY_BYTES}"
     );
-    let text = String::from_utf8_lossy(&next(length)?).replace('"', "'");
-    require!(!text.contains("[("), "structured arrays are not supported");
+    let mut text = String::from_utf8_lossy(&next(length)?).replace('"', "'");
+    if let Some(start) = text.find("[(")
+        && let Some(length) = text[start..].rfind(']')
+    {
+        text.replace_range(start..=start + length, &format!("'{STRUCTURED}'"));
+    }
     let invalid = || Cause::Contents(format!("its header is not valid: {:?}", text.trim()));
     let (descr, fortran, shape) = parse_dictionary(&text).ok_or_else(invalid)?;
-    let (order, encoding) = parse_type(descr)?;
     Ok(Header {
-        encoding,
-        order,
+        descr: descr.into(),
         fortran,
         shape,
     })
@@ -130,7 +178,7 @@ fn parse_shape(tuple: &str) -> Option<Vec<usize>> {
     sizes.split_terminator(',').map(parse).collect()
 }
 
-fn parse_type(descr: &str) -> Result<(ByteOrder, Encoding), Cause> {
+pub(super) fn parse_type(descr: &str) -> Result<(ByteOrder, Encoding), Cause> {
     let order = match descr.starts_with('>') {
         true => ByteOrder::Big,
         false => ByteOrder::Little,

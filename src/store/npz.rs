@@ -1,7 +1,10 @@
 //! NumPy's `.npz` format: a zip archive of `.npy` files.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, Write};
+use std::ops::Range;
 use std::path::Path;
 
 use zip::result::ZipError;
@@ -9,6 +12,8 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use super::error::{on_file, require};
+use super::format::{ArrayInfo, Format};
+use super::npy_header::read_header;
 use super::{Cause, StoreError, npy, replace_file};
 use crate::nn::StateDict;
 use crate::tensor::Tensor;
@@ -27,24 +32,9 @@ const MAX_EXPANSION: u64 = 100;
 /// would refuse. Also if it would unpack to more than both 1 GiB and 100 times its own length.
 pub fn load_npz(path: impl AsRef<Path>) -> Result<StateDict, StoreError> {
     on_file(path, |path| {
-        let file = File::open(path)?;
-        let mut archive = open(&file)?;
-        let mut tensors = StateDict::new();
-        for index in 0..archive.len() {
-            let entry = archive.by_index_data(index).map_err(damaged)?;
-            if entry.is_dir() {
-                continue;
-            }
-            let file_name = entry.name().map_err(damaged)?.into_owned();
-            let name = file_name.strip_suffix(".npy").unwrap_or(&file_name);
-            require!(
-                !tensors.contains_key(name),
-                "it has two arrays called {name:?}"
-            );
-            let tensor = read_entry(&mut archive, index).map_err(|cause| cause.in_entry(name))?;
-            tensors.insert(name.to_owned(), tensor);
-        }
-        Ok(tensors)
+        let reader = Reader::open(path)?;
+        let read = |name: &String| Ok((name.clone(), reader.read(name)?));
+        reader.entries.keys().map(read).collect()
     })
 }
 
@@ -68,8 +58,55 @@ pub fn save_npz_deflated(path: impl AsRef<Path>, tensors: &StateDict) -> Result<
     })
 }
 
+pub(super) struct Reader {
+    archive: RefCell<ZipArchive<BufReader<File>>>,
+    /// Each array's place in the archive.
+    entries: BTreeMap<String, usize>,
+}
+
+impl Reader {
+    pub fn open(path: &Path) -> Result<Self, Cause> {
+        let (archive, mut entries) = (open(File::open(path)?)?, BTreeMap::new());
+        for index in 0..archive.len() {
+            let entry = archive.by_index_data(index).map_err(damaged)?;
+            let file_name = entry.name().map_err(damaged)?;
+            let name = file_name.strip_suffix(".npy").unwrap_or(&file_name);
+            require!(
+                entry.is_dir() || entries.insert(name.to_owned(), index).is_none(),
+                "it has two arrays called {name:?}"
+            );
+        }
+        let archive = archive.into();
+        Ok(Self { archive, entries })
+    }
+
+    fn read(&self, name: &str) -> Result<Tensor, Cause> {
+        read_entry(&mut self.archive.borrow_mut(), self.entries[name])
+            .map_err(|cause| cause.in_entry(name))
+    }
+}
+
+impl Format for Reader {
+    fn arrays(&self) -> Result<Vec<ArrayInfo>, Cause> {
+        let mut archive = self.archive.borrow_mut();
+        let describe = |(name, &index): (&String, &usize)| {
+            let header = read_header(&mut archive.by_index(index).map_err(damaged)?);
+            Ok(header.map_err(|cause| cause.in_entry(name))?.describe(name))
+        };
+        self.entries.iter().map(describe).collect()
+    }
+
+    fn read_region(&self, name: &str, region: &[Range<usize>]) -> Result<Tensor, Cause> {
+        let narrow = |part: Tensor, (axis, range): (usize, &Range<usize>)| {
+            part.narrow(axis, range.start, range.len())
+        };
+        let part = region.iter().enumerate().fold(self.read(name)?, narrow);
+        Ok(part.contiguous())
+    }
+}
+
 /// The archive in `file`, unless it would unpack to more than the limit.
-fn open(file: &File) -> Result<ZipArchive<BufReader<&File>>, Cause> {
+fn open(file: File) -> Result<ZipArchive<BufReader<File>>, Cause> {
     let length = file.metadata()?.len();
     let archive = ZipArchive::new(BufReader::new(file)).map_err(damaged)?;
     let mut unpacked = 0_u64;
@@ -118,6 +155,6 @@ fn write(path: &Path, tensors: &StateDict, method: CompressionMethod) -> Result<
         let file = archive.finish().map_err(io::Error::from)?;
         // Never leave a file that could not be loaded again.
         file.flush()?;
-        open(file.get_ref()).map(drop)
+        open(file.get_ref().try_clone()?).map(drop)
     })
 }

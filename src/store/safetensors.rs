@@ -6,15 +6,19 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom, Write};
+use std::io::{self, Read, Write};
+use std::ops::Range;
 use std::path::Path;
 
 use safetensors::tensor::{Metadata as Header, TensorInfo};
 
 use super::elements::{ByteOrder, byte_count, encoding_of, read_tensor, write_tensor};
 use super::error::{on_file, require};
+use super::format::{ArrayInfo, Format};
+use super::region::Extent;
 use super::{Cause, StoreError, replace_file};
 use crate::nn::StateDict;
+use crate::tensor::Tensor;
 
 /// The longest header that the format allows.
 const MAX_HEADER_BYTES: u64 = 100_000_000;
@@ -82,17 +86,53 @@ impl Reader {
     }
 
     /// Reads the tensors whose names are `wanted`.
-    pub fn tensors(mut self, wanted: impl Fn(&str) -> bool) -> Result<StateDict, Cause> {
-        let mut tensors = StateDict::new();
-        for name in (self.header.offset_keys().into_iter()).filter(|name| wanted(name)) {
-            let info = self.header.info(&name).expect("the header gave this name");
-            let start = self.data_start + info.data_offsets.0 as u64;
-            self.file.seek(SeekFrom::Start(start))?;
-            let tensor = read_tensor(&mut self.file, info.dtype, ByteOrder::Little, &info.shape)
-                .map_err(|cause| cause.in_entry(&name))?;
-            tensors.insert(name, tensor);
-        }
-        Ok(tensors)
+    pub fn tensors(self, wanted: impl Fn(&str) -> bool) -> Result<StateDict, Cause> {
+        let read = |ArrayInfo { name, shape, .. }| {
+            let whole = Vec::from_iter(shape.into_iter().map(|size| 0..size));
+            self.read_region(&name, &whole).map(|tensor| (name, tensor))
+        };
+        let arrays = self.arrays()?.into_iter();
+        arrays
+            .filter(|array| wanted(&array.name))
+            .map(read)
+            .collect()
+    }
+
+    fn info(&self, name: &str) -> &TensorInfo {
+        self.header.info(name).expect("the header gave this name")
+    }
+}
+
+impl Format for Reader {
+    fn arrays(&self) -> Result<Vec<ArrayInfo>, Cause> {
+        let describe = |name: String| {
+            let info = self.info(&name);
+            let trial = read_tensor(&mut io::empty(), info.dtype, ByteOrder::Little, &[0]);
+            ArrayInfo {
+                shape: info.shape.clone(),
+                stored_type: info.dtype.to_string().to_lowercase(),
+                unreadable: trial.err().map(|cause| cause.to_string()),
+                name,
+            }
+        };
+        Ok(self
+            .header
+            .offset_keys()
+            .into_iter()
+            .map(describe)
+            .collect())
+    }
+
+    fn read_region(&self, name: &str, region: &[Range<usize>]) -> Result<Tensor, Cause> {
+        let info = self.info(name);
+        let extent = Extent {
+            file: &self.file,
+            start: self.data_start + info.data_offsets.0 as u64,
+            encoding: info.dtype,
+            order: ByteOrder::Little,
+            shape: &info.shape,
+        };
+        extent.read(region).map_err(|cause| cause.in_entry(name))
     }
 }
 

@@ -150,6 +150,10 @@ impl Gradients {
     pub fn get_mut(&mut self, key: &impl GradientKey) -> Option<&mut Tensor> {
         self.0.get_mut(&key.gradient_id()?)
     }
+
+    pub(crate) fn insert(&mut self, parameter: &Parameter<Tensor>, gradient: Tensor) {
+        self.0.insert(parameter.id(), gradient);
+    }
 }
 
 impl<K: GradientKey> Index<&K> for Gradients {

@@ -215,6 +215,15 @@ impl<T: Copy> TensorData<T> {
         Ok(())
     }
 
+    /// The whole flat list, unless changing one element could change another, here or in a view.
+    #[cfg(feature = "hdf5")]
+    pub(crate) fn storage_mut(&mut self) -> Option<&mut [T]> {
+        if self.size() > 0 && self.may_overlap() {
+            return None;
+        }
+        Arc::get_mut(&mut self.storage).map(|storage| &mut **storage)
+    }
+
     /// False if each stride steps over all that the smaller strides reach.
     fn may_overlap(&self) -> bool {
         let mut axes = merge_axes(&self.shape, [&self.strides]);

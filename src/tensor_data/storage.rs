@@ -1,22 +1,29 @@
 //! The flat list behind an array.
 
 use std::ops::{Deref, DerefMut, Range};
+use std::panic::{RefUnwindSafe, UnwindSafe};
 
-/// Elements, in an allocation that may be on loan from a backend's cache.
+/// Takes back an allocation. Its bounds keep an array as free to share as a plain `Vec`.
+type Lender<T> = Box<dyn FnOnce(Vec<T>) + Send + Sync + UnwindSafe + RefUnwindSafe>;
+
+/// Elements, in an allocation that may be on loan from a backend's cache or from a loader.
 pub(crate) struct Storage<T> {
     allocation: Vec<T>,
     used: Range<usize>,
-    give_back: Option<fn(Vec<T>)>,
+    give_back: Option<Lender<T>>,
 }
 
 impl<T> Storage<T> {
     /// The `used` part of `allocation`, which goes to `give_back` once nothing reads it.
-    pub fn on_loan(allocation: Vec<T>, used: Range<usize>, give_back: fn(Vec<T>)) -> Self {
-        let give_back = Some(give_back);
+    pub fn on_loan(
+        allocation: Vec<T>,
+        used: Range<usize>,
+        give_back: impl FnOnce(Vec<T>) + Send + Sync + UnwindSafe + RefUnwindSafe + 'static,
+    ) -> Self {
         Self {
             allocation,
             used,
-            give_back,
+            give_back: Some(Box::new(give_back)),
         }
     }
 }
@@ -47,7 +54,7 @@ impl<T> DerefMut for Storage<T> {
 
 impl<T> Drop for Storage<T> {
     fn drop(&mut self) {
-        if let Some(give_back) = self.give_back {
+        if let Some(give_back) = self.give_back.take() {
             give_back(std::mem::take(&mut self.allocation));
         }
     }

@@ -35,11 +35,9 @@ impl Outcome for Option<Results> {
 
 /// The size of the distinct elements of `x`.
 fn bytes(x: &Array, device: Device) -> u64 {
-    let each = match x.dtype() {
-        _ if device != device.host() => 4,
-        DType::F64 | DType::I64 => 8,
-        DType::F32 => 4,
-        DType::U8 | DType::Bool => 1,
+    let each = match device == device.host() {
+        true => x.dtype().bytes(),
+        false => 4,
     };
     let axes = x.shape().iter().zip(with_layout!(x, x => x.strides()));
     let distinct = axes.map(|(&size, &stride)| if stride == 0 { size.min(1) } else { size });

@@ -121,6 +121,46 @@ fn words_of_one_kind_come_to_lie_together() {
 }
 
 #[test]
+fn chunks_are_reduced_in_a_hundredth_of_their_size() {
+    let run = run("exercises chunks");
+    // The integral of the distance over the unit square, and the length of its diagonal.
+    for mean in ["mean", "library_mean"] {
+        assert!((run.value(mean) - 0.7651957).abs() < 1e-6, "{run:#?}");
+    }
+    assert!(
+        (run.value("farthest") - 2_f64.sqrt()).abs() < 1e-3,
+        "{run:#?}"
+    );
+    let share = run.value("held_mb") / run.value("data_mb");
+    assert!(0.0 < share && share < 0.01, "{run:#?}");
+    assert!(run.stdout.contains("[995..1005, 0..6007] touches 2 of"));
+    assert!(run.picture("chunks").contains("farthest point"));
+}
+
+#[test]
+fn each_filter_makes_smooth_readings_smaller() {
+    let run = run("exercises filters");
+    let size = |name: &str| run.value(&format!("{name}_percent"));
+    assert!(size("shuffled") < 0.8 * size("plain"), "{run:#?}");
+    assert!(size("truncated") < 0.1 * size("shuffled"), "{run:#?}");
+    let error = run.value("truncated_error");
+    assert!((1.0 / 256.0..1.0 / 128.0).contains(&error), "{run:#?}");
+    assert!(run.picture("filters").contains("mantissa bits kept"));
+}
+
+#[test]
+fn a_square_of_devices_multiplies_with_less_traffic() {
+    let run = run("exercises blocks");
+    // Of the 256 KiB, one factor goes to three other ranks, or else both go to one.
+    assert_eq!(run.value("matmul_cyclic_rows"), 768.0);
+    assert_eq!(run.value("matmul_packed_square"), 512.0);
+    let chapter = include_str!("../../book/src/module7/task7_3.md");
+    let mut table = run.stdout.lines().skip(2).take(5);
+    assert!(table.all(|line| chapter.contains(line)), "{run:#?}");
+    assert!(run.picture("blocks").contains("packed on [2, 2]"));
+}
+
+#[test]
 fn an_unknown_exercise_is_refused_with_the_choices() {
     run("exercises juggling").assert_refuses("newton");
 }

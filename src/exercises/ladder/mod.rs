@@ -1,6 +1,6 @@
 //! The five small kernels that begin task 3.3, and how each is run.
 
-use crate::kernel_check::{Fault, Kernel, Run};
+use crate::kernel_check::{Dispatch, Fault, Kernel, Run};
 use crate::tensor_data::TensorData;
 use crate::tensor_ops::wgsl::written;
 
@@ -61,7 +61,11 @@ impl Rung {
     ///
     /// The first fault that the checker finds.
     pub fn run(self, x: &TensorData<f32>) -> Result<Run, Fault> {
-        let kernel = Kernel::parse(self.source())?;
+        self.dispatch(&Kernel::parse(self.source())?, x).run()
+    }
+
+    /// Sets up `kernel` to run on `x` as this rung does.
+    pub fn dispatch<'a>(self, kernel: &'a Kernel, x: &TensorData<f32>) -> Dispatch<'a> {
         let [across, down, _] = self.workgroup_size();
         let count = x.size() as u32;
         let (dispatch, results) = match self {
@@ -82,6 +86,6 @@ impl Rung {
             }
         };
         let dispatch = dispatch.input("x", x.storage());
-        dispatch.output("out", results as usize).run()
+        dispatch.output("out", results as usize)
     }
 }

@@ -2,8 +2,8 @@
 //!
 //! A large allocation comes fresh from the system, which must find and clear a page at each first
 //! touch. That takes several times as long as an addition. Training asks for the same sizes at every
-//! step, so freed buffers wait here, and the one freed last, which may still be in a core's cache,
-//! goes out first. Nothing clears it: a kernel overwrites all that it asks for.
+//! step, so freed buffers wait here, and a thread gets the one that it freed last, which may still be
+//! in its core's cache. Nothing clears it: a kernel overwrites all that it asks for.
 //!
 //! The buffers waiting and those in use together never pass one and a half times the most that was
 //! ever in use at once, and those waiting never pass [`MOST_IDLE`] or [`MOST_BUFFERS`].
@@ -24,7 +24,8 @@ const LINE: usize = 16;
 
 /// All its counts are of elements.
 struct Cache {
-    waiting: VecDeque<Vec<f32>>,
+    /// Each with the thread that freed it.
+    waiting: VecDeque<(usize, Vec<f32>)>,
     idle: usize,
     in_use: usize,
     most_in_use: usize,
@@ -41,11 +42,13 @@ impl Cache {
     fn take(&mut self, length: usize) -> Vec<f32> {
         self.in_use += length;
         self.most_in_use = self.most_in_use.max(self.in_use);
-        let found = self
+        let (me, fits) = (this_thread(), |buffer: &Vec<f32>| buffer.len() == length);
+        let own = self
             .waiting
             .iter()
-            .rposition(|buffer| buffer.len() == length);
-        if let Some(buffer) = found.and_then(|place| self.waiting.remove(place)) {
+            .rposition(|(thread, buffer)| *thread == me && fits(buffer));
+        let found = own.or_else(|| self.waiting.iter().position(|(_, buffer)| fits(buffer)));
+        if let Some((_, buffer)) = found.and_then(|place| self.waiting.remove(place)) {
             self.idle -= length;
             return buffer;
         }
@@ -56,18 +59,24 @@ impl Cache {
     fn put(&mut self, buffer: Vec<f32>) {
         self.in_use -= buffer.len();
         self.idle += buffer.len();
-        self.waiting.push_back(buffer);
+        self.waiting.push_back((this_thread(), buffer));
         self.trim();
     }
 
     fn trim(&mut self) {
         let room = MOST_IDLE.min(self.most_in_use + self.most_in_use / 2 - self.in_use);
         while (self.idle > room || self.waiting.len() > MOST_BUFFERS)
-            && let Some(oldest) = self.waiting.pop_front()
+            && let Some((_, oldest)) = self.waiting.pop_front()
         {
             self.idle -= oldest.len();
         }
     }
+}
+
+/// A number that no other running thread has. It can be had even while a thread is ending.
+fn this_thread() -> usize {
+    thread_local!(static MARK: u8 = const { 0 });
+    MARK.with(|mark| std::ptr::from_ref(mark).addr())
 }
 
 fn cache() -> MutexGuard<'static, Cache> {
@@ -107,6 +116,17 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_thread_gets_back_its_own_buffer() {
+        let mut cache = Cache::EMPTY;
+        let (mine, theirs) = (cache.take(100), cache.take(100));
+        let address = mine.as_ptr();
+        cache.put(mine);
+        std::thread::scope(|scope| drop(scope.spawn(|| cache.put(theirs))));
+        let again = cache.take(100);
+        assert_eq!(again.as_ptr(), address);
+    }
+
+    #[test]
     fn a_freed_buffer_is_used_again() {
         let mut cache = Cache::EMPTY;
         cache.in_use = 1;
@@ -122,7 +142,14 @@ mod tests {
         for length in (1..1000).chain((1..1000).rev()) {
             let buffer = cache.take(length);
             cache.put(buffer);
-            assert!(cache.waiting.iter().map(Vec::len).sum::<usize>() < 1500);
+            assert!(
+                cache
+                    .waiting
+                    .iter()
+                    .map(|(_, buffer)| buffer.len())
+                    .sum::<usize>()
+                    < 1500
+            );
         }
     }
 

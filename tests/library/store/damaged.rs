@@ -302,7 +302,7 @@ fn types_and_values_that_no_tensor_can_hold_are_named() {
     let too_large = (1_u64 << 63).to_le_bytes();
     for (descr, cause) in [
         ("'<u8'", "the u64 9223372036854775808 does not fit"),
-        ("'<c8'", r#""<c8" (complex numbers) is not supported"#),
+        ("'<c32'", r#""<c32" (complex numbers) is not supported"#),
         ("'|O'", "Python objects"),
         ("'<U2'", "text"),
         ("'<M8[ns]'", r#""<M8[ns]" is not supported"#),

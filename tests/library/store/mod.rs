@@ -1,8 +1,16 @@
 //! Saving and loading files.
 
+mod any_format;
+#[cfg(feature = "blosc2")]
+mod blosc2;
 mod checkpoints;
+mod chunks;
 mod damaged;
 mod formats;
+mod fuzzing;
+#[cfg(feature = "hdf5")]
+mod hdf5;
+mod records;
 mod replacing;
 
 use std::fmt::Debug;

@@ -1,0 +1,196 @@
+//! The loader, and the threads that work ahead of its caller.
+//!
+//! With `n` workers, each makes every `n`-th batch and has a queue of its own. The caller reads the
+//! queues in turn, so batches arrive in order, whichever worker is quickest.
+
+use std::iter::FusedIterator;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, sync_channel};
+use std::thread::{self, JoinHandle};
+
+use super::runner::Runner;
+use super::schedule::{Schedule, order};
+use super::{LoaderError, LoaderOptions, MAX_BUFFER_BYTES, Pipeline};
+use crate::tensor::Tensor;
+use crate::tensor_ops::Device;
+
+/// An epoch's order is a buffer like any other.
+const MOST_SAMPLES: usize = MAX_BUFFER_BYTES / size_of::<u64>();
+
+type Batch = Result<Vec<Tensor>, LoaderError>;
+
+/// Serves a data set in batches of `N` tensors, one from each of its pipelines.
+///
+/// What it serves depends on the seed and the epoch's number, and not on how many workers it has.
+/// A batch is never overwritten while you hold it, or a view of it. Once you drop it, its memory
+/// goes to a later batch.
+pub struct Loader<const N: usize> {
+    options: LoaderOptions,
+    /// How many samples the options choose.
+    count: usize,
+    schedule: Schedule,
+    /// For each worker, a runner of each pipeline. An epoch's threads borrow them.
+    runners: Vec<Vec<Runner>>,
+}
+
+impl<const N: usize> Loader<N> {
+    /// Asks every stage what it needs, and allocates that. No sample is read yet.
+    ///
+    /// # Errors
+    ///
+    /// If an option is out of range, the pipelines differ in their numbers of samples or have more
+    /// than 2²⁸, a stage refuses its input, or a buffer would pass [`MAX_BUFFER_BYTES`].
+    pub fn new(pipelines: [Pipeline; N], options: LoaderOptions) -> Result<Self, LoaderError> {
+        let samples = common_length(&pipelines).map_err(LoaderError::Options)?;
+        options.check(samples)?;
+        let count = options.subset.as_ref().map_or(samples, Vec::len);
+        let schedule = Schedule::new(count, &options);
+        let runner = |(pipeline, Pipeline { stages, .. }): (usize, &Pipeline)| {
+            Runner::new(stages.clone(), schedule.part(0).len())
+                .map_err(|cause| LoaderError::Pipeline { pipeline, cause })
+        };
+        let runners = (0..options.workers.max(1))
+            .map(|_| pipelines.iter().enumerate().map(runner).collect())
+            .collect::<Result<_, _>>()?;
+        Ok(Self {
+            options,
+            count,
+            schedule,
+            runners,
+        })
+    }
+
+    /// How many batches an epoch has. It is the same on every rank.
+    pub fn steps(&self) -> usize {
+        self.schedule.steps()
+    }
+
+    /// How many samples all the ranks together have at `step`: what to divide a summed loss by.
+    pub fn samples_at(&self, step: usize) -> usize {
+        self.schedule.batch(step).len()
+    }
+
+    /// The batches of the epoch numbered `epoch`. To resume a run, ask for the epoch that it had reached.
+    pub fn epoch(&mut self, epoch: usize) -> Epoch<'_, N> {
+        let job = Arc::new(Job {
+            order: order(self.count, &self.options, epoch),
+            schedule: self.schedule,
+            seed: self.options.seed,
+            epoch,
+        });
+        let (workers, prefetch) = (self.options.workers, self.options.prefetch);
+        let start = |(first, mut runners): (usize, Vec<Runner>)| {
+            let (job, (sender, queue)) = (Arc::clone(&job), sync_channel(prefetch));
+            let thread = thread::spawn(move || {
+                for step in (first..job.schedule.steps()).step_by(workers) {
+                    // A runner holds only buffers, so a panic leaves it fit for the next epoch.
+                    let made =
+                        panic::catch_unwind(AssertUnwindSafe(|| job.run(&mut runners, step)));
+                    let failed = !matches!(made, Ok(Ok(_)));
+                    if sender.send(made).is_err() || failed {
+                        break;
+                    }
+                }
+                runners
+            });
+            (queue, thread)
+        };
+        let (queues, threads) = self.runners.drain(..workers).enumerate().map(start).unzip();
+        Epoch {
+            step: 0,
+            loader: self,
+            job,
+            queues,
+            threads,
+        }
+    }
+}
+
+/// The number of samples that every pipeline has.
+fn common_length(pipelines: &[Pipeline]) -> Result<usize, String> {
+    let lengths: Vec<usize> = pipelines.iter().map(|pipeline| pipeline.samples).collect();
+    match lengths.first() {
+        None => Err("it has no pipelines".to_owned()),
+        Some(first) if lengths.iter().any(|length| length != first) => Err(format!(
+            "its pipelines have different numbers of samples: {lengths:?}"
+        )),
+        Some(&first) if first > MOST_SAMPLES => {
+            Err(format!("{first} samples are more than {MOST_SAMPLES}"))
+        }
+        Some(&first) => Ok(first),
+    }
+}
+
+/// All that decides an epoch's batches.
+struct Job {
+    order: Vec<usize>,
+    schedule: Schedule,
+    seed: u64,
+    epoch: usize,
+}
+
+impl Job {
+    fn run(&self, runners: &mut [Runner], step: usize) -> Batch {
+        let samples = &self.order[self.schedule.part(step)];
+        let field = |(pipeline, runner): (usize, &mut Runner)| {
+            runner.prepare(samples);
+            (runner.batch(samples, self.seed, self.epoch))
+                .map_err(|cause| LoaderError::Pipeline { pipeline, cause })
+        };
+        runners.iter_mut().enumerate().map(field).collect()
+    }
+}
+
+/// The batches of one epoch, each on the device that is [current](Device::current) when it is taken.
+///
+/// A stage's error is the last item, and a stage's panic is raised in the caller. Either comes in
+/// place of its own batch, after all those before it. Dropping an epoch stops its workers, and
+/// waits only for the batches that they have begun.
+#[must_use = "an epoch is an iterator"]
+pub struct Epoch<'a, const N: usize> {
+    loader: &'a mut Loader<N>,
+    job: Arc<Job>,
+    step: usize,
+    queues: Vec<Receiver<thread::Result<Batch>>>,
+    threads: Vec<JoinHandle<Vec<Runner>>>,
+}
+
+impl<const N: usize> Iterator for Epoch<'_, N> {
+    type Item = Result<[Tensor; N], LoaderError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let (step, steps) = (self.step, self.loader.steps());
+        if step == steps {
+            return None;
+        }
+        // The epoch is over, unless this batch turns out sound.
+        self.step = steps;
+        let batch = match self.queues.len() {
+            0 => self.job.run(&mut self.loader.runners[0], step),
+            workers => (self.queues[step % workers].recv())
+                .expect("a worker sends each of its batches until one fails")
+                .unwrap_or_else(|payload| panic::resume_unwind(payload)),
+        };
+        Some(batch.map(|fields| {
+            self.step = step + 1;
+            std::array::from_fn(|field| fields[field].to_device(Device::current()))
+        }))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let left = self.loader.steps() - self.step;
+        (left.min(1), Some(left))
+    }
+}
+
+impl<const N: usize> FusedIterator for Epoch<'_, N> {}
+
+impl<const N: usize> Drop for Epoch<'_, N> {
+    fn drop(&mut self) {
+        // Closing the queues first wakes any worker that is waiting for room in one.
+        self.queues.clear();
+        let returned = self.threads.drain(..).flat_map(JoinHandle::join);
+        self.loader.runners.extend(returned);
+    }
+}

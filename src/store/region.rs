@@ -1,0 +1,76 @@
+//! Reading a box out of an array that lies in a file in row-major order.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::ops::Range;
+
+use super::Cause;
+use super::elements::{ByteOrder, Encoding, byte_count, read_tensor};
+use crate::tensor::Tensor;
+
+/// Where an array's bytes are. The file is known to hold them all.
+pub(super) struct Extent<'a> {
+    pub file: &'a File,
+    pub start: u64,
+    pub encoding: Encoding,
+    pub order: ByteOrder,
+    pub shape: &'a [usize],
+}
+
+impl Extent<'_> {
+    /// Reads `region`, which lies within the array, and little else.
+    pub fn read(&self, region: &[Range<usize>]) -> Result<Tensor, Cause> {
+        // An empty array may claim any other sizes, and their product below must not overflow.
+        let sizes_but_zero = self.shape.iter().map(|&size| size.max(1));
+        byte_count(self.encoding, &Vec::from_iter(sizes_but_zero))?;
+        let sizes = Vec::from_iter(region.iter().map(Range::len));
+        let mut axes = Vec::from_iter(region.iter().cloned().zip(self.shape.iter().copied()));
+        // A run of bytes takes in the last axes that are whole, and one more.
+        let (mut run, mut stride) = (0..self.encoding.bitsize() / 8, self.encoding.bitsize() / 8);
+        while run.len() == stride
+            && let Some((range, size)) = axes.pop()
+        {
+            (run, stride) = (range.start * stride..range.end * stride, size * stride);
+        }
+        let start_of = |mut ordinal: usize| {
+            let (mut start, mut stride) = (run.start, stride);
+            for (range, size) in axes.iter().rev() {
+                start += (range.start + ordinal % range.len()) * stride;
+                (ordinal, stride) = (ordinal / range.len(), stride * size);
+            }
+            start
+        };
+        let mut file = BufReader::new(self.file);
+        file.seek(SeekFrom::Start(self.start))?;
+        let mut runs = Runs {
+            file,
+            runs: (0..).map(start_of).map(|start| start..start + run.len()),
+            left: 0..0,
+        };
+        read_tensor(&mut runs, self.encoding, self.order, &sizes)
+    }
+}
+
+/// Ranges of a file, which ascend, read as if they were adjacent.
+struct Runs<'a, I> {
+    file: BufReader<&'a File>,
+    runs: I,
+    /// The rest of the run in hand, which starts where the file stands.
+    left: Range<usize>,
+}
+
+impl<I: Iterator<Item = Range<usize>>> Read for Runs<'_, I> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.left.is_empty()
+            && let Some(run) = self.runs.next()
+        {
+            self.file
+                .seek_relative((run.start - self.left.end) as i64)?;
+            self.left = run;
+        }
+        let most = buffer.len().min(self.left.len());
+        let count = self.file.read(&mut buffer[..most])?;
+        self.left.start += count;
+        Ok(count)
+    }
+}

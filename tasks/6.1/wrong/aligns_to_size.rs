@@ -1,0 +1,18 @@
+//! Mistake: aligns an entry to its size
+//! Message: and not to its size
+
+impl RowLayout {
+    pub fn new(slots: &[Slot]) -> Self {
+        let (mut offsets, mut end) = (Vec::new(), 0_usize);
+        for slot in slots {
+            let offset = end.next_multiple_of(slot.size);
+            offsets.push(offset);
+            end = offset + slot.size;
+        }
+        let unit = slots.iter().map(|slot| slot.alignment).max().unwrap_or(1);
+        Self {
+            offsets,
+            size: end.next_multiple_of(unit),
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! Mistake: ends the row at its last entry
+//! Message: the largest alignment
+
+impl RowLayout {
+    pub fn new(slots: &[Slot]) -> Self {
+        let (mut offsets, mut end) = (Vec::new(), 0_usize);
+        for slot in slots {
+            let offset = end.next_multiple_of(slot.alignment);
+            offsets.push(offset);
+            end = offset + slot.size;
+        }
+
+        Self { offsets, size: end }
+    }
+}

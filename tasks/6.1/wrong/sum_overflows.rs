@@ -1,0 +1,15 @@
+//! Mistake: adds the size without a check
+//! Message: can overflow
+
+impl<'a> Blobs<'a> {
+    pub fn get(&self, pointer: u64, size: u64) -> Result<&'a [u8], Cause> {
+        if size == 0 {
+            return Ok(&[]);
+        }
+        let find = || {
+            let first = pointer.checked_sub(self.start)?;
+            self.bytes.get(first as usize..(first + size) as usize)
+        };
+        find().ok_or_else(|| Cause::Contents(format!("no {size} bytes at {pointer}")))
+    }
+}

@@ -1,0 +1,32 @@
+//! Mistake: tests the rule on the axes as they come
+//! Message: to the fewest axes
+
+pub fn memory_slab(shape: &[usize], strides: &[usize]) -> Option<MemorySlab> {
+    if shape.contains(&0) {
+        let (parent, axes) = (vec![1], vec![SlabAxis::from(0..0)]);
+        return Some(MemorySlab { parent, axes });
+    }
+    let mut view = Vec::from_iter(shape.iter().copied().zip(strides.iter().copied()));
+    if view.is_empty() {
+        view.push((1, 1));
+    }
+    if view.iter().any(|axis| axis.1 == 0) {
+        return None;
+    }
+    let (mut parent, mut axes, mut row) = (Vec::new(), Vec::new(), 0);
+    for (k, &(size, stride)) in view.iter().enumerate() {
+        if k > 0 && (size - 1) * stride >= row {
+            return None;
+        }
+        let unit = if k + 1 == view.len() {
+            1
+        } else {
+            gcd(row, stride)
+        };
+        let step = stride / unit;
+        parent.push(if k == 0 { size * step } else { row / unit });
+        axes.push(SlabAxis::stepped(0, step, size));
+        row = unit;
+    }
+    Some(MemorySlab { parent, axes })
+}

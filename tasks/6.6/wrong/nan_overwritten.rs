@@ -1,0 +1,20 @@
+//! Mistake: lets a later number replace a NaN
+//! Message: drops a NaN
+
+impl Formula {
+    pub fn column_maxima(&self, sources: &[&dyn ChunkSource]) -> Result<Vec<f32>, ChunkError> {
+        let mut maxima = vec![f32::NEG_INFINITY; sources[0].shape()[1]];
+        self.for_each_chunk(sources, &mut |region, values| {
+            let columns = &mut maxima[region[1].clone()];
+            for row in values.chunks(columns.len()) {
+                for (best, &value) in columns.iter_mut().zip(row) {
+                    if !(value <= *best) {
+                        *best = value;
+                    }
+                }
+            }
+            Ok(())
+        })?;
+        Ok(maxima)
+    }
+}
