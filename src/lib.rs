@@ -33,9 +33,11 @@ pub mod nn;
 
 pub mod optim;
 
+pub mod store;
+
 pub mod data;
 
-pub mod store;
+pub mod grid;
 
 pub mod models;
 

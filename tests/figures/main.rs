@@ -13,6 +13,12 @@ mod module4_networks;
 mod module4_operations;
 mod module5_embedding;
 mod module5_transformer;
+mod module6_chunks;
+mod module6_filters;
+mod module6_hyperslabs;
+mod module6_loader;
+mod module6_records;
+mod module7;
 mod viz;
 
 use std::collections::BTreeSet;
@@ -37,7 +43,13 @@ fn the_book_has_the_figures_that_the_code_draws() {
         module4_networks::figures(),
         module5_embedding::figures(),
         module5_transformer::figures(),
+        module6_records::figures(),
         module4_operations::figures(),
+        module6_filters::figures(),
+        module6_loader::figures(),
+        module6_chunks::figures(),
+        module6_hyperslabs::figures(),
+        module7::figures(),
         gpu_kernels::figures(),
     ];
     for (name, picture) in figures.into_iter().flatten() {

@@ -3,13 +3,16 @@
 mod autodiff;
 mod constructors;
 mod errors;
+mod grid;
 mod kernels;
 mod layers;
+mod loader;
 mod process;
 mod profile;
 mod promotion;
 mod sample;
 mod scale;
+mod source_order;
 mod store;
 mod tensor_data;
 mod threads;

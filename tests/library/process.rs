@@ -15,7 +15,8 @@ pub fn this_test_again(folder: &Path) -> Command {
     let mut command = Command::new(env::current_exe().unwrap());
     let thread = std::thread::current();
     command.args([thread.name().unwrap(), "--exact", "--include-ignored"]);
-    command.env(FOLDER, folder);
+    // Running out of memory while printing a backtrace would hang a failing test.
+    command.env(FOLDER, folder).env("RUST_BACKTRACE", "0");
     command
 }
 
@@ -35,4 +36,13 @@ pub fn within_memory(megabytes: usize, test: impl FnOnce(&Path)) {
     let [stdout, stderr] =
         [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
     assert!(stdout.contains(" 1 passed"), "{stdout}{stderr}");
+}
+
+/// Runs `work`, and ends the process if it allocates. For use inside [`within_memory`].
+pub fn with_no_memory<T>(work: impl FnOnce() -> T) -> T {
+    let limit = ALLOCATOR.limit();
+    ALLOCATOR.set_limit(ALLOCATOR.allocated()).unwrap();
+    let result = work();
+    ALLOCATOR.set_limit(limit).unwrap();
+    result
 }

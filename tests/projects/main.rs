@@ -9,7 +9,13 @@ mod gpt2;
 mod gpu;
 mod idx_files;
 mod image_pictures;
+mod image_records;
 mod images;
+mod inspect;
+#[cfg(feature = "mpi")]
+#[path = "../library/grid/mpirun.rs"]
+mod mpirun;
+mod parallel;
 mod points;
 mod run;
 mod sentence_files;

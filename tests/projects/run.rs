@@ -21,6 +21,9 @@ static PROGRAMS: LazyLock<HashMap<String, PathBuf>> = LazyLock::new(|| {
     cargo.args((!cfg!(feature = "cli")).then_some("--no-default-features"));
     cargo.args(cfg!(feature = "pretrained").then_some("--features=pretrained"));
     cargo.args(cfg!(feature = "gpu").then_some("--features=gpu"));
+    cargo.args(cfg!(feature = "hdf5").then_some("--features=hdf5"));
+    cargo.args(cfg!(feature = "blosc2").then_some("--features=blosc2"));
+    cargo.args(cfg!(feature = "mpi").then_some("--features=mpi"));
     let output = cargo
         .current_dir(env!("CARGO_MANIFEST_DIR"))
         .output()
@@ -148,7 +151,8 @@ impl Run {
 #[test]
 fn every_project_has_help() {
     assert!(PROGRAMS.len() >= 3);
-    for name in PROGRAMS.keys() {
+    // The lab is started by the tool, and takes no options.
+    for name in PROGRAMS.keys().filter(|name| *name != "lab") {
         let help = run(&format!("{name} --help"));
         assert_eq!(help.code, Some(0), "{help:#?}");
         assert!(

@@ -1,10 +1,11 @@
 //! Running each test in a process of its own, so that a hang or a crash costs only that test.
 //!
 //! The test starts its own program again, for itself alone. That child reports through marked
-//! lines of its output, among whatever the code under test prints.
+//! lines of its output, among whatever the code under test prints. A pass counts only with a
+//! password, which the child takes from its input before the test begins.
 
 use std::alloc::System;
-use std::io::{self, BufRead, BufReader, PipeReader, Read};
+use std::io::{self, BufRead, BufReader, PipeReader, Read, Write};
 use std::process::{self, Command, Stdio};
 use std::time::Duration;
 use std::{env, panic, thread};
@@ -57,6 +58,16 @@ pub fn grade(likely_cause: &'static str, test: fn()) {
     }
 }
 
+/// How many bytes the test's process has allocated and not yet freed.
+pub fn bytes_in_use() -> usize {
+    ALLOCATOR.allocated()
+}
+
+/// How many bytes it has allocated in all, freed or not.
+pub fn bytes_ever_allocated() -> usize {
+    ALLOCATOR.total_allocated()
+}
+
 /// Tells the parent which input comes next, and that what was printed so far is of no interest.
 pub fn announce(input: &str) {
     if env::var_os(IN_CHILD).is_some() {
@@ -80,6 +91,15 @@ fn run(name: &str, likely_cause: &str, mut test: fn()) -> Result<(), String> {
 
 fn report_to_parent(name: String, likely_cause: &'static str, test: fn()) -> ! {
     silence_panics();
+    let mut password = String::new();
+    io::stdin()
+        .read_line(&mut password)
+        .expect("the parent sends a line");
+    // The input closes when the parent is gone, and then nobody else would stop an endless loop.
+    thread::spawn(|| {
+        let _ = io::copy(&mut io::stdin(), &mut io::sink());
+        process::exit(1)
+    });
     announce("");
     let worker = thread::Builder::new()
         .stack_size(STACK_BYTES)
@@ -89,7 +109,7 @@ fn report_to_parent(name: String, likely_cause: &'static str, test: fn()) -> ! {
         .join()
         .expect("panics are caught")
     {
-        Ok(()) => send(PASSED, ""),
+        Ok(()) => send(PASSED, password.trim_end()),
         Err(report) => send(FAILED, &report),
     }
     process::exit(0)
@@ -98,13 +118,16 @@ fn report_to_parent(name: String, likely_cause: &'static str, test: fn()) -> ! {
 fn supervise(name: &str, likely_cause: &str, seconds: u64) -> io::Result<Result<(), String>> {
     let (reader, writer) = io::pipe()?;
     let mut child = Command::new(env::current_exe()?)
-        .args([name, "--exact", "--nocapture"])
+        .args([name, "--exact", "--nocapture", "--include-ignored"])
         .envs([(IN_CHILD, "1"), ("RUST_BACKTRACE", "0")])
-        .stdin(Stdio::null())
+        .stdin(Stdio::piped())
         .stdout(writer.try_clone()?)
         .stderr(writer)
         .spawn()?;
-    let listener = thread::spawn(|| Transcript::read(reader));
+    let password = format!("{:032x}", rand::random::<u128>());
+    let mut input = child.stdin.take().expect("it is piped");
+    writeln!(input, "{password}")?;
+    let listener = thread::spawn(move || Transcript::read(reader, &password));
     let ended = child.wait_timeout(Duration::from_secs(seconds))?;
     if ended.is_none() {
         child.kill()?;
@@ -146,17 +169,18 @@ struct Transcript {
 }
 
 impl Transcript {
-    fn read(output: PipeReader) -> io::Result<Self> {
+    fn read(output: PipeReader, password: &str) -> io::Result<Self> {
         let (mut output, mut transcript) = (BufReader::new(output), Self::default());
         let mut line = Vec::new();
         while output.by_ref().take(1 << 14).read_until(b'\n', &mut line)? > 0 {
-            transcript.note(String::from_utf8_lossy(&line).trim_end_matches(['\r', '\n']));
+            let text = String::from_utf8_lossy(&line);
+            transcript.note(text.trim_end_matches(['\r', '\n']), password);
             line.clear();
         }
         Ok(transcript)
     }
 
-    fn note(&mut self, line: &str) {
+    fn note(&mut self, line: &str, password: &str) {
         let marked = |mark| {
             line.strip_prefix(mark)
                 .map(|text| text.replace(BREAK, "\n"))
@@ -165,7 +189,7 @@ impl Transcript {
             (self.input, self.printed) = (input, Vec::new());
         } else if let Some(report) = marked(FAILED) {
             self.verdict = Some(Err(report));
-        } else if line == PASSED {
+        } else if line.strip_prefix(PASSED) == Some(password) {
             self.verdict = Some(Ok(()));
         } else if line.contains("has overflowed its stack") {
             self.crash = Some("the stack overflowed: a recursion never ends, or goes too deep");

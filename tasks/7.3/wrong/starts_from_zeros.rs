@@ -1,0 +1,36 @@
+//! Mistake: starts each partial result from zeros
+//! Message: do not start from zeros
+
+pub(super) fn reduce_blocks(
+    array: &BlockArray,
+    axis: usize,
+    result: &BlockLayout,
+    reduce: &dyn Fn(&Tensor, usize) -> Tensor,
+) -> Result<BTreeMap<Vec<usize>, Tensor>, GridError> {
+    let (world, mut blocks) = (array.world(), BTreeMap::new());
+    let combine = |partials: &[Tensor]| {
+        reduce(
+            &Tensor::stack(&[partials, &[partials[0].zeros_like()]].concat(), 0),
+            0,
+        )
+    };
+    for entry in result.grid().entries() {
+        let (mut holders, mut partials) = (BTreeSet::new(), Vec::new());
+        for position in 0..array.grid().grid_shape()[axis] {
+            let mut source = entry.clone();
+            source.insert(axis, position);
+            holders.insert(array.layout().owner(&source));
+            partials.extend(array.block(&source).map(|block| reduce(block, axis)));
+        }
+        let owner = result.owner(&entry);
+        if owner == world.rank() {
+            for holder in holders.into_iter().filter(|&holder| holder != owner) {
+                partials.push(world.receive(holder)?);
+            }
+            blocks.insert(entry, combine(&partials));
+        } else if !partials.is_empty() {
+            world.send(owner, &combine(&partials))?;
+        }
+    }
+    Ok(blocks)
+}

@@ -1,0 +1,178 @@
+//! Task 7.2: placing blocks.
+//!
+//! The expected values come from dealing blocks out one at a time, and from searching for the device
+//! whose share of an axis holds a block's start.
+
+use matchstick::grid::{ArrayGrid, DeviceGrid, Placement, cyclic, packed};
+use matchstick::store::chunks::{indices_in, whole};
+use matchstick::tensor_ops::DType;
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
+
+use crate::support::{expect, expect_eq, for_all, for_each, grade, suspect};
+
+/// The device that a dealer has reached after `position` cards.
+fn dealt(position: usize, devices: usize) -> usize {
+    (0..devices).cycle().nth(position).unwrap()
+}
+
+/// The last device whose share starts no later than the block does.
+fn sharer(position: usize, blocks: usize, devices: usize) -> usize {
+    let started = |&device: &usize| device * blocks <= position * devices;
+    (0..devices).rfind(started).unwrap()
+}
+
+fn place(placement: Placement, entry: &[usize], grid: &[usize], devices: &[usize]) -> Vec<usize> {
+    let mut place = vec![0; devices.len()];
+    for axis in 0..entry.len().min(devices.len()) {
+        place[axis] = match placement {
+            Placement::Cyclic => dealt(entry[axis], devices[axis]),
+            _ => sharer(entry[axis], grid[axis], devices[axis]),
+        };
+    }
+    place
+}
+
+fn rank(placement: Placement, entry: &[usize], grid: &[usize], devices: &[usize]) -> usize {
+    let place = place(placement, entry, grid, devices);
+    let mut places = indices_in(&whole(devices));
+    places.position(|other| other == place).unwrap()
+}
+
+/// The shapes of a grid of blocks and of a grid of devices, with the same number of axes.
+fn matched() -> impl Strategy<Value = (Vec<usize>, Vec<usize>)> {
+    vec((1..8_usize, 1..5_usize), 1..=2).prop_map(|axes| axes.into_iter().unzip())
+}
+
+fn placements() -> impl Strategy<Value = Placement> {
+    select(&[Placement::Cyclic, Placement::Packed][..])
+}
+
+fn check_cyclic((grid, devices): (Vec<usize>, Vec<usize>)) {
+    for entry in indices_in(&whole(&grid)) {
+        let expected = place(Placement::Cyclic, &entry, &grid, &devices);
+        let what = format!("cyclic({entry:?}, {devices:?})");
+        expect_eq(what, cyclic(&entry, &devices), expected);
+    }
+}
+
+fn check_packed((grid, devices): (Vec<usize>, Vec<usize>)) {
+    for entry in indices_in(&whole(&grid)) {
+        let expected = place(Placement::Packed, &entry, &grid, &devices);
+        let what = format!("packed({entry:?}, {grid:?}, {devices:?})");
+        expect_eq(what, packed(&entry, &grid, &devices), expected);
+    }
+}
+
+#[test]
+fn cyclic_deals_in_turn() {
+    grade(
+        "cyclic: on each axis by itself, take the remainder of the entry divided by the devices",
+        || for_all("(grid_shape, device_shape)", matched(), check_cyclic),
+    );
+}
+
+#[test]
+fn packed_keeps_neighbours_together() {
+    grade(
+        "packed: multiply the entry by the devices first, and only then divide by the blocks",
+        || for_all("(grid_shape, device_shape)", matched(), check_packed),
+    );
+}
+
+#[test]
+fn the_grids_may_have_different_numbers_of_axes() {
+    grade(
+        "the result has one number for each axis of the devices: match axes from the first, ignore the entry's extra ones, and give 0 for those it lacks",
+        || {
+            let shapes = (vec(1..5_usize, 0..=3), vec(1..4_usize, 0..=3));
+            for_all("(grid_shape, device_shape)", shapes, |shapes| {
+                check_cyclic(shapes.clone());
+                check_packed(shapes);
+            });
+        },
+    );
+}
+
+#[test]
+fn packed_is_exact() {
+    grade(
+        "packed: floats round, and a usize can overflow. Multiply and divide as u128",
+        || {
+            for blocks in 1..=60 {
+                check_packed((vec![blocks], vec![blocks]));
+            }
+            let (most, half) = (usize::MAX, usize::MAX / 2 + 1);
+            let cases = [
+                (half - 1, most - 1, 2, 1),
+                (half - 2, most - 1, 2, 0),
+                (most - 1, most, 1000, 999),
+            ];
+            let names = "(entry, blocks, devices, the answer)";
+            for_each(names, cases, |&(entry, blocks, devices, answer)| {
+                expect_eq("packed", packed(&[entry], &[blocks], &[devices]), [answer]);
+            });
+        },
+    );
+}
+
+#[test]
+fn ranks_count_devices_in_row_major_order() {
+    grade(
+        "rank_of: turn the place into a position, as for a row-major array of the devices' shape",
+        || {
+            let shapes = (vec(1..5_usize, 0..=3), vec(1..4_usize, 0..=3));
+            let names = "(placement, (grid_shape, device_shape))";
+            for_all(names, (placements(), shapes), |(rule, (grid, shape))| {
+                let devices = DeviceGrid::local(&shape, rule).unwrap();
+                for entry in indices_in(&whole(&grid)) {
+                    let got = devices.rank_of(&entry, &grid).ok();
+                    let expected = Some(rank(rule, &entry, &grid, &shape));
+                    expect_eq(format!("the rank of {entry:?}"), got, expected);
+                }
+            });
+        },
+    );
+}
+
+#[test]
+fn an_entry_out_of_range_has_no_rank() {
+    grade("rank_of: pass on the error of `place`, with `?`", || {
+        let devices = DeviceGrid::local([2], Placement::Cyclic).unwrap();
+        let entries: [&[usize]; 3] = [&[3, 0], &[0, 2], &[0]];
+        for_each("entry, in a grid of [3, 2] blocks", entries, |entry| {
+            let got = devices.rank_of(entry, &[3, 2]);
+            expect(got.is_err(), format!("rank_of gave {got:?}"));
+        });
+    });
+}
+
+#[test]
+fn loads_add_up_each_ranks_blocks() {
+    grade(
+        "loads: add each block's own bytes to its rank's total, with a total for every rank",
+        || {
+            let axes = vec((0..8_usize, 1..4_usize), 0..=2);
+            let cases = (placements(), axes, vec(1..4_usize, 1..=2));
+            let names = "(placement, each axis's (length, block side), device_shape)";
+            for_all(names, cases, |(rule, axes, devices)| {
+                let (shape, sides): (Vec<usize>, Vec<usize>) = axes.into_iter().unzip();
+                for (dtype, each) in [(DType::F32, 4), (DType::U8, 1)] {
+                    let grid = ArrayGrid::new(&shape, &sides, dtype).unwrap();
+                    let mut expected = vec![0; devices.iter().product()];
+                    for index in indices_in(&whole(&shape)) {
+                        let entry: Vec<_> = index.iter().zip(&sides).map(|(i, n)| i / n).collect();
+                        expected[rank(rule, &entry, &grid.grid_shape(), &devices)] += each;
+                    }
+                    let got = DeviceGrid::local(&devices, rule).unwrap().loads(&grid);
+                    suspect(
+                        got.iter().sum::<usize>() > grid.bytes(),
+                        "loads: a ragged block is smaller than the rest, and an element's bytes depend on its type",
+                    );
+                    expect_eq(format!("the loads of {dtype}"), got, expected);
+                }
+            });
+        },
+    );
+}

@@ -1,0 +1,101 @@
+//! The figures of module 7.
+
+use matchstick::grid::{ArrayGrid, BlockLayout, DeviceGrid, Placement, shard};
+use matchstick::prelude::*;
+use matchstick::tensor_data::TensorData;
+use matchstick::viz::{self, Svg};
+
+pub fn figures() -> Vec<(&'static str, Svg)> {
+    vec![
+        ("7-1-broadcast", broadcast()),
+        ("7-2-placements", placements()),
+        ("7-3-step", step_of_a_product()),
+        ("7-4-ring", ring()),
+        ("7-5-shards", shards()),
+    ]
+}
+
+/// The array's elements, each marked with its block's number in row-major order.
+fn blocks(grid: &ArrayGrid) -> Svg {
+    let block = |index: &[usize]| {
+        let holds = |entry: Vec<usize>| {
+            grid.slices(&entry)
+                .iter()
+                .zip(index)
+                .all(|(range, i)| range.contains(i))
+        };
+        grid.entries().position(holds)
+    };
+    let blank = TensorData::new(vec![0; grid.shape().iter().product()], grid.shape()).unwrap();
+    let numbers = blank
+        .indices()
+        .map(|index| block(&index).unwrap())
+        .collect();
+    viz::grid(&TensorData::new(numbers, grid.shape()).unwrap(), block)
+}
+
+fn broadcast() -> Svg {
+    let column = ArrayGrid::new([5, 1], [2, 1], DType::F32).unwrap();
+    let row = ArrayGrid::new([5], [3], DType::F32).unwrap();
+    let both = column.broadcast(&row).unwrap();
+    let titled = |grid: &ArrayGrid| {
+        let title = format!("{:?} by {:?}", grid.shape(), grid.block_shape());
+        (title, blocks(grid))
+    };
+    Svg::row([&column, &row, &both].map(titled))
+}
+
+fn layout(blocks: [usize; 2], placement: Placement) -> BlockLayout {
+    let grid = ArrayGrid::new(blocks, [1, 1], DType::F32).unwrap();
+    BlockLayout::new(grid, DeviceGrid::local([2, 2], placement).unwrap()).unwrap()
+}
+
+fn placements() -> Svg {
+    let draw = |placement| viz::placement(&layout([4, 5], placement));
+    Svg::row([
+        ("Cyclic", draw(Placement::Cyclic)),
+        ("Packed", draw(Placement::Packed)),
+    ])
+}
+
+fn step_of_a_product() -> Svg {
+    let layout = layout([4, 4], Placement::Packed);
+    let owners = layout.grid().entries().map(|entry| layout.owner(&entry));
+    let owners = TensorData::new(owners.collect(), [4, 4]).unwrap();
+    let marked = |chosen: fn(&[usize]) -> bool| {
+        viz::grid(&owners, |entry| chosen(entry).then(|| layout.owner(entry)))
+    };
+    Svg::row([
+        ("Left, at k = 1", marked(|e| e[0] >= 2 && e[1] == 1)),
+        ("Right, at k = 1", marked(|e| e[0] == 1 && e[1] >= 2)),
+        ("Rank 3's results", marked(|e| e[0] >= 2 && e[1] >= 2)),
+    ])
+}
+
+/// Three ranks' shards through a reduce-scatter. What each will send next is coloured.
+fn ring() -> Svg {
+    let mut cells = vec![1, 2, 3, 10, 20, 30, 100, 200, 300];
+    let mut tables = Vec::new();
+    for (step, title) in ["At the start", "After one step", "After two"]
+        .into_iter()
+        .enumerate()
+    {
+        let held = |rank: usize| (rank + 2 - step) % 3;
+        let table = TensorData::new(cells.clone(), [3, 3]).unwrap();
+        let colour = |at: &[usize]| (at[1] == held(at[0])).then_some(at[1]);
+        tables.push((title, viz::grid(&table, colour)));
+        for rank in 0..3 {
+            cells[(rank + 1) % 3 * 3 + held(rank)] += cells[rank * 3 + held(rank)];
+        }
+    }
+    Svg::row(tables)
+}
+
+fn shards() -> Svg {
+    let gradients = TensorData::new(vec![1, 2, 3, 2, 12], [5]).unwrap();
+    let rank = |at: &[usize]| (0..3).find(|&rank| shard(5, rank, 3).contains(&at[0]));
+    Svg::row([(
+        "Five samples' gradients, on three ranks",
+        viz::grid(&gradients, rank),
+    )])
+}
