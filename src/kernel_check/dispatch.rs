@@ -3,7 +3,7 @@
 use super::machine;
 use super::memory::Memory;
 use super::program::{Program, Space, Variable};
-use super::{Fault, FaultKind, Run};
+use super::{Fault, FaultKind, Run, Trace};
 
 const MAX_THREADS: u128 = 1 << 20;
 /// For all the buffers together.
@@ -112,7 +112,19 @@ impl<'a> Dispatch<'a> {
     ///
     /// The first fault, which is the same every time. More than 2²⁰ threads, or more than 2²² words
     /// of buffers, is [`Unsupported`](FaultKind::Unsupported).
-    pub fn run(mut self) -> Result<Run, Fault> {
+    pub fn run(self) -> Result<Run, Fault> {
+        let (run, fault) = self.run_to_fault()?;
+        fault.map_or(Ok(run), Err)
+    }
+
+    /// As [`run`](Self::run), but a fault that comes once the threads have started is in the trace.
+    #[doc(hidden)]
+    pub fn trace(self) -> Result<Trace, Fault> {
+        let (run, fault) = self.run_to_fault()?;
+        Ok(Trace::new(run, fault))
+    }
+
+    fn run_to_fault(mut self) -> Result<(Run, Option<Fault>), Fault> {
         let (program, threads) = (self.program, self.check_size()?);
         for (number, Buffer { name, .. }) in self.buffers.iter().enumerate() {
             if self.buffers[..number].iter().any(|it| it.name == *name) {
@@ -132,20 +144,24 @@ impl<'a> Dispatch<'a> {
             memories.push(unused.into_memory(Space::ReadOnly, 0));
         }
 
-        let barriers = machine::run(program, self.workgroups, &mut memories)?;
+        let (barriers, mut fault) = match machine::run(program, self.workgroups, &mut memories) {
+            Ok(barriers) => (barriers, None),
+            Err(fault) => (0, Some(fault)),
+        };
         for (number, memory) in memories.iter_mut().enumerate() {
             memory.histories = Vec::new();
-            if memory.space != Space::Workgroup {
-                check_written(program, program.variables.get(number), memory)?;
+            if memory.space != Space::Workgroup && fault.is_none() {
+                fault = check_written(program, program.variables.get(number), memory).err();
             }
         }
-        Ok(Run {
+        let run = Run {
             memories,
             declared: program.declared.clone(),
             threads,
             workgroup_threads: program.workgroup_size.iter().product(),
             barriers,
-        })
+        };
+        Ok((run, fault))
     }
 
     /// Returns the number of threads.

@@ -40,6 +40,8 @@ pub struct Fault {
     kind: FaultKind,
     line: Option<usize>,
     message: String,
+    /// In a race, the number of the variable, and the word.
+    pub(super) race: Option<(usize, usize)>,
 }
 
 impl Fault {
@@ -58,6 +60,7 @@ impl Fault {
             kind,
             line: None,
             message: message.into(),
+            race: None,
         }
     }
 

@@ -8,12 +8,14 @@ pub(crate) const MAX_TRACE: usize = 1 << 14;
 
 /// One thread's read or write of one word.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Access {
+pub struct Access {
     /// Threads are numbered through the whole dispatch, a workgroup at a time.
     pub thread: u32,
     /// How many barriers, of either kind, the thread had passed.
     pub barriers: u32,
+    /// Its position in the variable.
     pub word: usize,
+    /// Whether it was written, or only read.
     pub write: bool,
 }
 

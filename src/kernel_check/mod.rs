@@ -41,9 +41,15 @@ mod memory;
 mod program;
 mod report;
 mod run;
+mod trace;
 
 pub use dispatch::{Dispatch, Word};
 pub use fault::{Fault, FaultKind};
 pub use kernel::Kernel;
-pub(crate) use memory::{Access, MAX_TRACE};
+pub(crate) use memory::MAX_TRACE;
 pub use run::Run;
+#[doc(hidden)]
+pub use {
+    memory::Access,
+    trace::{Trace, Traced},
+};

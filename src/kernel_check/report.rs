@@ -37,6 +37,7 @@ impl Reporter<'_> {
         };
         let message = format!("two threads race on `{}`", self.address(variable, word));
         let mut fault = Fault::new(FaultKind::Race, message);
+        fault.race = Some((variable, word));
         for touch in [now, rival] {
             let deed = if touch.write { "writes it" } else { "reads it" };
             fault = self.blame(fault, touch.thread, deed, touch.line);

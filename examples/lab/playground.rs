@@ -1,0 +1,108 @@
+//! Points in a plane, and a classifier that is set by hand or trained.
+
+use anyhow::{Context, Result, bail};
+use matchstick::data::{Point, PointSet};
+use matchstick::models::{
+    Classifier, Learner, LinearClassifier, ScalarNetwork, Schedule, TensorNetwork,
+};
+use matchstick::random::manual_seed;
+use matchstick::tensor_ops::{Device, with_device};
+use matchstick::viz;
+
+use crate::request::Request;
+use crate::sheet::{Sheet, percent};
+use crate::training::{Bench, loss_curve, progress};
+
+const POINTS: usize = 100;
+
+pub struct Trainee {
+    points: Vec<Point>,
+    model: Box<dyn Learner>,
+}
+
+pub fn draw(request: &Request, sheet: &mut Sheet, bench: &mut Bench<Trainee>) -> Result<()> {
+    let (name, engine) = (request.text("set"), request.text("model"));
+    let set = PointSet::ALL.iter().find(|set| set.name() == name);
+    let set = *set.with_context(|| format!("there is no point set {name:?}"))?;
+    let make: fn(usize) -> Box<dyn Learner> = match engine {
+        "line" => return by_hand(request, sheet, set),
+        "scalars" => |hidden| Box::new(ScalarNetwork::new(hidden)),
+        "tensors" => |hidden| with_device(Device::Naive, || Box::new(TensorNetwork::new(hidden))),
+        _ => bail!("there is no model {engine:?}"),
+    };
+    let hidden = request.number("hidden", 1..=16)?;
+    let mut schedule = Schedule::default();
+    (schedule.epochs, schedule.batch_size) = (1, 5);
+    schedule.learning_rate = request.number("rate", 0.0..=10.0)?;
+    let (Trainee { points, model }, losses) = bench.act(
+        request,
+        sheet,
+        format!("{name} {engine} {hidden}"),
+        || Trainee {
+            points: set.sample(POINTS),
+            model: make(hidden),
+        },
+        |trainee| {
+            let mut mean = f64::NAN;
+            trainee
+                .model
+                .fit(&trainee.points, schedule, &mut |loss| mean = loss);
+            mean
+        },
+    );
+    let (progress, right) = (progress(losses, "epoch"), percent(model.accuracy(points)));
+    sheet.note(format!("{progress} It gets {right} of the points right."));
+    let boundary = viz::decision_boundary(points, Some(&Coarse::of(&**model)));
+    sheet.picture("The boundary", boundary);
+    loss_curve(sheet, losses, "epoch");
+    Ok(())
+}
+
+fn by_hand(request: &Request, sheet: &mut Sheet, set: PointSet) -> Result<()> {
+    let [across, up, bias] =
+        ["across", "up", "bias"].map(|name| request.number(name, -10.0..=10.0));
+    let model = LinearClassifier::new([across?, up?], bias?);
+    manual_seed(0);
+    let points = set.sample(POINTS);
+    let surprise = |point: &Point| {
+        let chance = model.probability(point.position);
+        -(if point.label { chance } else { 1.0 - chance }).ln()
+    };
+    let loss = points.iter().map(surprise).sum::<f64>() / POINTS as f64;
+    let right = percent(model.accuracy(&points));
+    sheet.note(format!(
+        "The loss is {loss:.4}. It gets {right} of the points right."
+    ));
+    sheet.picture(
+        "The boundary",
+        viz::decision_boundary(&points, Some(&model)),
+    );
+    Ok(())
+}
+
+/// A classifier's chances on a coarse lattice. Blending between those is quicker than asking it.
+struct Coarse(Vec<f64>);
+
+impl Coarse {
+    const SIDE: usize = 17;
+    const GAP: f64 = 2.0 / (Self::SIDE - 1) as f64;
+
+    fn of(model: &dyn Classifier) -> Self {
+        let knot = |n: usize| [n % Self::SIDE, n / Self::SIDE].map(|i| i as f64 * Self::GAP - 1.0);
+        let knots: Vec<[f64; 2]> = (0..Self::SIDE * Self::SIDE).map(knot).collect();
+        Self(model.probabilities(&knots))
+    }
+}
+
+impl Classifier for Coarse {
+    fn probabilities(&self, positions: &[[f64; 2]]) -> Vec<f64> {
+        let blend = |position: &[f64; 2]| {
+            let [x, y] = position.map(|x| ((x + 1.0) / Self::GAP).min(Self::SIDE as f64 - 1.001));
+            let mix = |a: f64, b: f64, along: f64| a + (b - a) * along.fract();
+            let row = |first: usize| mix(self.0[first], self.0[first + 1], x);
+            let corner = y as usize * Self::SIDE + x as usize;
+            mix(row(corner), row(corner + Self::SIDE), y)
+        };
+        positions.iter().map(blend).collect()
+    }
+}

@@ -1,0 +1,178 @@
+//! One build of the `lab` example on the student's code, and putting a page's request to it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use anstream::adapter::strip_str;
+use anyhow::{Context, Result, anyhow};
+use serde::Serialize;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use super::pages::{PAGES, Page};
+use super::worker::{Failure, Worker};
+use crate::assembly::Assembly;
+use crate::course::Course;
+use crate::files::cannot;
+use crate::scratch::Scratch;
+use crate::switch::{self, Version};
+use crate::task::TaskId;
+use crate::workspace::Workspace;
+
+/// The text of each of a page's controls.
+pub type Settings = BTreeMap<String, String>;
+
+#[derive(Default, Serialize)]
+pub struct Build {
+    /// What does not compile.
+    problems: Vec<Problem>,
+    /// For each page, which of its tasks the reference stands in for, wholly or in part.
+    borrowed: BTreeMap<String, Vec<TaskId>>,
+    /// `None` if nothing could be built.
+    #[serde(skip)]
+    pub program: Option<Program>,
+}
+
+#[derive(Serialize)]
+struct Problem {
+    headline: String,
+    detail: String,
+}
+
+pub struct Program {
+    /// A worker for each page, which is started when it is first needed.
+    workers: BTreeMap<String, Mutex<Option<Worker>>>,
+    /// A copy, since the next build replaces the original.
+    path: PathBuf,
+    _folder: TempDir,
+    /// The setting of the switch that runs all of the student's code.
+    versions: String,
+    borrowed_files: BTreeSet<String>,
+    /// The tasks in which the student's code is run, and differs from the reference.
+    pub suspects: Vec<Suspect>,
+}
+
+pub struct Suspect {
+    pub name: String,
+    pub files: Vec<String>,
+    /// The pages that may call it.
+    pub pages: Vec<String>,
+    /// The setting of the switch that runs the student's code up to this task, and no further.
+    pub versions: String,
+}
+
+impl Build {
+    /// Whatever goes wrong becomes one of the build's problems.
+    pub fn new(course: &Course, root: &Path, scratch: &Scratch, borrow: &[String]) -> Self {
+        let mut build = Self::default();
+        if let Err(error) = build.compile(course, root, scratch, borrow) {
+            build.add_problem(
+                "The workspace does not compile.".into(),
+                &format!("{error:#}"),
+            );
+        }
+        build
+    }
+
+    fn add_problem(&mut self, headline: String, detail: &str) {
+        let detail = strip_str(detail).to_string();
+        self.problems.push(Problem { headline, detail });
+    }
+
+    fn compile(
+        &mut self,
+        course: &Course,
+        root: &Path,
+        scratch: &Scratch,
+        borrow: &[String],
+    ) -> Result<()> {
+        let workspace = Workspace::open(course, root)?;
+        let mut assembly = Assembly::new(&workspace, borrow)?;
+        let built = assembly.build(
+            scratch,
+            workspace.files.clone(),
+            &["--example", "lab"],
+            None,
+        )?;
+        for (id, fault) in &assembly.set_aside {
+            let (task, why) = (assembly.work(*id).task, &fault.headline);
+            let headline = format!("Task {task} fails {why}, so it is borrowed for now.");
+            self.add_problem(headline, &fault.detail);
+        }
+        for page in PAGES {
+            let lent = page
+                .tasks(course)
+                .into_iter()
+                .filter(|&id| assembly.is_lent(id));
+            self.borrowed.insert(page.name(), lent.collect());
+        }
+        let built = built.map_err(|errors| anyhow!(errors))?;
+        self.program = Some(Program::new(course, &assembly, scratch, &built)?);
+        Ok(())
+    }
+}
+
+impl Program {
+    fn new(course: &Course, assembly: &Assembly, scratch: &Scratch, built: &Path) -> Result<Self> {
+        let folder = tempfile::tempdir_in(scratch.workroom_path())?;
+        let path = folder.path().join(built.file_name().unwrap_or_default());
+        std::fs::copy(built, &path).with_context(|| cannot("write", &path))?;
+
+        let own = assembly
+            .switched
+            .iter()
+            .filter(|&&hole| assembly.lend(hole) == Version::Own);
+        let own: BTreeSet<TaskId> = own.map(|hole| hole.task.id).collect();
+        let suspect = |id: TaskId| {
+            let task = assembly.work(id).task;
+            let pages = PAGES.iter().filter(|page| page.tasks(course).contains(&id));
+            Suspect {
+                name: task.to_string(),
+                files: task.files().map(String::from).collect(),
+                pages: pages.map(Page::name).collect(),
+                versions: switch::setting(course, |hole| match hole.task.id <= id {
+                    true => assembly.lend(hole),
+                    false => Version::Reference,
+                }),
+            }
+        };
+        let lent = course.holes().into_iter().filter(|&hole| {
+            assembly.lend(hole) == Version::Reference
+                || assembly.set_aside.contains_key(&hole.task.id)
+        });
+        Ok(Self {
+            workers: PAGES
+                .iter()
+                .map(|page| (page.name(), Mutex::default()))
+                .collect(),
+            path,
+            _folder: folder,
+            versions: switch::setting(course, |hole| assembly.lend(hole)),
+            borrowed_files: lent.map(|hole| hole.file.into()).collect(),
+            suspects: own.into_iter().map(suspect).collect(),
+        })
+    }
+
+    /// What `page`, which must be one of [`PAGES`], should show. After a failure its worker is replaced.
+    pub fn ask(&self, page: &str, settings: &Settings) -> Result<Value, Failure> {
+        let mut slot = self.workers[page].lock().unwrap();
+        let mut worker = slot
+            .take()
+            .map_or_else(|| Worker::start(&self.path, &self.versions), Ok)?;
+        let answer = worker.ask(&self.request(page, settings))?;
+        *slot = Some(worker);
+        Ok(answer)
+    }
+
+    /// Whether the same request fails in a fresh worker, with other `versions` of the holes.
+    pub fn fails_with(&self, versions: &str, page: &str, settings: &Settings) -> bool {
+        let worker = Worker::start(&self.path, versions);
+        let answer = worker.and_then(|mut worker| worker.ask(&self.request(page, settings)));
+        answer.is_err()
+    }
+
+    fn request(&self, page: &str, settings: &Settings) -> Value {
+        json!({ "page": page, "settings": settings, "borrowed": self.borrowed_files })
+    }
+}

@@ -1,0 +1,40 @@
+//! The course map: each task, what it builds on, and where the student stands.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::course::Course;
+use crate::workspace::{Standing, Workspace};
+
+/// If the workspace cannot be read, no task has a state. The build then says why.
+pub fn tasks(course: &Course, root: &Path) -> Value {
+    let standings = Workspace::open(course, root).and_then(|workspace| workspace.standings());
+    let standings = standings.unwrap_or_default();
+    let tasks = course.tasks.iter().enumerate().map(|(position, task)| {
+        let state = match standings.get(position).map(|(_, standing)| standing) {
+            None => "unknown",
+            Some(Standing::NotStarted) => "not started",
+            Some(Standing::Unchecked) => "not checked",
+            Some(Standing::Failed) => "failed",
+            Some(Standing::Passed) => "passed",
+            Some(Standing::PassedBorrowing) => "passed, borrowing",
+            Some(Standing::Given) => "given",
+        };
+        let index = format!("book/src/module{}/index.md", task.id.module);
+        let heading = course
+            .file(&index)
+            .ok()
+            .and_then(|text| text.lines().next());
+        json!({
+            "id": task.id,
+            "title": task.title,
+            "kind": task.kind.to_string(),
+            "module": heading.unwrap_or("More tasks").trim_start_matches("# "),
+            "requires": task.requires,
+            "chapter": task.chapter().replacen("book/src", "/book", 1),
+            "state": state,
+        })
+    });
+    tasks.collect()
+}

@@ -1,0 +1,119 @@
+// Each page's controls. What a page shows is decided by its file in `examples/lab`.
+
+const text = (name, label, value, hint) => ({ type: "text", name, label, value, hint });
+const choice = (name, label, options, value = options[0]) => ({ type: "choice", name, label, value, options });
+const slider = (name, label, value, min, max, step = 1) => ({ type: "slider", name, label, value, min, max, step });
+/** A slider with buttons for back and on. Its length comes with each answer. */
+const stepper = (name, label) => ({ ...slider(name, label, 0, 0, 1000), type: "stepper" });
+const training = { type: "training" };
+/** Controls that are shown only while the setting `name` has one of `values`. */
+const when = (name, values, ...controls) =>
+  controls.map((control) => ({ ...control, applies: (settings) => values.includes(settings[name]) }));
+
+const OPERATORS = "+ - * /, exp, inv, log, relu and sigmoid";
+
+export const PAGES = {
+  functions: {
+    title: "Functions",
+    about: "Your autodiff should lie on the central difference. Make the step very large or very small, and see which of them gives way.",
+    controls: [
+      {
+        ...text("function", "Function of x", "sigmoid(3 * x)", OPERATORS),
+        suggestions: ["sigmoid(x)", "relu(x)", "exp(x)", "log(x)", "inv(x)", "x * sigmoid(x)"],
+      },
+      slider("x", "Tangent at x", 0.5, -4, 4, 0.05),
+      slider("epsilon", "Step, as a power of 10", -6, -16, 0, 0.5),
+    ],
+  },
+  graph: {
+    title: "Graph",
+    about: "Each node waits for all of its gradient, and then sends a share to each of its inputs.",
+    controls: [
+      text("expression", "Expression in x, y and z", "x * y + sigmoid(x * z)", OPERATORS),
+      slider("x", "x", 2, -4, 4, 0.1),
+      slider("y", "y", 3, -4, 4, 0.1),
+      slider("z", "z", -1, -4, 4, 0.1),
+      stepper("step", "Backward step"),
+    ],
+  },
+  strides: {
+    title: "Strides",
+    about: "A view is a shape, strides and an offset over storage that never moves. Point at a cell to find it there.",
+    controls: [
+      text("shape", "Shape", "3, 4", "up to 3 axes and 144 elements"),
+      text("permute", "Then permute", "", "such as 1, 0"),
+      text("slice", "Then slice", "", "such as 1:3, ::2"),
+      text("broadcast", "Then broadcast to", "", "such as 2, 3, 4"),
+      { ...stepper("cell", "Cell"), value: 6 },
+    ],
+  },
+  playground: {
+    title: "Playground",
+    about: "Separate the discs from the triangles, with a line of your own or a network that learns.",
+    controls: [
+      choice("set", "Points", ["half-plane", "diagonal", "band", "xor", "circle", "spiral"], "circle"),
+      choice("model", "Model", ["line", "scalars", "tensors"], "scalars"),
+      ...when(
+        "model",
+        ["line"],
+        slider("across", "Weight of x", 2, -10, 10, 0.1),
+        slider("up", "Weight of y", 2, -10, 10, 0.1),
+        slider("bias", "Bias", 0, -10, 10, 0.1),
+      ),
+      ...when(
+        "model",
+        ["scalars", "tensors"],
+        slider("hidden", "Hidden units", 8, 1, 16),
+        slider("rate", "Learning rate", 0.1, 0.01, 1, 0.01),
+        training,
+      ),
+    ],
+  },
+  kernels: {
+    title: "Kernels",
+    about: "Between two barriers, threads may run in any order. Remove the barriers to see a race.",
+    controls: [
+      choice("kernel", "Kernel", ["reverse", "differences", "transpose", "neighbours", "total", "matmul"], "total"),
+      choice("barriers", "Barriers", ["as written", "removed"]),
+      stepper("step", "Step"),
+    ],
+  },
+  networks: {
+    title: "Networks",
+    about: "LeNet learns to read generated digits. You can look inside it while it trains.",
+    controls: [
+      training,
+      choice("view", "Look at", ["modules", "filters", "activations", "mistakes"], "mistakes"),
+      ...when("view", ["modules"], choice("module", "Module", ["lenet", "conv1", "conv2", "fc1", "fc2", "fc3"])),
+      ...when("view", ["activations"], slider("image", "Test image", 0, 0, 99)),
+    ],
+  },
+  transformer: {
+    title: "Transformer",
+    about: "A tiny GPT learns one-line fables. To name the animal again, it must learn to look back.",
+    controls: [
+      training,
+      text("prompt", "Prompt", "The owl hid a fig, and the ", "up to 32 characters"),
+      slider("block", "Block", 1, 0, 1),
+      slider("head", "Head", 0, 0, 3),
+      slider("temperature", "Temperature", 1, 0.1, 3, 0.1),
+    ],
+  },
+  blocks: {
+    title: "Blocks",
+    about: "An array is cut into boxes, to be compressed one by one or shared among devices.",
+    controls: [
+      choice("view", "Look at", ["chunks", "devices"]),
+      text("shape", "Shape", "6, 8", "2 axes, and up to 144 elements"),
+      text("block", "Chunk or block", "2, 3"),
+      ...when("view", ["chunks"], text("slice", "Slice", "1:4, 2:6")),
+      ...when(
+        "view",
+        ["devices"],
+        text("devices", "Grid of devices", "2, 2", "up to 6"),
+        choice("placement", "Placement", ["cyclic", "packed"]),
+        choice("operation", "Operation", ["a + a", "sum(0)", "sum(1)", "transpose", "a × transpose"], "transpose"),
+      ),
+    ],
+  },
+};

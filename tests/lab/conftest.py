@@ -1,0 +1,121 @@
+"""Starts labs on real workspaces, and a browser. Run `cargo build`, and then `pytest tests/lab`."""
+
+import os
+import shutil
+import signal
+import subprocess
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+TARGET = Path(os.environ.get("CARGO_TARGET_DIR", CHECKOUT / "target")).resolve()
+TOOL = TARGET / "debug" / "matchstick"
+BUILD_MS = 600_000
+
+expect.set_options(timeout=30_000)
+# A shell has its background jobs ignore Ctrl-C, and a lab would inherit that from this process.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+class Lab:
+    def __init__(self, name, *options):
+        # The same path on each run lets cargo reuse what it built.
+        self.root = TARGET / "tmp" / "lab tests" / name
+        shutil.rmtree(self.root, ignore_errors=True)
+        self.root.mkdir(parents=True)
+        assert self.tool("new", ".", *options).wait() == 0
+        self.start()
+
+    def tool(self, *arguments, **options):
+        environment = os.environ | {"CARGO_TARGET_DIR": str(TARGET)}
+        command = [TOOL, *arguments]
+        return subprocess.Popen(command, cwd=self.root, env=environment, text=True, **options)
+
+    def start(self, *options):
+        self.process = self.tool("lab", *options, stdout=subprocess.PIPE, start_new_session=True)
+        self.url = self.process.stdout.readline().strip()
+        assert self.url.startswith("http://127.0.0.1:")
+        self.port = int(self.url.rsplit(":")[-1])
+
+    def interrupt(self):
+        """What Ctrl-C does at a terminal."""
+        os.killpg(self.process.pid, signal.SIGINT)
+        self.process.communicate(timeout=30)
+
+    def open(self, page, address):
+        page.goto(f"{self.url}/#{address}")
+        expect(page.locator("#status")).to_have_text("Up to date", timeout=BUILD_MS)
+
+    @contextmanager
+    def edited(self, page, path, old, new):
+        """Saves a change, and undoes it afterwards. Each time, it waits for the build."""
+        file = self.root / path
+        text = file.read_text()
+        assert old in text
+        self.save(page, file, text.replace(old, new, 1))
+        try:
+            yield
+        finally:
+            self.save(page, file, text)
+
+    def save(self, page, file, text):
+        def generation():
+            return page.request.get(f"{self.url}/api/state").json()["generation"]
+
+        before = generation()
+        file.write_text(text)
+        for _ in range(BUILD_MS // 200):
+            if generation() > before:
+                return
+            page.wait_for_timeout(200)
+        pytest.fail("the save started no build")
+
+    def beginning(self, page, path, function, code):
+        """As `edited`, with `code` put first in a function."""
+        text = (self.root / path).read_text()
+        start = text.index(f" fn {function}(")
+        head = text[start : text.index("{", start) + 1]
+        return self.edited(page, path, head, head + code)
+
+
+@pytest.fixture(scope="session")
+def blank():
+    lab = Lab("blank")
+    yield lab
+    lab.interrupt()
+
+
+@pytest.fixture(scope="session")
+def solved():
+    lab = Lab("solved", "--solved")
+    yield lab
+    lab.interrupt()
+
+
+@pytest.fixture(params=["blank", "solved"])
+def lab(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    chromium = shutil.which("chromium")
+    assert chromium, "install Chromium"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser):
+    """A tab on a small laptop. No script may fail in it, and it may ask nothing of another host."""
+    page, errors, addresses = browser.new_page(viewport={"width": 1280, "height": 680}), [], []
+    page.on("pageerror", lambda error: errors.append(error))
+    page.on("request", lambda request: addresses.append(request.url))
+    yield page
+    assert page.evaluate("document.documentElement.scrollWidth") <= 1280
+    page.close()
+    assert not errors
+    assert all(address.startswith("http://127.0.0.1:") for address in addresses)
