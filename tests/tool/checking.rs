@@ -13,6 +13,7 @@ fn a_student_is_always_told_what_to_do_next() {
     let folder = Folder::workspace("student", "");
     a_wrong_answer_shows_its_smallest_input(&folder);
     passing_moves_on(&folder);
+    a_fault_is_traced_to_an_earlier_function(&folder);
     a_crash_costs_only_its_own_task(&folder);
     broken_code_costs_only_its_own_task(&folder);
     handing_the_work_away_fails(&folder);
@@ -67,6 +68,76 @@ fn passing_moves_on(folder: &Folder) {
         .tool("check 2")
         .ends(1, &["2.1 Strides: passed", "2.2 Broadcasting: not started"]);
     folder.solve(BROADCAST);
+}
+
+fn a_fault_is_traced_to_an_earlier_function(folder: &Folder) {
+    // One build serves, since the environment picks the faults.
+    let plant = |file: &str, function: &str, fault: &str| {
+        folder.solve(file);
+        let text = folder.read(file);
+        let start = text.find(&format!("fn {function}")).unwrap();
+        let (head, body) = text.split_at(start + text[start..].find("{\n").unwrap() + 1);
+        let asked = format!("std::env::var_os(\"BREAK_{function}\").is_some()");
+        folder.write(file, format!("{head} if {asked} {{ {fault} }} {body}"));
+    };
+    plant(INDEXING, "index_to_position", "return index.iter().sum();");
+    plant(
+        BROADCAST,
+        "broadcast_index",
+        "loop { std::thread::yield_now() }",
+    );
+    plant(STRIDED, "map", "panic!(\"my own\")");
+    let check = |line: &str, broken: &[&str]| {
+        let faults = broken.iter().map(|name| (format!("BREAK_{name}"), "1"));
+        folder.run(
+            Folder::tool_command(line)
+                .envs(faults)
+                .env("MATCHSTICK_TIMEOUT", "3"),
+        )
+    };
+    let (first, second) = ("index_to_position (task 2.1)", "broadcast_index (task 2.2)");
+    let next = "Next: work on src/tensor_data/indexing.rs";
+    check("check 2.3", &["index_to_position"])
+        .ends(
+            1,
+            &[
+                "2.3",
+                "failed",
+                first,
+                "2.3 passes",
+                "check 2.3 --borrow 2.1`",
+                next,
+            ],
+        )
+        .lacks("(task 2.2)");
+    check("check 2.3", &["index_to_position", "broadcast_index"])
+        .ends(1, &[first, "2.3 passes", "--borrow 2.1 --borrow 2.2"])
+        .ends(1, &[second]);
+    check("check 2.3", &["map"])
+        .ends(1, &["my own"])
+        .lacks("earlier function");
+    check("check 2.3", &["map", "index_to_position"]).ends(1, &[first, "2.3 still fails"]);
+
+    check("check 2.3 --borrow 2.1", &["index_to_position"])
+        .ends(0, &["passed on borrowed code", "As you asked, 2.1"]);
+    let apart = [
+        "2.3",
+        "passed on code borrowed for 2.1",
+        "passed 0 of",
+        "On borrowed code you have passed 1 more",
+    ];
+    folder.tool("status").ends(0, &apart);
+    check("check 2.1 --borrow 2.1", &[]).ends(2, &["a borrowed task cannot be checked"]);
+    check("check", &[])
+        .ends(0, &["2.1 Strides: passed", "2.3"])
+        .lacks("borrowed");
+    folder
+        .tool("status")
+        .ends(0, &["passed 3 of"])
+        .lacks("borrowed");
+    folder.solve(INDEXING);
+    folder.solve(BROADCAST);
+    folder.tool("reset 2.3").ends(0, &[]);
 }
 
 fn a_crash_costs_only_its_own_task(folder: &Folder) {
@@ -141,18 +212,23 @@ fn broken_code_costs_only_its_own_task(folder: &Folder) {
     folder.solve("src/random.rs");
 }
 
+/// As in `grade`, a helper counts once a body reaches it.
 fn handing_the_work_away_fails(folder: &Folder) {
-    folder.write(
-        INDEXING,
-        folder.read(INDEXING) + "fn helper() { ndarray::arr0(1); }",
-    );
-    folder
-        .tool("check 2.1")
-        .ends(1, &["failed", "uses `ndarray`"]);
+    let solved = folder.read(INDEXING);
+    for (code, words) in [
+        ("ndarray::arr0(1);", "uses `ndarray`"),
+        ("std::process::Command::new(\"cargo\");", "uses `Command`"),
+    ] {
+        folder.write(INDEXING, format!("{solved}fn helper() {{ {code} }}"));
+        folder.begin(INDEXING, "to_index", "helper();");
+        folder.tool("check 2.1").ends(1, &["failed", words]);
+    }
 }
 
 fn what_is_not_written_is_borrowed(folder: &Folder) {
     folder.tool("reset 2.1").ends(0, &[]);
+    // Borrowing does not mind a parameter's new name.
+    folder.edit(INDEXING, "fn to_index(ordinal:", "fn to_index(mut place:");
     folder.solve(STRIDED);
     folder
         .tool("check 2.3")
@@ -172,6 +248,15 @@ fn what_is_not_written_is_borrowed(folder: &Folder) {
     folder
         .run(&mut Folder::tool_command(run))
         .ends(101, &["panicked at src/tensor_data/indexing.rs:", "mine"]);
+    folder.edit(INDEXING, "panic!(", "panic!((");
+    let advice = "matchstick run --borrow 2.1 points";
+    folder
+        .tool(run)
+        .ends(1, &["does not compile", "indexing.rs:", advice]);
+    let borrowing = run.replacen(" -- ", " --borrow 2.1 -- ", 1);
+    folder
+        .tool(&borrowing)
+        .ends(0, &["As you asked, 2.1", "accuracy="]);
 }
 
 fn a_kernel_is_checked_and_borrowed_as_a_function_is(folder: &Folder) {

@@ -82,6 +82,14 @@ impl Folder {
         self.write(path, text.replacen(old, new, 1));
     }
 
+    /// Puts `code` first in the first function called `name`.
+    pub fn begin(&self, path: &str, name: &str, code: &str) {
+        let mut text = self.read(path);
+        let function = text.find(&format!(" fn {name}")).expect(name);
+        text.insert_str(function + text[function..].find('{').unwrap() + 1, code);
+        self.write(path, text);
+    }
+
     /// Gives a file its finished contents.
     pub fn solve(&self, path: &str) {
         self.write(path, Self(CHECKOUT.into()).read(path));

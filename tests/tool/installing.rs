@@ -90,7 +90,9 @@ fn the_installed_tool_makes_workspaces_that_need_only_cargo() {
     });
     for (one, other) in from_package.iter().zip(&from_git) {
         assert_eq!(one.files(), other.files());
-        for file in one.files().iter().filter(|file| *file != "Cargo.lock") {
+        // Packaging rewrites the lock file, of which the base holds a copy.
+        let is_fixed = |file: &&String| *file != "Cargo.lock" && *file != crate::older::BASE;
+        for file in one.files().iter().filter(is_fixed) {
             assert_eq!(one.read(file), other.read(file), "{file}");
         }
     }

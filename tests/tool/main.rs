@@ -4,6 +4,13 @@
 
 mod audit;
 mod checking;
+mod comforts;
 mod folder;
+mod grading;
 mod installing;
+mod older;
+mod teaching;
+mod updating;
+#[cfg(unix)]
+mod watching;
 mod workspaces;

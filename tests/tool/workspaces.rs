@@ -69,7 +69,7 @@ fn every_link_in_the_book_leads_somewhere() {
             else {
                 continue;
             };
-            if dest_url.starts_with("https://") {
+            if dest_url.starts_with("https://") || dest_url.starts_with("http://127.0.0.1:7117/#") {
                 continue;
             }
             let (file, anchor) = dest_url.split_once('#').unwrap_or((&dest_url, ""));
@@ -83,7 +83,7 @@ fn every_link_in_the_book_leads_somewhere() {
             let slug = |line: &str| {
                 line.to_lowercase()
                     .replace(' ', "-")
-                    .replace(['`', ',', ':', '\''], "")
+                    .replace(['`', ',', '.', ':', '\''], "")
             };
             let mut headings = target
                 .lines()
@@ -275,7 +275,7 @@ fn bad_requests_say_what_would_work() {
         .ends(2, &["\"strides\" is not a task's number, such as 2.1"]);
     folder
         .tool("run pionts")
-        .ends(2, &["no project \"pionts\"", "images, points"]);
+        .ends(2, &["no project \"pionts\"", "images, inspect"]);
 }
 
 #[test]

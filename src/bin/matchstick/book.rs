@@ -9,6 +9,7 @@ use pulldown_latex::{RenderConfig, Storage, push_mathml};
 use serde_json::Value;
 
 use crate::course::Course;
+use crate::lab::pages::{PAGES, USUAL_PORT};
 use crate::style::listed;
 use crate::task::Task;
 
@@ -91,7 +92,22 @@ fn task_box(course: &Course, task: &Task) -> Result<String> {
         text,
         "\n\n```sh\nmatchstick check {id}   # or: cargo test {tests}\n"
     )?;
-    Ok(text + &format!("matchstick hint {id}    # three hints, one at a time\n```\n\n</div>"))
+    writeln!(
+        text,
+        "matchstick hint {id}    # three hints, one at a time\n```\n"
+    )?;
+    for page in PAGES.iter().filter(|page| page.shows(task)) {
+        let link = format!(
+            "[{}](http://127.0.0.1:{USUAL_PORT}/#{})",
+            page.title,
+            page.name()
+        );
+        writeln!(
+            text,
+            "To see your code at work, run `matchstick lab` and open {link}.\n"
+        )?;
+    }
+    Ok(text + "</div>")
 }
 
 fn task_table(tasks: &[&Task]) -> Result<String> {

@@ -2,13 +2,16 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::str::FromStr;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use include_dir::{Dir, DirEntry, include_dir};
 
+use crate::class::Class;
 use crate::files::{Tree, read_tree};
 use crate::source::Source;
-use crate::task::{Kind, Task, TaskId};
+use crate::suggest;
+use crate::task::{Holes, Kind, Task, TaskId};
 
 /// Lists each folder and file of the course once, for both the embedded copy and a checkout.
 macro_rules! contents {
@@ -43,8 +46,26 @@ pub struct Course {
     pub tasks: Vec<Task>,
     /// The checkout that the files were read from, if they were.
     pub checkout: Option<PathBuf>,
+    /// The course file that it was fitted to, if any.
+    pub class: Option<Class>,
     /// The parsed reference for each file that has holes.
     references: Tree<Source>,
+}
+
+/// One function or kernel that a task leaves to the student.
+#[derive(Clone, Copy)]
+pub struct Hole<'a> {
+    /// Its place among all the course's holes.
+    pub number: usize,
+    pub task: &'a Task,
+    pub file: &'a str,
+    pub name: &'a str,
+}
+
+impl std::fmt::Display for Hole<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} (task {})", self.name, self.task.id)
+    }
 }
 
 impl Course {
@@ -91,6 +112,7 @@ impl Course {
             files: Tree::new(),
             tasks: Vec::new(),
             checkout,
+            class: None,
             references: Tree::new(),
         };
         for (path, contents) in bytes {
@@ -172,10 +194,30 @@ impl Course {
         &self.references[file]
     }
 
+    /// Every hole, in the order of the tasks.
+    pub fn holes(&self) -> Vec<Hole<'_>> {
+        let mut all = Vec::new();
+        for task in &self.tasks {
+            for Holes { file, functions } in &task.holes {
+                for name in functions {
+                    let number = all.len();
+                    all.push(Hole {
+                        number,
+                        task,
+                        file,
+                        name,
+                    });
+                }
+            }
+        }
+        all
+    }
+
     pub fn task(&self, name: &str) -> Result<&Task> {
-        let id: TaskId = name.parse()?;
+        let guess = || suggest::task(name, &self.tasks);
+        let id = TaskId::from_str(name).map_err(|error| anyhow!("{error}{}", guess()))?;
         let found = self.tasks.iter().find(|task| task.id == id);
-        found.with_context(|| format!("there is no task {id}: {}", self.extent()))
+        found.with_context(|| format!("there is no task {id}: {}{}", self.extent(), guess()))
     }
 
     /// The task called `name`, or all those of the module called that.
@@ -189,7 +231,8 @@ impl Course {
             .filter(|task| task.id.module == module)
             .collect();
         if tasks.is_empty() {
-            bail!("there is no module {module}: {}", self.extent());
+            let guess = suggest::task(name, &self.tasks);
+            bail!("there is no module {module}: {}{guess}", self.extent());
         }
         Ok(tasks)
     }

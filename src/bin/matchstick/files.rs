@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -38,6 +38,14 @@ pub fn read_tree(root: &Path, entries: &[&str]) -> Result<Tree<Vec<u8>>> {
         }
     }
     Ok(tree)
+}
+
+/// A file's contents, or `None` if there is no such file.
+pub fn read_if_there(path: &Path) -> Result<Option<Vec<u8>>> {
+    match fs::read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        other => other.map(Some).with_context(|| cannot("read", path)),
+    }
 }
 
 /// Reads one of the tool's own TOML files, which must be in the given `format`.

@@ -22,10 +22,13 @@ pub fn as_function(name: String, text: &str) -> Function {
     Function {
         name,
         types: String::new(),
+        parameters: Vec::new(),
         signature: 0..start,
+        start,
         body: start..text.len(),
         code: words.join(" "),
         is_blank: words.is_empty(),
+        implements_trait: false,
     }
 }
 

@@ -1,18 +1,32 @@
 //! The course tool. It uses nothing from the library, so a student's mistakes cannot break it.
 
+mod assembly;
 mod audit;
+mod blame;
 mod book;
+mod class;
 mod commands;
 mod course;
 mod files;
+mod grade;
 mod kernel;
+mod keys;
+mod lab;
+mod machine;
+mod marker;
+mod process;
 mod progress;
+mod report;
 mod runner;
+mod saves;
 mod scratch;
 mod source;
 mod starter;
 mod style;
+mod suggest;
+mod switch;
 mod task;
+mod update;
 mod work;
 mod workspace;
 
@@ -21,7 +35,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use course::Course;
 use workspace::Workspace;
@@ -46,6 +60,9 @@ enum Command {
         /// Fill in every task
         #[arg(long, conflicts_with = "start")]
         solved: bool,
+        /// Your instructor's course file
+        #[arg(long, value_name = "FILE")]
+        course: Option<PathBuf>,
     },
     /// Test the task that you are on, or one task or module that you name
     Check {
@@ -55,6 +72,17 @@ enum Command {
         /// Test every task
         #[arg(long, conflicts_with = "which")]
         all: bool,
+        /// Use the reference in place of your code for this task or module
+        #[arg(long, value_name = "TASK")]
+        borrow: Vec<String>,
+    },
+    /// Check on every save, and go on to the next task when one passes
+    Watch {
+        /// The task to begin with, if not the one that you are on
+        task: Option<String>,
+        /// Use the reference in place of your code for this task or module
+        #[arg(long, value_name = "TASK")]
+        borrow: Vec<String>,
     },
     /// List the tasks, and where you stand on each
     Status,
@@ -77,15 +105,64 @@ enum Command {
     Run {
         /// A project, such as points
         project: String,
+        /// Use the reference in place of your code for this task or module
+        #[arg(long, value_name = "TASK")]
+        borrow: Vec<String>,
         /// Arguments for the project
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         args: Vec<OsString>,
+    },
+    /// See your code run, in a browser
+    Lab {
+        /// The port to listen on, or 0 for any [default: 7117, or any if that is taken]
+        #[arg(long)]
+        port: Option<u16>,
+        /// Use the reference in place of your code for this task or module
+        #[arg(long, value_name = "TASK")]
+        borrow: Vec<String>,
+    },
+    /// Move your workspace to this tool's course, keeping your work
+    Update,
+    /// Check what is installed, and say how to get what is missing
+    Doctor,
+    /// Print a script that completes these commands in your shell
+    Completions {
+        /// The shell that you use
+        shell: clap_complete::Shell,
+    },
+    /// For instructors: score submissions
+    Grade(grade::Options),
+    /// For instructors: write a sample course file
+    Class {
+        /// Where to put it: a new or empty folder
+        dir: PathBuf,
+    },
+    /// For instructors: print a course file's questions as a marking sheet
+    Rubric {
+        /// The course file
+        #[arg(value_name = "FILE")]
+        course: PathBuf,
+    },
+    /// For instructors: write an autograder for Gradescope
+    Gradescope {
+        /// The file to write
+        #[arg(value_name = "OUT.zip")]
+        zip: PathBuf,
+        /// The course file to grade by
+        #[arg(long, value_name = "FILE")]
+        course: Option<PathBuf>,
+        /// Test on inputs that students have not seen
+        #[arg(long, value_name = "N")]
+        seed: Option<u64>,
     },
     /// For authors: prove that the course is sound
     Audit {
         /// A task or a module, if not the whole course
         #[arg(value_name = "TASK | MODULE")]
         which: Option<String>,
+        /// Instead, measure how often a wrong solution is traced from the later tasks that it breaks
+        #[arg(long)]
+        blame: bool,
     },
     /// What mdBook calls to expand the book's maths and task boxes
     #[command(hide = true)]
@@ -103,25 +180,61 @@ fn main() -> ExitCode {
 }
 
 fn execute(command: Command) -> Result<ExitCode> {
-    let course = match command {
+    let course = match &command {
         Command::Audit { .. } | Command::BookPreprocessor { .. } => Course::nearest()?,
-        _ => Course::embedded()?,
+        Command::New {
+            course: Some(file), ..
+        }
+        | Command::Grade(grade::Options {
+            course: Some(file), ..
+        })
+        | Command::Gradescope {
+            course: Some(file), ..
+        }
+        | Command::Rubric { course: file } => Course::embedded()?.for_class(file)?,
+        // A workspace's course file is the student's to edit, so no instructor's command reads it.
+        Command::Class { .. } | Command::Grade(_) | Command::Gradescope { .. } => {
+            Course::embedded()?
+        }
+        // These must work in a workspace whose course file is damaged.
+        Command::Doctor | Command::Completions { .. } => Course::embedded()?,
+        _ => Course::embedded()?.for_workspace()?,
     };
     let workspace = || Workspace::find(&course);
     let mut passed = true;
     match command {
-        Command::New { dir, start, solved } => {
-            commands::new(&course, &dir, start.as_deref(), solved)?
+        Command::New {
+            dir, start, solved, ..
+        } => commands::new(&course, &dir, start.as_deref(), solved)?,
+        Command::Check { which, all, borrow } => {
+            passed = commands::check(&workspace()?, which.as_deref(), all, &borrow)?
         }
-        Command::Check { which, all } => {
-            passed = commands::check(&workspace()?, which.as_deref(), all)?
+        Command::Watch { task, borrow } => {
+            commands::watch(&workspace()?, task.as_deref(), &borrow)?
         }
         Command::Status => commands::status(&workspace()?)?,
         Command::Hint { task } => commands::hint(&workspace()?, task.as_deref())?,
         Command::Solution { task } => commands::solution(&course, &task)?,
         Command::Reset { task } => commands::reset(&workspace()?, &task)?,
-        Command::Run { project, args } => return commands::run(&workspace()?, &project, &args),
-        Command::Audit { which } => passed = audit::audit(&course, which.as_deref())?,
+        Command::Run {
+            project,
+            borrow,
+            args,
+        } => return commands::run(&workspace()?, &project, &borrow, &args),
+        Command::Lab { port, borrow } => lab::lab(&workspace()?, port, &borrow)?,
+        Command::Update => commands::update(&course)?,
+        Command::Doctor => passed = commands::doctor(course),
+        Command::Completions { shell } => {
+            // clap_complete would panic if the reader went away.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "matchstick", &mut script);
+            style::say!("{}", String::from_utf8(script)?.trim_end());
+        }
+        Command::Grade(options) => grade::grade(&course, &options)?,
+        Command::Class { dir } => commands::class(&course, &dir)?,
+        Command::Rubric { .. } => commands::rubric(&course)?,
+        Command::Gradescope { zip, seed, .. } => commands::gradescope(&course, &zip, seed)?,
+        Command::Audit { which, blame } => passed = audit::audit(&course, which.as_deref(), blame)?,
         Command::BookPreprocessor { question } if question.is_empty() => book::preprocess(&course)?,
         Command::BookPreprocessor { .. } => {}
     }

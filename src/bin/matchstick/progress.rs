@@ -1,6 +1,6 @@
 //! What a workspace remembers between commands.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::Result;
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::files;
 use crate::task::TaskId;
 
-const FILE: &str = ".matchstick/progress.toml";
+pub const FILE: &str = ".matchstick/progress.toml";
 const FORMAT: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
@@ -19,13 +19,16 @@ pub struct Progress {
     pub tasks: BTreeMap<TaskId, Record>,
 }
 
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Record {
     /// How many hints have been shown.
     pub hints: usize,
     /// Whether the last check passed.
     pub passed: bool,
+    /// The earlier tasks for which the reference stood in at the last check.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub borrowed: BTreeSet<TaskId>,
     /// The fingerprint of the task's files at the last check.
     pub checked: Option<u32>,
     /// Their fingerprint when `new` filled them in, if it did.
@@ -49,6 +52,6 @@ impl Progress {
         let mut progress = Self::load(root)?;
         change(progress.tasks.entry(task).or_default());
         files::write(&root.join(FILE), toml::to_string(&progress)?)?;
-        Ok(progress.tasks[&task])
+        Ok(progress.tasks[&task].clone())
     }
 }

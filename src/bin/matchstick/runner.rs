@@ -2,19 +2,26 @@
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
 use crate::files::cannot;
+use crate::process::{self, Limits};
 use crate::task::Task;
 
 /// What to give [`Scratch::build`](crate::scratch::Scratch::build) for the graded tests.
 pub const TARGET: &[&str] = &["--test", "course"];
 
+/// How long after its limit a test is given to stop itself.
+const GRACE_SECONDS: u64 = 20;
+
 /// The compiled tests of `tests/course`. Each guards itself against hangs and crashes.
 pub struct Runner {
     program: PathBuf,
     names: Vec<String>,
+    /// Each test's limit in seconds, and where it gets a folder to run in.
+    confinement: Option<(u64, PathBuf)>,
 }
 
 pub struct Failure {
@@ -44,7 +51,17 @@ impl Runner {
         Ok(Self {
             program: program.to_owned(),
             names: names.map(String::from).collect(),
+            confinement: None,
         })
+    }
+
+    /// For code that is not the user's own. Whatever the environment says, each test has `seconds`,
+    /// a new folder in `dir` to run in, and a process group that is killed when it ends.
+    pub fn confined(self, seconds: u64, dir: PathBuf) -> Self {
+        Self {
+            confinement: Some((seconds, dir)),
+            ..self
+        }
     }
 
     /// The full names of a task's tests, in the order of `source`, which is easiest first.
@@ -57,7 +74,12 @@ impl Runner {
             .filter(|name| name.starts_with(&prefix))
             .collect();
         ensure!(!tests.is_empty(), "{} holds no tests", task.test_file());
-        tests.sort_by_key(|name| source.find(&format!("fn {}(", &name[prefix.len()..])));
+        tests.sort_by_key(|name| {
+            // An instructor's tests are in other files, and come last.
+            source
+                .find(&format!("fn {}(", &name[prefix.len()..]))
+                .unwrap_or(usize::MAX)
+        });
         Ok(tests)
     }
 
@@ -68,29 +90,51 @@ impl Runner {
         variables: &[(&str, &str)],
     ) -> Result<Option<Failure>> {
         for (passed, name) in tests.iter().enumerate() {
-            let output = Command::new(&self.program)
-                .args([name, "--exact", "--nocapture", "--include-ignored"])
-                .env("RUST_BACKTRACE", "0")
-                .envs(variables.iter().copied())
-                .stdin(Stdio::null())
-                .output()
-                .with_context(|| cannot("run", &self.program))?;
-            if !output.status.success() {
-                let test = name.rsplit("::").next().unwrap_or(name).to_owned();
-                let report = String::from_utf8_lossy(&output.stderr);
+            if let Some(report) = self.run(name, variables)? {
                 // The tool names the chapter itself, when it says what to do next.
-                let report = report
-                    .split("\nThe chapter for task")
-                    .next()
-                    .unwrap_or_default()
-                    .into();
+                let report = report.split("\nThe chapter for task").next();
                 return Ok(Some(Failure {
                     passed,
-                    test,
-                    report,
+                    test: name.rsplit("::").next().unwrap_or(name).to_owned(),
+                    report: report.unwrap_or_default().into(),
                 }));
             }
         }
         Ok(None)
+    }
+
+    /// Runs one test, and returns its report if it fails.
+    fn run(&self, name: &str, variables: &[(&str, &str)]) -> Result<Option<String>> {
+        let mut test = Command::new(&self.program);
+        test.args([name, "--exact", "--nocapture", "--include-ignored"])
+            .args(["--color", "never"])
+            .env("RUST_BACKTRACE", "0")
+            .env_remove("MATCHSTICK_IN_CHILD")
+            .envs(variables.iter().copied())
+            .stderr(Stdio::piped());
+        let (mut limits, mut _room) = (None, None);
+        if let Some((seconds, dir)) = &self.confinement {
+            let room = tempfile::tempdir_in(dir).with_context(|| cannot("write in", dir))?;
+            test.env("MATCHSTICK_TIMEOUT", seconds.to_string())
+                .env("TMPDIR", room.path())
+                .current_dir(&room);
+            let time = Duration::from_secs(seconds + GRACE_SECONDS);
+            (limits, _room) = (Some(Limits { time, bytes: None }), Some(room));
+        }
+        let mut one_passed = false;
+        let ended = process::run(&mut test, limits, |line| {
+            one_passed |= line.starts_with(b"test result: ok. 1 passed;");
+            false
+        });
+        let ended = ended.with_context(|| cannot("run", &self.program))?;
+        Ok(match ended.status {
+            Some(status) if status.success() && one_passed => None,
+            Some(status) if status.success() => Some("the test did not run to its end".into()),
+            Some(status) if ended.stderr.is_empty() => {
+                Some(format!("the test ended with {status}"))
+            }
+            Some(_) => Some(ended.stderr),
+            None => Some("the test ran out of time, and was stopped".into()),
+        })
     }
 }

@@ -5,13 +5,15 @@
 
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::iter::successors;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow};
 use serde::Deserialize;
 
 use crate::files::{self, Tree, cannot};
+use crate::process::{self, Limits};
 
 pub struct Scratch {
     pub dir: PathBuf,
@@ -28,9 +30,11 @@ pub struct Build {
     pub warnings: Vec<Diagnostic>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub struct Diagnostic {
     level: String,
+    /// Its first line, without the place.
+    pub message: String,
     /// As the compiler would print it.
     pub rendered: String,
     spans: Vec<Span>,
@@ -51,6 +55,7 @@ struct Expansion {
 
 #[derive(Deserialize)]
 struct Message {
+    reason: String,
     executable: Option<PathBuf>,
     message: Option<Diagnostic>,
 }
@@ -63,6 +68,22 @@ impl Diagnostic {
             span = &expansion.span;
         }
         Some((span.file_name.replace('\\', "/"), span.line_start))
+    }
+
+    /// Every file that it points into, the most at fault first.
+    pub fn files(&self) -> Vec<String> {
+        let mut spans: Vec<&Span> = self.spans.iter().collect();
+        spans.sort_by_key(|span| !span.is_primary);
+        let uses = |span| {
+            let spans = successors(Some(span), |span: &&Span| {
+                Some(&span.expansion.as_ref()?.span)
+            });
+            spans.collect::<Vec<_>>().into_iter().rev()
+        };
+        let spans = spans.into_iter().flat_map(uses);
+        spans
+            .map(|span| span.file_name.replace('\\', "/"))
+            .collect()
     }
 }
 
@@ -150,42 +171,78 @@ impl Scratch {
         cargo
     }
 
+    /// Where [`workroom`](Self::workroom) makes its folder.
+    pub fn workroom_path(&self) -> PathBuf {
+        self.dir.join(".workroom")
+    }
+
+    /// An empty folder for programs to run in.
+    pub fn workroom(&self) -> Result<PathBuf> {
+        let dir = self.workroom_path();
+        // What cannot be removed does no harm, since each program gets a new folder inside.
+        let _ = fs::remove_dir_all(&dir);
+        fs::create_dir_all(&dir).with_context(|| cannot("create", &dir))?;
+        Ok(dir)
+    }
+
     /// Builds the targets that `args` name. Code that does not compile is not an `Err`.
     pub fn build(&self, args: &[&str]) -> Result<Build> {
+        let (build, complaint) = self.run_build(args, None)?;
+        complaint.map_or(Ok(build), |complaint| Err(anyhow!(complaint)))
+    }
+
+    /// As [`build`](Self::build), for code that may hang or crash the compiler. That counts as an
+    /// error which has no place. The `limits` are for each crate.
+    pub fn build_within(&self, args: &[&str], limits: Limits) -> Result<Build> {
+        let (mut build, complaint) = self.run_build(args, Some(limits))?;
+        build.errors.extend(complaint.map(|rendered| Diagnostic {
+            rendered,
+            ..Diagnostic::default()
+        }));
+        Ok(build)
+    }
+
+    /// With the build comes what went wrong, if the compiler found no error to explain it.
+    fn run_build(&self, args: &[&str], limits: Option<Limits>) -> Result<(Build, Option<String>)> {
         let mut cargo = self.cargo(&["build", "--message-format=json-diagnostic-rendered-ansi"]);
+        cargo.args(args).stderr(Stdio::piped());
         let built_before = self.dir.join(".built");
         if !built_before.exists() {
             eprintln!("The first build can take a minute or two. Later ones take seconds.");
-            cargo.stderr(Stdio::inherit());
-        }
-        let output = cargo
-            .args(args)
-            .output()
-            .context("cannot run cargo: is Rust installed?")?;
-        let mut build = Build::default();
-        for line in output.stdout.split(|&byte| byte == b'\n') {
-            // Cargo's other kinds of message are of no use here.
-            let Ok(Message {
-                executable,
-                message,
-            }) = serde_json::from_slice(line)
-            else {
-                continue;
-            };
-            build.program = executable.or(build.program);
-            match message {
-                Some(found) if found.level == "error" => build.errors.push(found),
-                Some(found) if found.level == "warning" => build.warnings.push(found),
-                _ => {}
+            // Cargo would show a submission's errors, on top of the grader's own progress.
+            if limits.is_none() {
+                cargo.stderr(Stdio::inherit());
             }
         }
-        let complaint = String::from_utf8_lossy(&output.stderr);
-        ensure!(
-            output.status.success() || !build.errors.is_empty(),
-            "cargo failed\n{complaint}"
-        );
-        files::write(&built_before, "")?;
-        Ok(build)
+        let mut build = Build::default();
+        let ended = process::run(&mut cargo, limits, |line| build.note(line));
+        let ended = ended.context("cannot run cargo: is Rust installed?")?;
+        let complaint = match ended.status {
+            None => Some("the compiler ran out of time, and was stopped\n".into()),
+            Some(status) if status.success() => None,
+            Some(_) => Some(format!("cargo failed\n{}", ended.stderr)),
+        };
+        let complaint = complaint.filter(|_| build.errors.is_empty());
+        if complaint.is_none() {
+            files::write(&built_before, "")?;
+        }
+        Ok((build, complaint))
+    }
+}
+
+impl Build {
+    /// Takes in a line from cargo, and says whether it tells of a finished crate.
+    fn note(&mut self, line: &[u8]) -> bool {
+        let Ok(heard) = serde_json::from_slice::<Message>(line) else {
+            return false;
+        };
+        self.program = heard.executable.or(self.program.take());
+        match heard.message {
+            Some(found) if found.level == "error" => self.errors.push(found),
+            Some(found) if found.level == "warning" => self.warnings.push(found),
+            _ => {}
+        }
+        heard.reason == "compiler-artifact"
     }
 }
 

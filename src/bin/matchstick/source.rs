@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use anyhow::{Context, Result};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
-use quote::ToTokens;
+use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Block, FnArg, ImplItem, Item, Signature, TraitItem, Type};
 
@@ -14,6 +15,8 @@ use crate::kernel;
 pub struct Source {
     pub text: String,
     pub functions: Vec<Function>,
+    /// The file's `use` lines, as a block would have to repeat them.
+    pub imports: String,
     /// Each name that is called or is part of a path, as often as it is.
     used: Vec<String>,
 }
@@ -23,14 +26,20 @@ pub struct Function {
     pub name: String,
     /// The types that it takes and returns, which its callers rely on.
     pub types: String,
+    /// The pattern of each parameter, such as `mut total` or `& self`.
+    pub parameters: Vec<String>,
     /// Where its signature is in the text.
     pub signature: Range<usize>,
     /// Where its body is in the text, braces included.
     pub body: Range<usize>,
+    /// Where its first statement may go: after the brace and any inner attributes.
+    pub start: usize,
     /// What is between the braces, without comments or line breaks.
     pub code: String,
     /// The body is one `todo!` and nothing else.
     pub is_blank: bool,
+    /// It is in an `impl Trait for Type`.
+    pub implements_trait: bool,
 }
 
 impl Source {
@@ -43,6 +52,7 @@ impl Source {
         Ok(Self {
             text: text.to_owned(),
             functions: vec![kernel::as_function(name, text)],
+            imports: String::new(),
             used: Vec::new(),
         })
     }
@@ -50,22 +60,34 @@ impl Source {
     pub fn parse(text: &str) -> Result<Self> {
         let text = text.trim_start_matches('\u{feff}');
         let mut file: syn::File = syn::parse_str(text)?;
-        // A student's own unit tests are no part of their solution.
-        file.items.retain(|item| {
-            let code = item.to_token_stream().to_string();
-            !code.starts_with("# [cfg (test)]") && !code.starts_with("# [test]")
-        });
-        let mut functions = Vec::new();
+        file.items.retain(|item| !is_unit_test(item));
+        let (mut functions, mut imports) = (Vec::new(), String::new());
         for item in &file.items {
             match item {
-                Item::Fn(item) => functions.push(Function::new(None, &item.sig, &item.block)),
+                Item::Use(syn::ItemUse {
+                    attrs,
+                    leading_colon,
+                    tree,
+                    ..
+                }) => {
+                    let conditions = attrs
+                        .iter()
+                        .filter(|attribute| attribute.path().is_ident("cfg"));
+                    imports += &quote!(#(#conditions)* use #leading_colon #tree;).to_string();
+                }
+                Item::Fn(item) => {
+                    functions.push(Function::new(None, &item.attrs, &item.sig, &item.block))
+                }
                 Item::Impl(block) => {
                     let Type::Path(owner) = &*block.self_ty else {
                         continue;
                     };
                     let owner = owner.path.segments.last().map(|segment| &segment.ident);
                     functions.extend(block.items.iter().filter_map(|item| match item {
-                        ImplItem::Fn(item) => Some(Function::new(owner, &item.sig, &item.block)),
+                        ImplItem::Fn(item) => Some(Function {
+                            implements_trait: block.trait_.is_some(),
+                            ..Function::new(owner, &item.attrs, &item.sig, &item.block)
+                        }),
                         _ => None,
                     }));
                 }
@@ -73,6 +95,7 @@ impl Source {
                     functions.extend(block.items.iter().filter_map(|item| match item {
                         TraitItem::Fn(item) => Some(Function::new(
                             Some(&block.ident),
+                            &item.attrs,
                             &item.sig,
                             item.default.as_ref()?,
                         )),
@@ -85,12 +108,15 @@ impl Source {
         Ok(Self {
             text: text.to_owned(),
             functions,
+            imports,
             used: used_names(file.into_token_stream(), false),
         })
     }
 
     pub fn function(&self, name: &str) -> Result<&Function> {
-        let found = self.functions.iter().find(|function| function.name == name);
+        let named = self.functions.iter().filter(|found| found.name == name);
+        // A student may add an `impl Add` above the type's own `add`.
+        let found = named.min_by_key(|function| function.implements_trait);
         found.with_context(|| format!("there is no function `{name}`"))
     }
 
@@ -126,7 +152,14 @@ impl Source {
     }
 }
 
-fn used_names(tokens: TokenStream, in_path: bool) -> Vec<String> {
+/// A student's own unit tests are no part of their solution.
+pub fn is_unit_test(item: &Item) -> bool {
+    let code = item.to_token_stream().to_string();
+    code.starts_with("# [cfg (test)]") || code.starts_with("# [test]")
+}
+
+/// Each name that is called or is part of a path, as often as it is.
+pub fn used_names(tokens: TokenStream, in_path: bool) -> Vec<String> {
     let tokens: Vec<TokenTree> = tokens.into_iter().collect();
     let colon =
         |at| matches!(tokens.get(at), Some(TokenTree::Punct(mark)) if mark.as_char() == ':');
@@ -138,7 +171,7 @@ fn used_names(tokens: TokenStream, in_path: bool) -> Vec<String> {
                 let called = matches!(tokens.get(at + 1),
                     Some(TokenTree::Group(group)) if group.delimiter() == Delimiter::Parenthesis);
                 let used = called || in_path || after_path || (colon(at + 1) && colon(at + 2));
-                Vec::from_iter(used.then(|| ident.to_string()))
+                Vec::from_iter(used.then(|| ident.unraw().to_string()))
             }
             _ => Vec::new(),
         }
@@ -147,9 +180,22 @@ fn used_names(tokens: TokenStream, in_path: bool) -> Vec<String> {
 }
 
 impl Function {
-    fn new(owner: Option<&syn::Ident>, signature: &Signature, block: &Block) -> Self {
-        let mut types = TokenStream::new();
+    pub fn has_parameter(&self, pattern: &str) -> bool {
+        self.parameters.iter().any(|own| own == pattern)
+    }
+
+    fn new(
+        owner: Option<&syn::Ident>,
+        attributes: &[syn::Attribute],
+        signature: &Signature,
+        block: &Block,
+    ) -> Self {
+        let (mut types, mut parameters) = (TokenStream::new(), Vec::new());
         for input in &signature.inputs {
+            parameters.push(match input {
+                FnArg::Typed(input) => input.pat.to_token_stream().to_string(),
+                FnArg::Receiver(receiver) => receiver.to_token_stream().to_string(),
+            });
             match input {
                 FnArg::Typed(input) => input.ty.to_tokens(&mut types),
                 FnArg::Receiver(receiver) => receiver.to_tokens(&mut types),
@@ -159,13 +205,24 @@ impl Function {
         let code: TokenStream = block.stmts.iter().map(ToTokens::to_token_stream).collect();
         let code = code.to_string();
         let only_macro = syn::parse_str::<syn::Macro>(code.trim_end_matches(';'));
+        let body = block.brace_token.span.join().byte_range();
+        // A comment's span ends before its line does, so the next statement's start is used.
+        let inner = attributes
+            .iter()
+            .any(|attribute| attribute.span().byte_range().start > body.start);
+        let first = block.stmts.first().filter(|_| inner);
         Self {
+            start: first.map_or(body.start + 1, |statement| {
+                statement.span().byte_range().start
+            }),
             name: owner.map(|owner| format!("{owner}::")).unwrap_or_default()
                 + &signature.ident.to_string(),
-            types: types.to_string(),
+            types: types.to_string().trim_start_matches("mut ").into(),
+            parameters,
             signature: signature.span().byte_range(),
-            body: block.brace_token.span.join().byte_range(),
+            body,
             is_blank: only_macro.is_ok_and(|call| call.path.is_ident("todo")),
+            implements_trait: false,
             code,
         }
     }

@@ -7,6 +7,24 @@ use crate::course::Course;
 use crate::files::Tree;
 use crate::task::{Holes, Task};
 
+/// All that a student is given, which is none of the instructor's hidden tests.
+pub fn workspace(course: &Course, filled: impl Fn(&Task) -> bool) -> Result<Tree> {
+    let mut files = package(course, filled)?;
+    files.extend(book(course)?);
+    for (from, to) in [
+        ("tasks.yml", "workflows/tasks.yml"),
+        ("tasks.sh", "tasks.sh"),
+    ] {
+        // bash cannot read the line ends that git may give a file on Windows.
+        let text = course.file(&format!("template/github/{from}"))?;
+        files.insert(format!(".github/{to}"), text.replace("\r\n", "\n"));
+    }
+    if let Some(class) = &course.class {
+        class.hand_out(&mut files)?;
+    }
+    Ok(files)
+}
+
 /// The package's files: all that cargo needs. Tasks for which `filled` is false are blank.
 pub fn package(course: &Course, filled: impl Fn(&Task) -> bool) -> Result<Tree> {
     let mut files = course.files.clone();

@@ -15,7 +15,7 @@ const MANIFEST_FORMAT: u32 = 1;
 #[serde(try_from = "String", into = "String")]
 pub struct TaskId {
     pub module: u32,
-    number: u32,
+    pub number: u32,
 }
 
 impl FromStr for TaskId {
@@ -95,6 +95,9 @@ pub struct Task {
     pub title: String,
     pub kind: Kind,
     pub points: u32,
+    /// A course file leaves it out, so it comes filled in and is not graded.
+    #[serde(skip)]
+    pub unassigned: bool,
     /// The earlier tasks whose functions this one's solution or tests call.
     pub requires: Vec<TaskId>,
     /// Names that would do the student's work for them.

@@ -105,39 +105,14 @@ impl<'a> Work<'a> {
         })
     }
 
-    /// A use of a forbidden name, beyond any in the code that was given.
-    pub fn forbidden_use(&self) -> Option<String> {
-        self.files.iter().find_map(|file| {
-            let own = file.source.as_ref().ok()?;
-            let hollow = |f: &Function| file.holes.functions.contains(&f.name).then(|| "{}".into());
-            let given = Source::parse(&file.reference.splice(hollow)).ok()?;
-            let name = self
-                .task
-                .forbidden
-                .iter()
-                .find(|name| own.uses(name) > given.uses(name))?;
-            Some(format!(
-                "{} uses `{name}`, which would do this task's work for you",
-                file.holes.file
-            ))
+    /// Whether the hole called `name` is there, and holds other code than the reference's.
+    pub fn differs(&self, name: &str) -> bool {
+        let mut files = self.files.iter();
+        let file = files.find(|file| file.holes.functions.iter().any(|hole| hole == name));
+        let pair = file.and_then(|file| file.own(name).zip(file.reference.function(name).ok()));
+        pair.is_some_and(|(own, reference)| {
+            (&own.code, &own.parameters) != (&reference.code, &reference.parameters)
         })
-    }
-
-    /// Fills this task's blank holes in `package` from the reference. Line numbers do not move.
-    pub fn borrow_into(&self, package: &mut Tree<Vec<u8>>) {
-        for file in &self.files {
-            let Ok(source) = &file.source else { continue };
-            let filled = source.splice(|own| {
-                let wanted = own.is_blank && file.holes.functions.contains(&own.name);
-                let reference = file.reference.function(&own.name).ok().filter(|_| wanted)?;
-                if file.holes.is_kernel() {
-                    return Some(format!("\n{}", reference.code));
-                }
-                let breaks = "\n".repeat(source.text[own.body.clone()].matches('\n').count());
-                Some(format!("{{ {} {breaks}}}", reference.code))
-            });
-            package.insert(file.holes.file.clone(), filled.into());
-        }
     }
 
     /// Replaces this task's files in `package` with the reference.

@@ -1,35 +1,16 @@
 //! A student's folder, and where they stand in it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
-use serde::{Deserialize, Serialize};
+use anyhow::{Result, ensure};
 
 use crate::course::Course;
 use crate::files::{self, Tree};
+use crate::marker::Marker;
 use crate::progress::Progress;
 use crate::task::Task;
+use crate::update::journal;
 use crate::work::Work;
-
-/// The file that makes a folder a workspace.
-pub const MARKER: &str = "matchstick.toml";
-const FORMAT: u32 = 1;
-
-#[derive(Serialize, Deserialize)]
-pub struct Marker {
-    format: u32,
-    /// The version of matchstick that wrote the workspace.
-    course: String,
-}
-
-impl Marker {
-    pub fn text() -> Result<String> {
-        Ok(toml::to_string(&Self {
-            format: FORMAT,
-            course: env!("CARGO_PKG_VERSION").into(),
-        })?)
-    }
-}
 
 pub struct Workspace<'a> {
     pub root: PathBuf,
@@ -45,25 +26,38 @@ pub enum Standing {
     Unchecked,
     Failed,
     Passed,
+    /// Passed, with the reference standing in for some of the earlier code that it needs.
+    PassedBorrowing,
     /// Filled in by `new`, and not changed since.
     Given,
 }
 
 impl Standing {
     pub fn is_done(self) -> bool {
-        matches!(self, Self::Passed | Self::Given)
+        matches!(self, Self::Passed | Self::PassedBorrowing | Self::Given)
     }
 }
 
 impl<'a> Workspace<'a> {
-    /// The workspace that the current folder is in.
+    /// The workspace that the current folder is in. It says on stderr if there is an update.
     pub fn find(course: &'a Course) -> Result<Self> {
-        let here = std::env::current_dir().context("cannot find the current folder")?;
-        let root = here.ancestors().find(|dir| dir.join(MARKER).is_file()).context(
-            "this folder is not in a workspace. Go into yours, or make one with `matchstick new DIR`",
-        )?;
-        let advice = "Copy it from a new workspace";
-        files::read_record::<Marker>(&root.join(MARKER), FORMAT, advice)?;
+        let workspace = Self::open(course, &Marker::find_root()?)?;
+        if !workspace.is_up_to_date()? {
+            eprintln!("This workspace is behind the course: run `matchstick update`.");
+        }
+        Ok(workspace)
+    }
+
+    pub fn is_up_to_date(&self) -> Result<bool> {
+        Ok(Marker::read(&self.root)? == Marker::of(self.course))
+    }
+
+    pub fn open(course: &'a Course, root: &Path) -> Result<Self> {
+        Marker::read(root)?;
+        ensure!(
+            !journal::is_pending(root),
+            "an update is not finished, and nothing is lost: run `matchstick update` to finish it"
+        );
         let package = [
             "Cargo.toml",
             "Cargo.lock",
@@ -88,7 +82,7 @@ impl<'a> Workspace<'a> {
     pub fn standings(&self) -> Result<Vec<(&'a Task, Standing)>> {
         let progress = Progress::load(&self.root)?;
         let standing = |task: &'a Task| {
-            let record = progress.tasks.get(&task.id).copied().unwrap_or_default();
+            let record = progress.tasks.get(&task.id).cloned().unwrap_or_default();
             let (work, passed) = (self.work(task), record.passed);
             let (checked, given) = [record.checked, record.given]
                 .map(|then| then == Some(work.fingerprint))
@@ -97,7 +91,8 @@ impl<'a> Workspace<'a> {
                 () if !work.is_started() => Standing::NotStarted,
                 () if checked && !passed => Standing::Failed,
                 () if given => Standing::Given,
-                () if checked => Standing::Passed,
+                () if checked && record.borrowed.is_empty() => Standing::Passed,
+                () if checked => Standing::PassedBorrowing,
                 () => Standing::Unchecked,
             }
         };
@@ -112,7 +107,8 @@ impl<'a> Workspace<'a> {
     /// The task to work on: the first that is begun and not done, or else the one after the last
     /// that is done, or else the first that was skipped. `None` when all are done.
     pub fn next_task(&self) -> Result<Option<&'a Task>> {
-        let standings = self.standings()?;
+        let mut standings = self.standings()?;
+        standings.retain(|(task, _)| !task.unassigned);
         let first =
             |wanted: fn(Standing) -> bool| standings.iter().find(|(_, standing)| wanted(*standing));
         let last_done = standings

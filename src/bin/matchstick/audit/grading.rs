@@ -2,19 +2,19 @@
 
 use anyhow::Result;
 
-use super::switch::{Switch, VARIABLE, Version};
+use super::versions::{BLANK, Versions};
 use crate::course::Course;
-use crate::files::Tree;
+use crate::grade::refusals;
 use crate::runner::{Failure, Runner};
 use crate::source::Source;
+use crate::switch::{self, Version};
 use crate::task::Task;
-use crate::work::Work;
 
 const FEWEST_WRONG_SOLUTIONS: usize = 3;
 
 /// What is wrong with how `task` is graded.
-pub fn audit(switch: &Switch, runner: &Runner, task: &Task) -> Result<Vec<String>> {
-    let course = switch.course;
+pub fn audit(versions: &Versions, runner: &Runner, task: &Task) -> Result<Vec<String>> {
+    let course = versions.course;
     let tests = match course
         .file(&task.test_file())
         .and_then(|source| runner.tests(task, source))
@@ -23,22 +23,19 @@ pub fn audit(switch: &Switch, runner: &Runner, task: &Task) -> Result<Vec<String
         Err(error) => return Ok(vec![error.to_string()]),
     };
     let run = |tests: &[&str], choose: &dyn Fn(&Task, &str) -> Version| {
-        runner.first_failure(tests, &[(VARIABLE, &switch.setting(choose))])
+        let setting = switch::setting(course, |hole| choose(hole.task, hole.name));
+        runner.first_failure(tests, &[(switch::VARIABLE, &setting)])
     };
     // Runs the task alone: on the reference of earlier tasks, with later ones blank.
     let alone = |tests: &[&str], own: &dyn Fn(&str) -> Version| {
         run(tests, &|other, hole| match other.id.cmp(&task.id) {
             std::cmp::Ordering::Less => Version::Reference,
             std::cmp::Ordering::Equal => own(hole),
-            std::cmp::Ordering::Greater => Version::Blank,
+            std::cmp::Ordering::Greater => BLANK,
         })
     };
     let filled_if = |filled| {
-        if filled {
-            Version::Reference
-        } else {
-            Version::Blank
-        }
+        if filled { Version::Reference } else { BLANK }
     };
     let failed =
         |what: &str, failure: Failure| format!("{what}, at {}:\n{}", failure.test, failure.report);
@@ -60,7 +57,7 @@ pub fn audit(switch: &Switch, runner: &Runner, task: &Task) -> Result<Vec<String
     problems
         .extend(bare.map(|failure| failed("it needs a task that `requires` leaves out", failure)));
     for test in &tests {
-        if alone(&[test], &|_| Version::Blank)?.is_none() {
+        if alone(&[test], &|_| BLANK)?.is_none() {
             problems.push(format!("{test} passes while the task is blank"));
         }
     }
@@ -70,7 +67,7 @@ pub fn audit(switch: &Switch, runner: &Runner, task: &Task) -> Result<Vec<String
         }
     }
 
-    let attempts = switch.attempts(task);
+    let attempts = versions.attempts(task);
     if attempts.iter().filter(|attempt| attempt.is_wrong()).count() < FEWEST_WRONG_SOLUTIONS {
         problems.push(format!(
             "it has fewer than {FEWEST_WRONG_SOLUTIONS} wrong solutions"
@@ -82,10 +79,7 @@ pub fn audit(switch: &Switch, runner: &Runner, task: &Task) -> Result<Vec<String
     for (place, attempt) in attempts.iter().enumerate() {
         let path = &attempt.path;
         problems.extend(
-            match (
-                alone(&tests, &|_| Version::Attempt(place))?,
-                &attempt.message,
-            ) {
+            match (alone(&tests, &|_| Version::Other(place))?, &attempt.message) {
                 (None, None) => forbidden_use(course, task, Some(&attempt.source))
                     .map(|problem| format!("{path}: {problem}")),
                 (Some(failure), None) => Some(failed(&format!("{path} is rejected"), failure)),
@@ -104,7 +98,7 @@ pub fn audit(switch: &Switch, runner: &Runner, task: &Task) -> Result<Vec<String
     Ok(problems)
 }
 
-/// What `check` would object to in the reference, with the functions of `solution` put into it.
+/// What `check` and `grade` would object to in the reference, with the functions of `solution` put into it.
 fn forbidden_use(course: &Course, task: &Task, solution: Option<&Source>) -> Option<String> {
     let body = |name: &str| Some(format!("{{ {} }}", solution?.function(name).ok()?.code));
     let fill = |file: &str| {
@@ -112,8 +106,9 @@ fn forbidden_use(course: &Course, task: &Task, solution: Option<&Source>) -> Opt
             file.to_owned(),
             course
                 .reference(file)
-                .splice(|function| body(&function.name)),
+                .splice(|function| body(&function.name))
+                .into_bytes(),
         )
     };
-    Work::new(course, task, &task.files().map(fill).collect::<Tree>()).forbidden_use()
+    refusals(course, &[task], &task.files().map(fill).collect()).remove(&task.id)
 }

@@ -4,7 +4,8 @@ mod attempts;
 mod chapters;
 mod grading;
 mod leaks;
-mod switch;
+mod tracing;
+mod versions;
 
 use std::sync::mpsc;
 
@@ -16,10 +17,10 @@ use crate::scratch::{Scratch, summary};
 use crate::starter;
 use crate::style::{bad, good, indented, say};
 use crate::task::Task;
-use switch::Switch;
+use versions::Versions;
 
 /// Audits the chosen tasks, or all, and returns whether it found nothing wrong.
-pub fn audit(course: &Course, which: Option<&str>) -> Result<bool> {
+pub fn audit(course: &Course, which: Option<&str>, blame: bool) -> Result<bool> {
     let tasks: Vec<&Task> = which.map_or(Ok(course.tasks.iter().collect()), |name| {
         course.select(name)
     })?;
@@ -49,33 +50,41 @@ pub fn audit(course: &Course, which: Option<&str>) -> Result<bool> {
         leaks::find(course, &tasks, &visible)?,
     );
 
-    let switch = Switch::new(course)?;
-    let mut package = switch.package()?;
+    let versions = Versions::new(course)?;
+    let mut package = blank.clone();
     chapters::add_doctests(course, &tasks, which.is_none(), &mut package)?;
+    let mut package = package
+        .into_iter()
+        .map(|(path, text)| (path, text.into()))
+        .collect();
+    let switch = versions.install(&mut package)?;
     let scratch = Scratch::open(root, "audit")?;
     scratch.fill(&package)?;
     let build = scratch.build(runner::TARGET)?;
     let errors = build
         .errors
         .iter()
-        .map(|error| switch::explain(&package, error));
+        .map(|error| versions.explain(&switch, error));
     report(&"every solution compiles, right or wrong", errors.collect());
     if !build.errors.is_empty() {
         return Ok(false);
     }
     let runner = Runner::new(&build.program.context("cargo built no tests")?)?;
+    if blame {
+        return Ok(tracing::measure(&versions, &runner, &tasks)? && sound);
+    }
     // Tasks are audited side by side, and reported in order.
     rayon::in_place_scope_fifo(|scope| -> Result<()> {
-        let (switch, runner) = (&switch, &runner);
+        let (versions, runner) = (&versions, &runner);
         let begin = |task| {
             let (sender, findings) = mpsc::channel();
-            scope.spawn_fifo(move |_| drop(sender.send(grading::audit(switch, runner, task))));
+            scope.spawn_fifo(move |_| drop(sender.send(grading::audit(versions, runner, task))));
             (task, findings)
         };
         for (task, findings) in tasks.iter().copied().map(begin).collect::<Vec<_>>() {
             let mut problems = findings.recv()??;
             problems.extend(chapters::audit(course, task));
-            let attempts = switch.attempts(task).iter();
+            let attempts = versions.attempts(task).iter();
             let wrong = attempts.filter(|attempt| attempt.is_wrong()).count();
             let subject = format_args!("{task}, with {wrong} wrong solutions");
             report(&subject, problems);

@@ -1,236 +1,283 @@
 //! `matchstick check`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 
 use super::say_next_step;
+use crate::assembly::{Assembly, Fault};
+use crate::blame::Case;
+use crate::course::Hole;
+use crate::grade::refusals;
 use crate::progress::Progress;
-use crate::runner::{self, Runner};
-use crate::scratch::{Diagnostic, Scratch, summary};
+use crate::runner::{self, Failure, Runner};
+use crate::scratch::Scratch;
 use crate::style::{bad, good, indented, listed, say, strong};
+use crate::switch::{self, Version};
 use crate::task::{Task, TaskId};
-use crate::work::Work;
 use crate::workspace::{Standing, Workspace};
 
-/// Why a task fails: a few words for its line, and the detail.
-struct Fault {
-    headline: String,
-    detail: String,
-}
-
-impl Fault {
-    fn new(headline: impl Into<String>, detail: String) -> Self {
-        Self {
-            headline: headline.into(),
-            detail,
-        }
-    }
+/// A build of the student's code, and its tests.
+struct Checker<'a> {
+    workspace: &'a Workspace<'a>,
+    assembly: Assembly<'a>,
+    runner: Runner,
+    /// What `grade` would refuse, so that it comes as no surprise.
+    refusals: BTreeMap<TaskId, String>,
 }
 
 /// Tests the chosen tasks, and returns whether they all pass.
-pub fn check(workspace: &Workspace, which: Option<&str>, all: bool) -> Result<bool> {
-    let course = workspace.course;
-    let chosen = match which {
-        Some(name) => course.select(name)?,
-        None if all => course.tasks.iter().collect(),
-        None => due(workspace)?,
+pub fn check(
+    workspace: &Workspace,
+    which: Option<&str>,
+    all: bool,
+    borrow: &[String],
+) -> Result<bool> {
+    let mut assembly = Assembly::new(workspace, borrow)?;
+    let mut chosen = match which {
+        Some(name) => workspace.course.select(name)?,
+        None if all => workspace.course.tasks.iter().collect(),
+        None => due(workspace, &assembly.borrowed)?,
     };
-    let works: Vec<Work> = course
-        .tasks
-        .iter()
-        .map(|task| workspace.work(task))
-        .collect();
-    let chosen: Vec<&Work> = works
-        .iter()
-        .filter(|work| chosen.iter().any(|task| task.id == work.task.id))
-        .collect();
-    let started: Vec<TaskId> = chosen
-        .iter()
-        .filter(|work| work.is_started())
-        .map(|work| work.task.id)
-        .collect();
+    chosen.retain(|task| !assembly.borrowed.contains(&task.id));
+    ensure!(
+        !chosen.is_empty(),
+        "a borrowed task cannot be checked: name another"
+    );
+    let is_started = |task: &Task| workspace.work(task).is_started();
+    if !chosen.iter().any(|task| is_started(task)) {
+        chosen.iter().for_each(|task| say!("{task}: not started"));
+        say_next_step(workspace, Some(chosen[0]))?;
+        return Ok(false);
+    }
 
+    let mut package = workspace.files.clone();
+    for task in &workspace.course.tasks {
+        // Tests that will not run would take longer to compile than the student's change.
+        if !chosen
+            .iter()
+            .any(|chosen| chosen.id == task.id && is_started(task))
+        {
+            package.insert(task.test_file(), Vec::new());
+        }
+    }
     let scratch = Scratch::open(&workspace.root, "check")?;
-    let mut set_aside = BTreeMap::new();
-    let mut runner = None;
-    if !started.is_empty() {
-        match build(workspace, &scratch, &works, &started, &mut set_aside)? {
-            Ok(built) => runner = Some(built),
-            Err(errors) => {
-                say!(
-                    "{}\n\n{}",
-                    bad("The workspace does not compile."),
-                    indented(&errors)
-                );
-                say!(
-                    "\n{} fix that, then run `matchstick check` again.",
-                    strong("Next:")
-                );
-                return Ok(false);
+    match assembly.build(&scratch, package, runner::TARGET, None)? {
+        Ok(program) => {
+            let runner = Runner::new(&program)?;
+            Checker {
+                workspace,
+                assembly,
+                runner,
+                refusals: refusals(workspace.course, &chosen, &workspace.files),
             }
+            .check(&chosen)
+        }
+        Err(errors) => {
+            say!(
+                "{}\n\n{}",
+                bad("The workspace does not compile."),
+                indented(&errors)
+            );
+            say!(
+                "\n{} fix that, then run `matchstick check` again.",
+                strong("Next:")
+            );
+            Ok(false)
         }
     }
-
-    let mut failures = Vec::new();
-    for work in &chosen {
-        let task = work.task;
-        let Some(runner) = runner.as_ref().filter(|_| work.is_started()) else {
-            say!("{task}: not started");
-            failures.push((task, None));
-            continue;
-        };
-        let fault = match set_aside.remove(&task.id) {
-            Some(fault) => Some(fault),
-            None => test(workspace, runner, work)?,
-        };
-        match &fault {
-            Some(fault) => say!("{task}: {} {}", bad("failed"), fault.headline),
-            None => say!("{task}: {}", good("passed")),
-        }
-        Progress::update(&workspace.root, task.id, |record| {
-            (record.checked, record.passed) = (Some(work.fingerprint), fault.is_none());
-        })?;
-        failures.extend(fault.map(|fault| (task, Some(fault))));
-    }
-
-    // Later failures often follow from the first, so only that one is explained.
-    let first = failures
-        .iter()
-        .find(|(_, fault)| fault.is_some())
-        .or(failures.first());
-    if let Some((task, Some(fault))) = first {
-        let heading = if chosen.len() > 1 {
-            format!("In task {}:\n", task.id)
-        } else {
-            String::new()
-        };
-        say!("\n{heading}{}", indented(&fault.detail));
-    }
-    say_what_was_borrowed(workspace, &works, &started, &set_aside);
-    say_next_step(workspace, first.map(|(task, _)| *task))?;
-    Ok(failures.is_empty())
 }
 
 /// What plain `check` tests: all that is begun and not done, or else the next task, or else all.
-fn due<'a>(workspace: &Workspace<'a>) -> Result<Vec<&'a Task>> {
-    let mut standings = workspace.standings()?;
-    standings.retain(|(_, standing)| matches!(standing, Standing::Unchecked | Standing::Failed));
+/// With those goes each task that passed on borrowed code which the student has since written.
+fn due<'a>(workspace: &Workspace<'a>, borrowed: &BTreeSet<TaskId>) -> Result<Vec<&'a Task>> {
+    let standings = workspace.standings()?;
+    let progress = Progress::load(&workspace.root)?;
+    let is_written = |id: &TaskId| {
+        let written = |task| workspace.work(task).unwritten().is_empty();
+        !borrowed.contains(id)
+            && standings
+                .iter()
+                .any(|&(task, _)| task.id == *id && written(task))
+    };
+    let is_due = |(task, standing): &&(&Task, Standing)| match standing {
+        Standing::Unchecked | Standing::Failed => !borrowed.contains(&task.id),
+        Standing::PassedBorrowing => progress.tasks[&task.id].borrowed.iter().all(is_written),
+        _ => false,
+    };
+    let due: Vec<&Task> = standings
+        .iter()
+        .filter(is_due)
+        .map(|&(task, _)| task)
+        .collect();
     Ok(match workspace.next_task()? {
+        _ if !due.is_empty() => due,
+        Some(next) => vec![next],
         None => workspace.course.tasks.iter().collect(),
-        Some(next) if standings.is_empty() => vec![next],
-        Some(_) => standings.into_iter().map(|(task, _)| task).collect(),
     })
 }
 
-/// Builds the tests on the student's code, borrowing the earlier holes that are blank. A task whose
-/// files do not compile is replaced by the reference, and noted in `set_aside`. Errors that are no
-/// task's come back as text.
-fn build(
-    workspace: &Workspace,
-    scratch: &Scratch,
-    works: &[Work],
-    tested: &[TaskId],
-    set_aside: &mut BTreeMap<TaskId, Fault>,
-) -> Result<Result<Runner, String>> {
-    let mut package = workspace.files.clone();
-    for work in works {
-        let id = work.task.id;
-        // Tests that will not run would take longer to compile than the student's change.
-        if !tested.contains(&id) {
-            package.insert(work.task.test_file(), Vec::new());
+impl<'a> Checker<'a> {
+    fn check(mut self, chosen: &[&'a Task]) -> Result<bool> {
+        let (mut first_fault, mut first_blank) = (None, None);
+        let mut lent = BTreeSet::new();
+        for &task in chosen {
+            let work = self.assembly.work(task.id);
+            if !work.is_started() {
+                say!("{task}: not started");
+                first_blank = first_blank.or(Some(task));
+                continue;
+            }
+            let fault = self.test(task)?;
+            let mut borrowed = self.workspace.course.prerequisites(task);
+            borrowed.retain(|&id| self.assembly.is_lent(id));
+            match &fault {
+                Some((fault, _)) => say!("{task}: {} {}", bad("failed"), fault.headline),
+                None if borrowed.is_empty() => say!("{task}: {}", good("passed")),
+                None => say!("{task}: {} on borrowed code", good("passed")),
+            }
+            lent.extend(&borrowed);
+            Progress::update(&self.workspace.root, task.id, |record| {
+                (record.checked, record.passed) = (Some(work.fingerprint), fault.is_none());
+                record.borrowed = borrowed;
+            })?;
+            // Later failures often follow from the first, so only that one is explained.
+            first_fault = first_fault.or(fault.map(|fault| (task, fault)));
         }
-        if let Some(problem) = work.missing_part() {
-            let advice =
-                format!("{problem}\n`matchstick reset {id}` restores it, and keeps a backup.");
-            set_aside.insert(id, Fault::new("because part of it is gone", advice));
-        } else if Some(&id) < tested.last() && !tested.contains(&id) {
-            work.borrow_into(&mut package);
-        }
-    }
-    loop {
-        let (aside, kept): (Vec<&Work>, _) = works
-            .iter()
-            .partition(|work| set_aside.contains_key(&work.task.id));
-        aside.iter().for_each(|work| work.set_aside(&mut package));
-        scratch.fill(&package)?;
-        let build = scratch.build(runner::TARGET)?;
-        if build.errors.is_empty() {
-            return Runner::new(&build.program.context("cargo built no tests")?).map(Ok);
-        }
-        let mut blamed: Vec<_> = kept
-            .iter()
-            .filter_map(|work| Some((work.task.id, work.changed_signature()?)))
-            .collect();
-        if blamed.is_empty() {
-            blamed.extend(kept.iter().filter_map(|work| {
-                let is_own = |error: &&Diagnostic| {
-                    error
-                        .place()
-                        .is_some_and(|(file, _)| work.task.files().any(|own| own == file))
-                };
-                let own = summary(build.errors.iter().filter(is_own));
-                (!own.is_empty()).then_some((work.task.id, own))
-            }));
-        }
-        if blamed.is_empty() {
-            return Ok(Err(summary(&build.errors)));
-        }
-        set_aside.extend(
-            blamed
-                .into_iter()
-                .map(|(id, detail)| (id, Fault::new("to compile", detail))),
-        );
-    }
-}
 
-fn test(workspace: &Workspace, runner: &Runner, work: &Work) -> Result<Option<Fault>> {
-    if let Some(problem) = work.forbidden_use() {
-        return Ok(Some(Fault::new("by using a forbidden name", problem)));
+        let mut next = first_blank;
+        if let Some((task, (fault, failure))) = first_fault {
+            say!();
+            if chosen.len() > 1 {
+                say!("In task {}:", task.id);
+            }
+            say!("{}", indented(&fault.detail));
+            next = Some(failure.map_or(Ok(task), |failure| self.blame(task, failure))?);
+        }
+        self.assembly
+            .set_aside
+            .retain(|id, _| !chosen.iter().any(|task| task.id == *id));
+        self.say_what_was_borrowed(lent);
+        say_next_step(self.workspace, next)?;
+        Ok(next.is_none())
     }
-    let source = workspace
-        .files
-        .get(&work.task.test_file())
-        .map(|bytes| String::from_utf8_lossy(bytes));
-    let tests = runner.tests(work.task, &source.unwrap_or_default())?;
-    Ok(runner.first_failure(&tests, &[])?.map(|failure| {
-        let headline = format!(
-            "test {} of {}, {}",
-            failure.passed + 1,
-            tests.len(),
-            failure.test
-        );
-        let left = match work.unwritten() {
-            names if names.is_empty() => String::new(),
-            names => format!("\nstill to write: {}", listed(names)),
+
+    fn tests(&self, task: &Task) -> Result<Vec<&str>> {
+        let source = self.workspace.files.get(&task.test_file());
+        self.runner.tests(
+            task,
+            &String::from_utf8_lossy(source.map_or(&[], Vec::as_slice)),
+        )
+    }
+
+    /// The version of `hole` on which `task` is tested.
+    fn version(&self, task: &Task, hole: Hole) -> Version {
+        match hole.task.id < task.id {
+            true => self.assembly.lend(hole),
+            false => Version::Own,
+        }
+    }
+
+    /// What is wrong with `task`, and the test that showed it, if it got as far as its tests.
+    fn test(&self, task: &Task) -> Result<Option<(Fault, Option<Failure>)>> {
+        let work = self.assembly.work(task.id);
+        if let Some(fault) = self.assembly.set_aside.get(&task.id) {
+            return Ok(Some((fault.clone(), None)));
+        }
+        if let Some(problem) = self.refusals.get(&task.id) {
+            return Ok(Some((
+                Fault::new("by using a forbidden name", problem.clone()),
+                None,
+            )));
+        }
+        let tests = self.tests(task)?;
+        let setting = switch::setting(self.workspace.course, |hole| self.version(task, hole));
+        let failure = self
+            .runner
+            .first_failure(&tests, &[(switch::VARIABLE, &setting)])?;
+        Ok(failure.map(|failure| {
+            let headline = format!(
+                "test {} of {}, {}",
+                failure.passed + 1,
+                tests.len(),
+                failure.test
+            );
+            let mut detail = self.assembly.switch.tidy(failure.report.trim_end());
+            if !work.unwritten().is_empty() {
+                detail += &format!("\nstill to write: {}", listed(work.unwritten()));
+            }
+            (Fault::new(headline, detail), Some(failure))
+        }))
+    }
+
+    /// Names each earlier function that made `task` fail, and returns the task to work on.
+    fn blame(&self, task: &'a Task, failure: Failure) -> Result<&'a Task> {
+        let mut suspects = self.assembly.switched.clone();
+        suspects.retain(|&hole| hole.task.id < task.id && self.assembly.lend(hole) == Version::Own);
+        let case = Case {
+            course: self.workspace.course,
+            runner: &self.runner,
+            task,
+            tests: &self.tests(task)?,
+            versions: &|hole| self.version(task, hole),
+            suspects,
         };
-        Fault::new(headline, failure.report.trim_end().to_owned() + &left)
-    }))
-}
-
-fn say_what_was_borrowed(
-    workspace: &Workspace,
-    works: &[Work],
-    tested: &[TaskId],
-    set_aside: &BTreeMap<TaskId, Fault>,
-) {
-    let is_tested = |work: &&Work| tested.contains(&work.task.id);
-    let needed: Vec<TaskId> = works
-        .iter()
-        .filter(is_tested)
-        .flat_map(|work| workspace.course.prerequisites(work.task))
-        .collect();
-    let borrowed = works.iter().filter(|work| {
-        needed.contains(&work.task.id) && !is_tested(work) && !work.unwritten().is_empty()
-    });
-    let borrowed = listed(borrowed.map(|work| work.task.id));
-    if !borrowed.is_empty() {
-        say!("\nWhat you have not written of {borrowed} was borrowed from the reference.");
+        let mut culprits = BTreeSet::new();
+        let still_fails = case.solve(failure, |hole| {
+            let gap = if culprits.is_empty() { "\n" } else { "" };
+            say!(
+                "{gap}An earlier function is at fault: {}, in {}.",
+                bad(hole),
+                hole.file
+            );
+            culprits.insert(hole.task.id);
+        })?;
+        let Some(&first) = culprits.first() else {
+            return Ok(task);
+        };
+        let id = task.id;
+        match still_fails {
+            true => say!("With the reference standing in for that, task {id} still fails."),
+            false => say!("With the reference standing in for that, task {id} passes."),
+        }
+        let options: String = culprits
+            .iter()
+            .map(|id| format!(" --borrow {id}"))
+            .collect();
+        say!("To leave it for later, run `matchstick check {id}{options}`.");
+        for &culprit in &culprits {
+            // So that `status` stops calling it passed, and plain `check` looks at it again.
+            Progress::update(&self.workspace.root, culprit, |record| {
+                record.checked = None
+            })?;
+        }
+        Ok(self.assembly.work(first).task)
     }
-    for (id, fault) in set_aside {
-        say!(
-            "\nTask {id} failed {}, so the reference stood in. See `matchstick check {id}`.",
-            fault.headline
-        );
+
+    fn say_what_was_borrowed(&self, mut lent: BTreeSet<TaskId>) {
+        let Assembly {
+            borrowed,
+            set_aside,
+            ..
+        } = &self.assembly;
+        lent.retain(|id| !borrowed.contains(id) && !self.assembly.work(*id).unwritten().is_empty());
+        if !lent.is_empty() {
+            say!(
+                "\nWhat you have not written of {} was borrowed from the reference.",
+                listed(lent)
+            );
+        }
+        if !borrowed.is_empty() {
+            say!(
+                "\nAs you asked, {} was borrowed from the reference.",
+                listed(borrowed)
+            );
+        }
+        for (id, fault) in set_aside.iter().filter(|(id, _)| !borrowed.contains(id)) {
+            say!(
+                "\nTask {id} failed {}, so the reference stood in. See `matchstick check {id}`.",
+                fault.headline
+            );
+        }
     }
 }

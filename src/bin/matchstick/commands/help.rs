@@ -25,6 +25,8 @@ pub fn hint(workspace: &Workspace, name: Option<&str>) -> Result<()> {
     }
     if record.hints < count {
         say!("Run `matchstick hint {id}` again for the next.");
+    } else if workspace.course.may_solve(task).is_err() {
+        say!("That was the last.");
     } else {
         say!("That was the last. `matchstick solution {id}` prints the reference solution.");
     }
@@ -32,7 +34,9 @@ pub fn hint(workspace: &Workspace, name: Option<&str>) -> Result<()> {
 }
 
 pub fn solution(course: &Course, name: &str) -> Result<()> {
-    for holes in &course.task(name)?.holes {
+    let task = course.task(name)?;
+    course.may_solve(task)?;
+    for holes in &task.holes {
         let source = course.reference(&holes.file);
         for name in &holes.functions {
             let function = source.function(name)?;

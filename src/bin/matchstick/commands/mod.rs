@@ -1,18 +1,28 @@
 //! The student's commands.
 
 mod check;
+mod class;
+mod doctor;
+mod gradescope;
 mod help;
 mod new;
 mod reset;
 mod run;
 mod status;
+mod update;
+mod watch;
 
 pub use check::check;
+pub use class::{class, rubric};
+pub use doctor::doctor;
+pub use gradescope::gradescope;
 pub use help::{hint, solution};
 pub use new::new;
 pub use reset::reset;
 pub use run::run;
 pub use status::status;
+pub use update::update;
+pub use watch::watch;
 
 use anyhow::Result;
 

@@ -11,15 +11,50 @@ use crate::progress::Progress;
 use crate::starter;
 use crate::style::{good, say, strong};
 use crate::task::Task;
+use crate::update::Base;
 use crate::work::Work;
-use crate::workspace::{MARKER, Marker};
 
 pub fn new(course: &Course, dir: &Path, start: Option<&str>, solved: bool) -> Result<()> {
-    let first = start.map_or(Ok(&course.tasks[0]), |name| course.task(name))?;
-    let filled = |task: &Task| solved || task.id < first.id;
-    let mut contents = starter::package(course, filled)?;
-    contents.extend(starter::book(course)?);
+    let start = start.map_or(Ok(&course.tasks[0]), |name| course.task(name))?;
+    let filled = |task: &Task| solved || task.unassigned || task.id < start.id;
+    for task in course.tasks.iter().filter(|task| filled(task)) {
+        course.may_solve(task)?;
+    }
+    let contents = starter::workspace(course, filled)?;
 
+    make_empty_folder(dir)?;
+    for (path, text) in &contents {
+        files::write(&dir.join(path), text)?;
+    }
+    for task in course.tasks.iter().filter(|task| filled(task)) {
+        let fingerprint = Work::new(course, task, &contents).fingerprint;
+        Progress::update(dir, task.id, |record| record.given = Some(fingerprint))?;
+    }
+    // The marker comes last, so that half a workspace is never taken for a whole one.
+    Base::of(course)?.store(dir)?;
+
+    say!(
+        "{} a workspace in {}. Go into that folder, and then:\n",
+        good("Wrote"),
+        dir.display()
+    );
+    say!(
+        "  mdbook serve book --open   read the book (to get mdBook: cargo install mdbook --locked)"
+    );
+    if let Some(first) = course.tasks.iter().find(|task| !filled(task)) {
+        say!("  matchstick check           test the task that you are on\n");
+        say!(
+            "{} task {first}, in {}",
+            strong("Start with"),
+            first.chapter()
+        );
+    } else {
+        say!("  matchstick check --all     test every task: they are all filled in");
+    }
+    Ok(())
+}
+
+pub fn make_empty_folder(dir: &Path) -> Result<()> {
     let name = dir.display();
     ensure!(
         !dir.is_file(),
@@ -34,32 +69,5 @@ pub fn new(course: &Course, dir: &Path, start: Option<&str>, solved: bool) -> Re
         is_empty,
         "{name} is not empty, so nothing was written: name a new or empty folder"
     );
-    for (path, text) in &contents {
-        files::write(&dir.join(path), text)?;
-    }
-    for task in course.tasks.iter().filter(|task| filled(task)) {
-        let fingerprint = Work::new(course, task, &contents).fingerprint;
-        Progress::update(dir, task.id, |record| record.given = Some(fingerprint))?;
-    }
-    // This comes last, so that half a workspace is never taken for a whole one.
-    files::write(&dir.join(MARKER), Marker::text()?)?;
-
-    say!(
-        "{} a workspace in {name}. Go into that folder, and then:\n",
-        good("Wrote")
-    );
-    say!(
-        "  mdbook serve book --open   read the book (to get mdBook: cargo install mdbook --locked)"
-    );
-    if solved {
-        say!("  matchstick check --all     test every task: they are all filled in");
-    } else {
-        say!("  matchstick check           test the task that you are on\n");
-        say!(
-            "{} task {first}, in {}",
-            strong("Start with"),
-            first.chapter()
-        );
-    }
     Ok(())
 }

@@ -9,20 +9,24 @@ use crate::workspace::Workspace;
 
 pub fn reset(workspace: &Workspace, name: &str) -> Result<()> {
     let (root, task) = (&workspace.root, workspace.course.task(name)?);
-    let blanks = task
-        .holes
-        .iter()
-        .map(|holes| (&holes.file, starter::blank(workspace.course, task, holes)));
-    let changed: Vec<_> = blanks
-        .filter(|(path, blank)| {
+    let originals = starter::package(workspace.course, |task| task.unassigned)?;
+    let state = if task.unassigned {
+        "as it was given"
+    } else {
+        "blank"
+    };
+    let changed: Vec<_> = task
+        .files()
+        .map(|path| (path, &originals[path]))
+        .filter(|(path, original)| {
             workspace
                 .files
                 .get(*path)
-                .is_none_or(|own| own != blank.as_bytes())
+                .is_none_or(|own| own != original.as_bytes())
         })
         .collect();
     if changed.is_empty() {
-        say!("Task {} is already blank.", task.id);
+        say!("Task {} is already {state}.", task.id);
         return Ok(());
     }
     let mut folders = (1_u32..).map(|number| format!(".matchstick/backups/{}-{number}", task.id));
@@ -35,11 +39,11 @@ pub fn reset(workspace: &Workspace, name: &str) -> Result<()> {
             files::write(&root.join(&backup).join(path), own)?;
         }
     }
-    for (path, blank) in &changed {
-        files::write(&root.join(path), blank)?;
+    for (path, original) in &changed {
+        files::write(&root.join(path), original)?;
     }
     say!(
-        "Task {} is blank again: {}.",
+        "Task {} is {state} again: {}.",
         task.id,
         listed(changed.iter().map(|(path, _)| path))
     );

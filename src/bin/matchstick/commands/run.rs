@@ -2,64 +2,83 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
+use std::path::Path;
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
+use crate::assembly::Assembly;
 use crate::files::cannot;
-use crate::scratch::{Scratch, summary};
+use crate::scratch::Scratch;
 use crate::style::{bad, indented, listed};
+use crate::switch;
 use crate::workspace::Workspace;
 
 /// Runs an example, and ends as it does. Only the example writes to stdout.
-pub fn run(workspace: &Workspace, project: &str, args: &[OsString]) -> Result<ExitCode> {
+pub fn run(
+    workspace: &Workspace,
+    project: &str,
+    borrow: &[String],
+    args: &[OsString],
+) -> Result<ExitCode> {
     let projects: BTreeSet<&str> = workspace
         .files
         .keys()
         .filter_map(|path| project_name(path))
+        .filter(|&name| name != "lab")
         .collect();
     ensure!(
+        project != "lab",
+        "the lab has a command of its own: `matchstick lab`"
+    );
+    ensure!(
         projects.contains(project),
-        "there is no project {project:?}: choose from {}",
-        listed(&projects)
+        "there is no project {project:?}: choose from {}{}",
+        listed(&projects),
+        crate::suggest::name(project, projects.iter().copied())
     );
 
-    let (mut package, mut borrowed) = (workspace.files.clone(), Vec::new());
-    for task in &workspace.course.tasks {
-        let work = workspace.work(task);
-        if !work.unwritten().is_empty() {
-            work.borrow_into(&mut package);
-            borrowed.push(task.id);
-        }
-    }
-    let scratch = Scratch::open(&workspace.root, "run")?;
-    scratch.fill(&package)?;
+    let package = workspace.files.clone();
+    let mut assembly = Assembly::new(workspace, borrow)?;
+    let setting = switch::setting(workspace.course, |hole| assembly.lend(hole));
     let mut features = required_features(&package["Cargo.toml"], project)?;
-    features.extend(asks_for_the_gpu(args).then(|| "gpu".into()));
-    let features = features.join(",");
+    features.extend(features_asked_for(args).map(String::from));
+    let features = Vec::from_iter(BTreeSet::from_iter(features)).join(",");
     if !features.is_empty() {
         eprintln!(
             "{project} needs the feature {features}, which takes some minutes to build the first time."
         );
     }
-    let build = scratch.build(&["--example", project, "--features", &features])?;
+    let scratch = Scratch::open(&workspace.root, "run")?;
+    let target = ["--example", project, "--features", &features];
+    let built = assembly.build(&scratch, package, &target, Some(&setting))?;
     drop(scratch);
-    if !build.errors.is_empty() {
-        anstream::eprintln!(
-            "{}\n\n{}",
-            bad("The workspace does not compile."),
-            indented(&summary(&build.errors))
-        );
-        return Ok(ExitCode::FAILURE);
+    // A project that ran on the reference unasked would seem to show that the student's code works.
+    let mut set_aside = assembly.set_aside.iter();
+    let broken = set_aside
+        .find(|(id, _)| !assembly.borrowed.contains(id) && assembly.work(**id).is_started());
+    let program = match (built, broken) {
+        (Ok(program), None) => program,
+        (Err(errors), _) => return Ok(does_not_compile(&errors)),
+        (_, Some((id, fault))) => {
+            let code = does_not_compile(&fault.detail);
+            eprintln!("\nTo run without your task {id}: matchstick run --borrow {id} {project}");
+            return Ok(code);
+        }
+    };
+    let tasks = workspace.course.tasks.iter().map(|task| task.id);
+    let unwritten =
+        listed(tasks.filter(|id| assembly.is_lent(*id) && !assembly.borrowed.contains(id)));
+    if !unwritten.is_empty() {
+        eprintln!("What you have not written of {unwritten} is borrowed from the reference.");
     }
-    if !borrowed.is_empty() {
+    if !borrow.is_empty() {
         eprintln!(
-            "What you have not written of {} is borrowed from the reference.",
-            listed(borrowed)
+            "As you asked, {} is borrowed from the reference.",
+            listed(&assembly.borrowed)
         );
     }
-    let program = build.program.context("cargo built no program")?;
     let status = Command::new(&program)
         .args(args)
         .status()
@@ -70,9 +89,31 @@ pub fn run(workspace: &Workspace, project: &str, args: &[OsString]) -> Result<Ex
         .map_or(ExitCode::FAILURE, ExitCode::from))
 }
 
-fn asks_for_the_gpu(args: &[OsString]) -> bool {
-    args.iter().any(|arg| arg == "--device=gpu")
-        || args.windows(2).any(|pair| pair == ["--device", "gpu"])
+fn does_not_compile(errors: &str) -> ExitCode {
+    anstream::eprintln!(
+        "{}\n\n{}",
+        bad("The workspace does not compile."),
+        indented(errors)
+    );
+    ExitCode::FAILURE
+}
+
+/// The features that a device or a file among `args` needs, or the launcher that started the tool.
+fn features_asked_for(args: &[OsString]) -> impl Iterator<Item = &'static str> {
+    let gpu = args.iter().any(|arg| arg == "--device=gpu")
+        || args.windows(2).any(|pair| pair == ["--device", "gpu"]);
+    let formats = args.iter().filter_map(|arg| {
+        match Path::new(arg).extension()?.to_ascii_lowercase().to_str()? {
+            "h5" | "hdf5" => Some("hdf5"),
+            "b2nd" => Some("blosc2"),
+            _ => None,
+        }
+    });
+    let marks = ["OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "PMIX_RANK"];
+    let mpi = marks.iter().any(|name| std::env::var_os(name).is_some());
+    formats
+        .chain(gpu.then_some("gpu"))
+        .chain(mpi.then_some("mpi"))
 }
 
 /// The features without which cargo will not build `project`.

@@ -3,11 +3,13 @@
 use anyhow::Result;
 
 use super::say_next_step;
-use crate::style::{bad, good, say};
+use crate::progress::Progress;
+use crate::style::{bad, good, listed, say};
 use crate::workspace::{Standing, Workspace};
 
 pub fn status(workspace: &Workspace) -> Result<()> {
     let standings = workspace.standings()?;
+    let progress = Progress::load(&workspace.root)?;
     let width = standings
         .iter()
         .map(|(task, _)| task.to_string().len())
@@ -20,6 +22,12 @@ pub fn status(workspace: &Workspace) -> Result<()> {
                 Standing::Unchecked => "changed, not checked".into(),
                 Standing::Failed => bad("failed"),
                 Standing::Passed => good("passed"),
+                Standing::PassedBorrowing => {
+                    format!(
+                        "passed on code borrowed for {}",
+                        listed(&progress.tasks[&task.id].borrowed)
+                    )
+                }
                 Standing::Given => "given".into(),
             };
             say!(
@@ -35,13 +43,19 @@ pub fn status(workspace: &Workspace) -> Result<()> {
             .iter()
             .filter(|(_, standing)| *standing != Standing::Given)
     };
-    let passed = || own().filter(|(_, standing)| *standing == Standing::Passed);
-    let earned: u32 = passed().map(|(task, _)| task.points).sum();
+    let tally = |wanted: Standing| {
+        let tasks = own().filter(|(_, standing)| *standing == wanted);
+        tasks.fold((0, 0), |(count, points), (task, _)| {
+            (count + 1, points + task.points)
+        })
+    };
+    let ((passed, earned), tasks) = (tally(Standing::Passed), own().count());
     let possible: u32 = own().map(|(task, _)| task.points).sum();
     say!(
-        "You have passed {} of {} tasks, for {earned} of {possible} points.",
-        passed().count(),
-        own().count()
+        "On your own code you have passed {passed} of {tasks} tasks, for {earned} of {possible} points."
     );
+    if let (passed @ 1.., earned) = tally(Standing::PassedBorrowing) {
+        say!("On borrowed code you have passed {passed} more, for {earned} points.");
+    }
     say_next_step(workspace, None)
 }

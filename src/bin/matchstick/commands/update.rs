@@ -1,0 +1,49 @@
+//! `matchstick update`.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use crate::course::Course;
+use crate::marker::Marker;
+use crate::scratch::Scratch;
+use crate::style::{good, say, strong};
+use crate::update::journal::{self, Journal};
+use crate::update::plan::plan;
+use crate::workspace::Workspace;
+
+pub fn update(course: &Course) -> Result<()> {
+    let root = Marker::find_root()?;
+    Marker::read(&root)?;
+    let _one_at_a_time = Scratch::open(&root, "update")?;
+    let was_pending = journal::is_pending(&root);
+    if was_pending {
+        say!("Finishing the update that was cut short.\n");
+        finish(&root, &Journal::load(&root)?)?;
+    }
+    // An update that was cut short may have been to an older course, or have met an edited file.
+    let plan = plan(&Workspace::open(course, &root)?)?;
+    if plan.has_work {
+        finish(&root, &Journal::begin(&root, plan)?)?;
+    } else if was_pending {
+        return Ok(());
+    } else if plan.report.is_empty() {
+        say!("This workspace is already up to date.");
+    } else {
+        say!("Nothing was changed.\n{}", plan.report.trim_end());
+    }
+    Ok(())
+}
+
+fn finish(root: &Path, journal: &Journal) -> Result<()> {
+    journal.finish(root)?;
+    let (version, backup) = (Marker::read(root)?.course, &journal.backup);
+    say!("{} to matchstick {version}.", good("Updated"));
+    say!("{}", journal.report);
+    say!("What you had is in {backup}, where update.diff shows each change.");
+    say!(
+        "{} `matchstick check --all` tests your work on the new course.",
+        strong("Next:")
+    );
+    Ok(())
+}

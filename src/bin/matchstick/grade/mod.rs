@@ -1,0 +1,215 @@
+//! `matchstick grade`: scoring submissions on nothing of theirs but the holes and their helpers.
+
+mod additions;
+mod copies;
+mod entry;
+mod journal;
+mod judge;
+mod meter;
+mod names;
+mod needs;
+mod package;
+pub mod pieces;
+mod rules;
+mod settings;
+mod submission;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use crate::course::Course;
+use crate::process;
+use crate::report::{Format, Report, Status, TaskReport, Writer};
+use crate::scratch::Scratch;
+use crate::task::{Task, TaskId};
+use crate::work::Work;
+use additions::Additions;
+use copies::{Copies, Print};
+use entry::Entry;
+pub use entry::refusals;
+use journal::Journal;
+use judge::{Fault, Judge, Verdicts};
+use meter::Meter;
+use settings::Settings;
+use submission::{Submission, on_own_thread};
+
+const MOST_MESSAGE_CHARACTERS: usize = 4000;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Each student's workspace, or a folder that holds it
+    #[arg(required = true, value_name = "DIR")]
+    dirs: Vec<PathBuf>,
+    /// Your course file. Without one, every task counts
+    #[arg(long, value_name = "FILE")]
+    pub course: Option<PathBuf>,
+    /// The seed of the tests' random inputs. Students have seen 0
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Grade only this task or module
+    #[arg(long, value_name = "TASK | MODULE")]
+    only: Option<String>,
+    /// What to print for each submission
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+}
+
+struct Grader<'a> {
+    course: &'a Course,
+    tasks: Vec<&'a Task>,
+    settings: Settings,
+    scratch: Scratch,
+    /// The tasks that anyone has started.
+    started: BTreeSet<TaskId>,
+    meter: Meter,
+}
+
+/// Prints a report on each submission, in order.
+pub fn grade(course: &Course, options: &Options) -> Result<()> {
+    let only = options.only.as_deref();
+    let mut tasks = only.map_or(Ok(course.tasks.iter().collect()), |name| {
+        course.select(name)
+    })?;
+    tasks.retain(|task| !task.unassigned);
+    ensure!(
+        !tasks.is_empty(),
+        "the course file assigns nothing in {}",
+        only.unwrap_or_default()
+    );
+    let (settings, cache) = (Settings::new(options.seed)?, settings::cache()?);
+    let mut journal = Journal::new(&cache, course, &tasks, &settings);
+    let mut copies = Copies::new(course, &tasks);
+    process::stop_on_signals()?;
+    let mut grader = Grader {
+        course,
+        tasks,
+        settings,
+        scratch: Scratch::open(&cache, "grade")?,
+        started: BTreeSet::new(),
+        meter: Meter::new(options.dirs.len()),
+    };
+
+    // A first pass, since the first report may have to name the last submission.
+    let names = Vec::from_iter(options.dirs.iter().map(|dir| dir.to_string_lossy()));
+    let mut all_prints = Vec::new();
+    for (dir, name) in options.dirs.iter().zip(&names) {
+        let (started, prints) = on_own_thread(|| grader.survey(dir, &copies))?.unwrap_or_default();
+        grader.started.extend(started);
+        copies.note(name, &prints);
+        all_prints.push(prints);
+    }
+
+    let mut writer = Writer::new(options.format, course, std::io::stdout());
+    for ((dir, name), prints) in options.dirs.iter().zip(&names).zip(all_prints) {
+        let mut report = on_own_thread(|| grader.report(dir, name, &mut journal))??;
+        report.flags = copies.flags(name, &prints);
+        grader.meter.count(&report);
+        grader.meter.aside(|| writer.write(&report))?;
+    }
+    drop(grader);
+    writer.finish()?;
+    journal.finish();
+    Ok(())
+}
+
+impl Grader<'_> {
+    fn started_in(&self, submission: &Submission) -> Vec<&Task> {
+        let is_started =
+            |task: &&Task| Work::new(self.course, task, &submission.files).is_started();
+        self.tasks.iter().copied().filter(is_started).collect()
+    }
+
+    fn survey(&self, dir: &Path, copies: &Copies) -> Option<(Vec<TaskId>, Vec<Print>)> {
+        let submission = Submission::read(self.course, dir).ok()?;
+        let started = self.started_in(&submission).into_iter().map(|task| task.id);
+        Some((started.collect(), copies.prints(&submission.files)))
+    }
+
+    fn report(&self, dir: &Path, name: &str, journal: &mut Journal) -> Result<Report> {
+        let (tasks, error) = match Submission::read(self.course, dir) {
+            Err(error) => (self.scores(Verdicts::new()), Some(format!("{error:#}"))),
+            Ok(submission) => match journal.recall(name, &submission) {
+                Some(tasks) => {
+                    let note = "was graded by an unfinished run, which this one resumes";
+                    self.meter
+                        .aside(|| eprintln!("{} {note}.", name.escape_debug()));
+                    (tasks, None)
+                }
+                None => {
+                    let tasks = self.scores(self.verdicts(name, &submission)?);
+                    journal.record(name, &submission, &tasks)?;
+                    (tasks, None)
+                }
+            },
+        };
+        Ok(Report {
+            submission: name.into(),
+            score: tasks.iter().map(|task| task.score).sum(),
+            max_score: tasks.iter().map(|task| task.max_score).sum(),
+            tasks,
+            flags: Vec::new(),
+            error,
+        })
+    }
+
+    /// A verdict on each task that is started.
+    fn verdicts(&self, name: &str, submission: &Submission) -> Result<Verdicts> {
+        let course = self.course;
+        let mut additions = Additions::find(course, &submission.files);
+        additions.unreadable.extend(submission.refused.clone());
+        let (mut verdicts, mut entries) = (Verdicts::new(), Vec::new());
+        // It may have changed since the first pass.
+        let mut tested = self.started.clone();
+        for task in self.started_in(submission) {
+            let entry = Entry::new(course, task, &submission.files, &additions);
+            let entry = entry.map_err(|error| error.to_string());
+            match entry.and_then(|entry| entry.objection(course, &additions).map_or(Ok(entry), Err))
+            {
+                Ok(entry) => entries.push(entry),
+                Err(message) => drop(verdicts.insert(task.id, Err(message.into()))),
+            }
+            tested.insert(task.id);
+        }
+        let judge = Judge {
+            course,
+            settings: &self.settings,
+            scratch: &self.scratch,
+            tested: &tested,
+            submission,
+            additions: &additions,
+            say: &|doing| self.meter.say(name, doing),
+        };
+        verdicts.extend(judge.verdicts(entries)?);
+        Ok(verdicts)
+    }
+
+    fn scores(&self, mut verdicts: Verdicts) -> Vec<TaskReport> {
+        let score = |task: &&Task| {
+            let (status, score, fault) = match verdicts.remove(&task.id) {
+                None => (Status::NotStarted, 0, None),
+                Some(Ok(())) => (Status::Passed, task.points, None),
+                Some(Err(fault)) => (Status::Failed, 0, Some(fault)),
+            };
+            let Fault { message, hidden } = fault.unwrap_or(String::new().into());
+            TaskReport {
+                id: task.id,
+                status,
+                score,
+                max_score: task.points,
+                message: bounded(&message),
+                hidden,
+            }
+        };
+        self.tasks.iter().map(score).collect()
+    }
+}
+
+/// The start of `message`, with nothing in it that a terminal would obey.
+fn bounded(message: &str) -> String {
+    let is_text = |c: &char| !c.is_control() || ['\n', '\t'].contains(c);
+    let mut characters = message.trim_end().chars().filter(is_text);
+    let start: String = characters.by_ref().take(MOST_MESSAGE_CHARACTERS).collect();
+    start + characters.next().map_or("", |_| "\n[cut short]")
+}

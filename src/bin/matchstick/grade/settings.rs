@@ -1,0 +1,48 @@
+//! What decides a grade, besides the course and the submission.
+
+use std::env;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+use crate::process::Limits;
+
+const COMPILER_BYTES: u64 = 6 << 30;
+
+#[derive(Hash)]
+pub struct Settings {
+    pub seed: u64,
+    pub test_seconds: u64,
+    /// What the compiler may spend on one crate.
+    pub build: Limits,
+}
+
+impl Settings {
+    pub fn new(seed: u64) -> Result<Self> {
+        Ok(Self {
+            seed,
+            test_seconds: seconds("MATCHSTICK_TIMEOUT", 10)?,
+            build: Limits {
+                time: Duration::from_secs(seconds("MATCHSTICK_BUILD_TIMEOUT", 600)?),
+                bytes: Some(COMPILER_BYTES),
+            },
+        })
+    }
+}
+
+/// A grader is never without a limit, so 0 counts as not set.
+fn seconds(variable: &str, usual: u32) -> Result<u64> {
+    let given = env::var(variable).map_or(Ok(0), |seconds| seconds.parse());
+    let given = given.with_context(|| format!("{variable} must be a whole number of seconds"))?;
+    Ok(if given == 0 { usual } else { given }.into())
+}
+
+/// Where submissions are built, and where an unfinished run is remembered.
+pub fn cache() -> Result<PathBuf> {
+    let chosen = env::var_os("MATCHSTICK_CACHE").filter(|path| !path.is_empty());
+    let usual = || Some(dirs::cache_dir()?.join("matchstick"));
+    let cache = chosen.map(PathBuf::from).or_else(usual);
+    let cache = cache.context("you have no cache folder: name one in MATCHSTICK_CACHE")?;
+    Ok(std::path::absolute(cache)?)
+}

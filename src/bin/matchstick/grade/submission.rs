@@ -1,0 +1,164 @@
+//! Reading a folder that anybody may have filled with anything.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use proc_macro2::{TokenStream, TokenTree};
+use walkdir::{DirEntry, WalkDir};
+
+use crate::course::Course;
+use crate::files::{Tree, cannot};
+use crate::task::Task;
+
+/// How far below the folder that was named the workspace may lie.
+const MOST_FOLDERS_ABOVE: usize = 4;
+const MOST_ENTRIES: usize = 5_000;
+const MOST_BYTES_IN_ALL: u64 = 16 << 20;
+const MOST_BYTES: u64 = 256 << 10;
+const MOST_TOKENS: usize = 20_000;
+const MOST_BRACKETS: usize = 100;
+
+/// The parser recurses, at worst once for each token. Only what it touches takes up memory.
+const PARSER_STACK: usize = 1 << 30;
+
+#[derive(Hash)]
+pub struct Submission {
+    /// The Rust and WGSL in `src`.
+    pub files: Tree<Vec<u8>>,
+    /// Why each of the other such files was not read.
+    pub refused: Tree,
+}
+
+impl Submission {
+    /// Reads the workspace in or below `dir`. Call it within [`on_own_thread`].
+    pub fn read(course: &Course, dir: &Path) -> Result<Self> {
+        let root = find_root(course, dir)?;
+        let (mut files, mut refused, mut total) = (Tree::new(), Tree::new(), 0);
+        for entry in walk(&root.join("src"), usize::MAX)? {
+            let name = entry.path().strip_prefix(&root)?.to_string_lossy();
+            let name = name.replace('\\', "/");
+            if name.starts_with("src/bin/") || !(name.ends_with(".rs") || name.ends_with(".wgsl")) {
+                continue;
+            }
+            match read_source(course, &name, &entry) {
+                Ok(contents) => {
+                    total += contents.len() as u64;
+                    files.insert(name, contents);
+                }
+                Err(error) => drop(refused.insert(name, format!("{error:#}"))),
+            }
+            let most = MOST_BYTES_IN_ALL >> 20;
+            ensure!(total <= MOST_BYTES_IN_ALL, "its code is over {most} MiB");
+        }
+        Ok(Self { files, refused })
+    }
+}
+
+/// Does `work` on a thread that is deep enough for any file that was read, and that takes the
+/// parser's record of each file away with it.
+pub fn on_own_thread<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
+    std::thread::scope(|scope| {
+        let builder = std::thread::Builder::new().stack_size(PARSER_STACK);
+        let thread = builder.spawn_scoped(scope, work);
+        let ended = thread.context("cannot start a thread")?.join();
+        Ok(ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}
+
+/// The highest folder that has one of the course's holes in its place.
+fn find_root(course: &Course, dir: &Path) -> Result<PathBuf> {
+    let is_root = |dir: &Path| {
+        let is_real = dir.join("src").symlink_metadata();
+        let mut files = course.tasks.iter().flat_map(Task::files);
+        is_real.is_ok_and(|src| src.is_dir()) && files.any(|file| dir.join(file).exists())
+    };
+    let dir = fs::canonicalize(dir).with_context(|| cannot("open", dir))?;
+    ensure!(dir.is_dir(), "it is not a folder. Unpack an archive first");
+    if is_root(&dir) {
+        return Ok(dir);
+    }
+    let mut roots = walk(&dir, MOST_FOLDERS_ABOVE)?;
+    roots.retain(|entry| entry.file_type().is_dir() && is_root(entry.path()));
+    roots.sort_by_key(DirEntry::depth);
+    match &roots[..] {
+        [] => bail!("it is not a submission: there is no workspace in it"),
+        [first, second, ..] if first.depth() == second.depth() => bail!(
+            "it holds more than one workspace, such as {} and {}: name each",
+            first.path().strip_prefix(&dir)?.display(),
+            second.path().strip_prefix(&dir)?.display()
+        ),
+        [first, ..] => Ok(first.path().to_owned()),
+    }
+}
+
+/// What is below `dir`, but for hidden files and build output. No link is followed.
+fn walk(dir: &Path, depth: usize) -> Result<Vec<DirEntry>> {
+    let wanted = |entry: &DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        !name.starts_with('.') && name != "target" && name != "__MACOSX"
+    };
+    let walk = WalkDir::new(dir).min_depth(1).max_depth(depth).into_iter();
+    let entries = walk.filter_entry(wanted).take(MOST_ENTRIES + 1);
+    let mut entries = entries.collect::<Result<Vec<_>, _>>()?;
+    ensure!(
+        entries.len() <= MOST_ENTRIES,
+        "it holds over {MOST_ENTRIES} files"
+    );
+    entries.sort_by(|a, b| a.path().cmp(b.path()));
+    Ok(entries)
+}
+
+fn read_source(course: &Course, name: &str, entry: &DirEntry) -> Result<Vec<u8>> {
+    ensure!(
+        entry.file_type().is_file(),
+        "is a link or a device, and only plain files are read"
+    );
+    let most = MOST_BYTES >> 10;
+    ensure!(entry.metadata()?.len() <= MOST_BYTES, "is over {most} KiB");
+    let contents = fs::read(entry.path()).context("cannot be read")?;
+    let is_given = course.files.get(name).map(String::as_bytes) == Some(&contents);
+    if let (Ok(text), false) = (str::from_utf8(&contents), is_given) {
+        // Cutting text into tokens takes no recursion. What cannot be cut, the parser will report.
+        text.parse().map_or(Ok(()), measure)?;
+    }
+    Ok(contents)
+}
+
+fn measure(tokens: TokenStream) -> Result<()> {
+    let (mut open, mut count) = (vec![(tokens, 0)], 0);
+    while let Some((tokens, depth)) = open.pop() {
+        ensure!(
+            depth <= MOST_BRACKETS,
+            "has brackets more than {MOST_BRACKETS} deep"
+        );
+        for token in tokens {
+            count += 1;
+            if let TokenTree::Group(group) = token {
+                open.push((group.stream(), depth + 1));
+            }
+        }
+    }
+    ensure!(count <= MOST_TOKENS, "has over {MOST_TOKENS} tokens");
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::source::Source;
+
+    #[test]
+    fn the_deepest_code_that_is_let_in_can_be_parsed() {
+        for (link, tokens) in [("!", 1), ("return ", 1), ("|| ", 2), ("a = ", 2)] {
+            let chain = |length: usize| format!("fn f() {{ {}1 }}", link.repeat(length / tokens));
+            let parse = || {
+                assert!(measure(chain(MOST_TOKENS).parse().unwrap()).is_err());
+                let text = chain(MOST_TOKENS - 10);
+                measure(text.parse().unwrap()).unwrap();
+                Source::parse(&text).unwrap();
+            };
+            on_own_thread(parse).unwrap();
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! Moving a workspace to the course that this tool holds.
+//!
+//! Each file has three versions: the *base*, which the old course gave; the student's *own*; and the
+//! *new* course's. [`plan`] decides what to write, and [`journal`] writes it.
+
+mod base;
+mod file;
+mod holes;
+mod imports;
+pub mod journal;
+mod parts;
+pub mod plan;
+mod report;
+mod structure;
+mod verdicts;
+
+pub use base::Base;
+
+/// The three versions of something. The base is `None` if it is lost, or did not have the thing.
+#[derive(Clone, Copy)]
+struct Versions<T> {
+    base: Option<T>,
+    own: T,
+    new: T,
+}
+
+impl Versions<&str> {
+    /// Both sides' changes, if no two of them touch.
+    fn merge_lines(self) -> Option<String> {
+        if self.own == self.new {
+            return Some(self.new.into());
+        }
+        diffy::merge(self.base?, self.own, self.new).ok()
+    }
+}
+
+/// A file with both sides' changes, as far as they fit together.
+#[derive(Default)]
+struct Merged {
+    text: String,
+    /// What of the student's is not in `text`.
+    displaced: Vec<String>,
+    /// What both sides changed, where the student's version is in `text`.
+    overruled: Vec<String>,
+    /// Holes whose bodies were written for other types.
+    retyped: Vec<String>,
+}
+
+impl From<String> for Merged {
+    fn from(text: String) -> Self {
+        Self {
+            text,
+            ..Self::default()
+        }
+    }
+}

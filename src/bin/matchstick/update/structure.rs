@@ -1,0 +1,214 @@
+//! Merging a Rust file by its parts: the new file, with the student's work put back into it.
+
+use super::imports::{self, Import};
+use super::parts::{self, Kind, Part};
+use super::{Merged, Versions, holes};
+
+/// Whether a merge by lines left the student's code able to work as it did. Changes that are lines
+/// apart can still clash: a parameter renamed, an import dropped, a name defined twice.
+pub fn is_sound(own: &str, merged: &str, holes: &[String]) -> bool {
+    let Some(own) = parts::cut(own) else {
+        return true;
+    };
+    let Some(merged) = parts::cut(merged) else {
+        return false;
+    };
+    let is_written = |part: &&Part| holes.contains(&part.name) && !part.is_untouched_hole();
+    let is_intact = |part: &Part| find(&merged, part).is_some_and(|it| holes::agree(part, it));
+    let is_used = |name| {
+        let mut code = merged.iter().filter(|part| part.is_named());
+        code.any(|part| imports::is_mentioned(name, part.text))
+    };
+    let twice = |parts: &[Part]| parts.iter().filter(|it| it.is_second_of_its_name()).count();
+    own.iter().filter(is_written).all(is_intact)
+        && twice(&merged) <= twice(&own)
+        && imports::all(&own).chain(imports::all(&merged)).all(|it| {
+            match imports::meanings(&merged, &it.name) {
+                0 => !is_used(&it.name),
+                count => count <= imports::meanings(&own, &it.name).max(1),
+            }
+        })
+}
+
+/// `None` if the student's version does not parse.
+pub fn merge(texts: Versions<&str>, holes: &[String]) -> Option<Merged> {
+    let (own, new) = (parts::cut(texts.own)?, parts::cut(texts.new)?);
+    let base = texts.base.and_then(parts::cut);
+    let mut merger = Merger {
+        base: base.as_deref(),
+        own: &own,
+        new: &new,
+        holes,
+        added: vec![String::new(); new.len() + 1],
+        result: Merged::default(),
+    };
+    let merged: Vec<String> = new.iter().map(|part| merger.merge_part(part)).collect();
+    merger.add_own_parts();
+    let mut text = merger.added[0].clone();
+    for ((part, merged), added) in new.iter().zip(merged).zip(&merger.added[1..]) {
+        append(&mut text, part.gap, &merged);
+        text += added;
+    }
+    merger.result.text = format!("{}\n", text.trim_start());
+    parts::cut(&merger.result.text)?;
+    Some(merger.result)
+}
+
+struct Merger<'a> {
+    base: Option<&'a [Part<'a>]>,
+    own: &'a [Part<'a>],
+    new: &'a [Part<'a>],
+    holes: &'a [String],
+    /// What goes before each new part, and after the last.
+    added: Vec<String>,
+    result: Merged,
+}
+
+impl<'a> Merger<'a> {
+    fn in_base(&self, part: &Part) -> Option<&'a Part<'a>> {
+        find(self.base?, part)
+    }
+
+    /// The text for one of the new file's parts.
+    fn merge_part(&mut self, new: &Part) -> String {
+        let Some(own) = find(self.own, new).filter(|own| own.is_named() && own.text != new.text)
+        else {
+            return new.text.into();
+        };
+        let base = self.in_base(new);
+        let is_hole = self.holes.contains(&new.name) || base.is_some_and(Part::is_untouched_hole);
+        if base.is_some_and(|base| base.text == own.text) {
+            return new.text.into();
+        }
+        if is_hole && let Some(text) = holes::merge(Versions { base, own, new }, &mut self.result) {
+            return text;
+        }
+        let Some(base) = base else {
+            self.result.displaced.push(quoted(own));
+            return new.text.into();
+        };
+        let texts = Versions {
+            base: Some(base.text),
+            own: own.text,
+            new: new.text,
+        };
+        texts.merge_lines().unwrap_or_else(|| {
+            self.result.overruled.push(quoted(own));
+            own.text.into()
+        })
+    }
+
+    /// Puts each part that only the student has after the one that it follows in their file.
+    fn add_own_parts(&mut self) {
+        // Nothing may come before the file's own doc comment.
+        let mut outside = usize::from(
+            self.new
+                .first()
+                .is_some_and(|it| it.text.starts_with("//!")),
+        );
+        for (at, part) in self.own.iter().enumerate() {
+            let shared = position(self.new, part).filter(|_| !part.is_frame());
+            if let Some(shared) = shared {
+                outside = self.after_block_of(shared);
+            } else if let Kind::Use(imports) = &part.kind {
+                let lines = self.wanted_imports(part, imports);
+                append(&mut self.added[outside], "\n", &lines);
+            } else if part.block.is_some_and(|block| self.is_own_block(block)) {
+                append(&mut self.added[outside], part.gap, part.text);
+            } else if part.is_frame() {
+                let mut given = self.new.iter().chain(self.base.unwrap_or_default());
+                if !given.any(|given| given.text == part.text) {
+                    self.result.displaced.push(quoted(part));
+                }
+            } else if self
+                .in_base(part)
+                .is_some_and(|base| base.text == part.text)
+                || part.is_untouched_hole()
+            {
+                // The course has dropped it.
+            } else if let Some(slot) = self.slot(at, outside) {
+                append(&mut self.added[slot], part.gap, part.text);
+            } else {
+                self.result.displaced.push(quoted(part));
+            }
+        }
+    }
+
+    /// Where the student's part number `at` can go, unless the course has dropped it or its block.
+    fn slot(&self, at: usize, outside: usize) -> Option<usize> {
+        let part = &self.own[at];
+        if self.in_base(part).is_some() || imports::meanings(self.new, &part.name) > 0 {
+            return None;
+        }
+        if part.block.is_none() {
+            return Some(outside);
+        }
+        let sibling = |other: &Part| {
+            position(self.new, other).filter(|_| other.block == part.block && other.is_named())
+        };
+        let earlier = self.own[..at].iter().rev().find_map(sibling);
+        let opening = || self.new[self.own[at..].iter().find_map(sibling)?].block;
+        Some(earlier.or_else(opening)? + 1)
+    }
+
+    fn after_block_of(&self, at: usize) -> usize {
+        let block = self.new[at].block;
+        let inside = |part: &&Part| block.is_some() && part.block == block;
+        at + self.new[at..].iter().take_while(inside).count().max(1)
+    }
+
+    /// Whether neither course has any member of one of the student's blocks.
+    fn is_own_block(&self, block: usize) -> bool {
+        let is_given = |part: &Part| find(self.new, part).or(self.in_base(part)).is_some();
+        let mut parts = self.own.iter().filter(|part| part.block == Some(block));
+        !parts.any(|part| part.is_named() && is_given(part))
+    }
+
+    /// What the new file lacks of one of the student's `use` lines, and their code may need.
+    fn wanted_imports(&self, part: &Part, all: &[Import]) -> String {
+        let is_theirs = |part: &&Part| {
+            let given = self.in_base(part).or(find(self.new, part));
+            part.is_named() && given.is_none_or(|given| given.text != part.text)
+        };
+        let is_wanted = |import: &&Import| {
+            // A trait is used without being named.
+            let is_added = self.base.map_or(!self.holes.is_empty(), |base| {
+                imports::all(base).all(|given| given != *import)
+            });
+            let mut code = self.own.iter().filter(is_theirs);
+            imports::meanings(self.new, &import.name) == 0
+                && (is_added || code.any(|part| imports::is_mentioned(&import.name, part.text)))
+        };
+        let wanted: Vec<&str> = all.iter().filter(is_wanted).map(|it| &*it.line).collect();
+        if wanted.len() == all.len() {
+            return part.text.into();
+        }
+        wanted.join("\n")
+    }
+}
+
+fn position(parts: &[Part], like: &Part) -> Option<usize> {
+    parts.iter().position(|part| part.key == like.key)
+}
+
+fn find<'a>(parts: &'a [Part<'a>], like: &Part) -> Option<&'a Part<'a>> {
+    Some(&parts[position(parts, like)?])
+}
+
+fn quoted(part: &Part) -> String {
+    match part.kind {
+        Kind::Comment => "a comment".into(),
+        _ => format!("`{}`", part.name),
+    }
+}
+
+/// Adds a part, on a line of its own if what is before it may end in a comment.
+fn append(text: &mut String, gap: &str, part: &str) {
+    if part.is_empty() {
+        return;
+    }
+    let may_be_in_comment = text.lines().last().is_none_or(|line| line.contains("//"));
+    let needs_break = may_be_in_comment && !gap.contains('\n') && !part.starts_with("//");
+    *text += if needs_break { "\n" } else { gap };
+    *text += part;
+}
