@@ -156,14 +156,7 @@ enum Command {
         seed: Option<u64>,
     },
     /// For authors: prove that the course is sound
-    Audit {
-        /// A task or a module, if not the whole course
-        #[arg(value_name = "TASK | MODULE")]
-        which: Option<String>,
-        /// Instead, measure how often a wrong solution is traced from the later tasks that it breaks
-        #[arg(long)]
-        blame: bool,
-    },
+    Audit(audit::Options),
     /// What mdBook calls to expand the book's maths and task boxes
     #[command(hide = true)]
     BookPreprocessor {
@@ -181,7 +174,7 @@ fn main() -> ExitCode {
 
 fn execute(command: Command) -> Result<ExitCode> {
     let course = match &command {
-        Command::Audit { .. } | Command::BookPreprocessor { .. } => Course::nearest()?,
+        Command::Audit(_) | Command::BookPreprocessor { .. } => Course::nearest()?,
         Command::New {
             course: Some(file), ..
         }
@@ -234,7 +227,7 @@ fn execute(command: Command) -> Result<ExitCode> {
         Command::Class { dir } => commands::class(&course, &dir)?,
         Command::Rubric { .. } => commands::rubric(&course)?,
         Command::Gradescope { zip, seed, .. } => commands::gradescope(&course, &zip, seed)?,
-        Command::Audit { which, blame } => passed = audit::audit(&course, which.as_deref(), blame)?,
+        Command::Audit(options) => passed = audit::audit(&course, &options)?,
         Command::BookPreprocessor { question } if question.is_empty() => book::preprocess(&course)?,
         Command::BookPreprocessor { .. } => {}
     }

@@ -7,6 +7,7 @@ use crate::source::Source;
 use crate::task::Task;
 
 pub struct Attempt {
+    /// Its file, or for a mutant its function and changed line.
     pub path: String,
     /// Some of the task's functions, or one of its kernels. The reference supplies the rest.
     pub source: Source,

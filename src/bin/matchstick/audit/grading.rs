@@ -26,13 +26,8 @@ pub fn audit(versions: &Versions, runner: &Runner, task: &Task) -> Result<Vec<St
         let setting = switch::setting(course, |hole| choose(hole.task, hole.name));
         runner.first_failure(tests, &[(switch::VARIABLE, &setting)])
     };
-    // Runs the task alone: on the reference of earlier tasks, with later ones blank.
     let alone = |tests: &[&str], own: &dyn Fn(&str) -> Version| {
-        run(tests, &|other, hole| match other.id.cmp(&task.id) {
-            std::cmp::Ordering::Less => Version::Reference,
-            std::cmp::Ordering::Equal => own(hole),
-            std::cmp::Ordering::Greater => BLANK,
-        })
+        runner.first_failure(tests, &[(switch::VARIABLE, &versions.alone(task, own))])
     };
     let filled_if = |filled| {
         if filled { Version::Reference } else { BLANK }

@@ -4,6 +4,8 @@ mod attempts;
 mod chapters;
 mod grading;
 mod leaks;
+mod mutants;
+mod survivors;
 mod tracing;
 mod versions;
 
@@ -12,18 +14,36 @@ use std::sync::mpsc;
 use anyhow::{Context, Result};
 
 use crate::course::Course;
-use crate::runner::{self, Runner};
+use crate::runner::Runner;
 use crate::scratch::{Scratch, summary};
 use crate::starter;
 use crate::style::{bad, good, indented, say};
 use crate::task::Task;
+use attempts::Attempt;
 use versions::Versions;
 
+#[derive(clap::Args)]
+pub struct Options {
+    /// A task or a module, if not the whole course
+    #[arg(value_name = "TASK | MODULE")]
+    which: Option<String>,
+    /// Instead, measure how often a wrong solution is traced from the later tasks that it breaks
+    #[arg(long)]
+    blame: bool,
+    /// Instead, measure how many small changes to the reference the tests catch. Needs cargo-mutants
+    #[arg(long, conflicts_with = "blame")]
+    mutants: bool,
+}
+
 /// Audits the chosen tasks, or all, and returns whether it found nothing wrong.
-pub fn audit(course: &Course, which: Option<&str>, blame: bool) -> Result<bool> {
+pub fn audit(course: &Course, options: &Options) -> Result<bool> {
+    let which = options.which.as_deref();
     let tasks: Vec<&Task> = which.map_or(Ok(course.tasks.iter().collect()), |name| {
         course.select(name)
     })?;
+    if options.mutants {
+        return survivors::measure(course, &tasks);
+    }
     let temporary = tempfile::tempdir()?;
     let root = course.checkout.as_deref().unwrap_or(temporary.path());
     let mut sound = true;
@@ -50,17 +70,11 @@ pub fn audit(course: &Course, which: Option<&str>, blame: bool) -> Result<bool> 
         leaks::find(course, &tasks, &visible)?,
     );
 
-    let versions = Versions::new(course)?;
+    let versions = Versions::new(course, &tasks, |task| Attempt::all(course, task))?;
     let mut package = blank.clone();
     chapters::add_doctests(course, &tasks, which.is_none(), &mut package)?;
-    let mut package = package
-        .into_iter()
-        .map(|(path, text)| (path, text.into()))
-        .collect();
-    let switch = versions.install(&mut package)?;
     let scratch = Scratch::open(root, "audit")?;
-    scratch.fill(&package)?;
-    let build = scratch.build(runner::TARGET)?;
+    let (build, switch) = versions.build(&scratch, &package)?;
     let errors = build
         .errors
         .iter()
@@ -70,7 +84,7 @@ pub fn audit(course: &Course, which: Option<&str>, blame: bool) -> Result<bool> 
         return Ok(false);
     }
     let runner = Runner::new(&build.program.context("cargo built no tests")?)?;
-    if blame {
+    if options.blame {
         return Ok(tracing::measure(&versions, &runner, &tasks)? && sound);
     }
     // Tasks are audited side by side, and reported in order.

@@ -1,14 +1,16 @@
 //! The audit's one build: a blank workspace that can switch to any solution, right or wrong.
 
-use std::collections::BTreeMap;
+use std::cmp::Ordering;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
 use super::attempts::Attempt;
 use crate::course::Course;
 use crate::files::Tree;
-use crate::scratch::Diagnostic;
-use crate::switch::{Other, Switch, Version};
+use crate::runner;
+use crate::scratch::{Build, Diagnostic, Scratch};
+use crate::switch::{self, Other, Switch, Version};
 use crate::task::{Task, TaskId};
 
 /// In this build, a hole's own body is its `todo!`.
@@ -20,9 +22,13 @@ pub struct Versions<'a> {
 }
 
 impl<'a> Versions<'a> {
-    pub fn new(course: &'a Course) -> Result<Self> {
-        let tasks = course.tasks.iter();
-        let attempts = tasks.map(|task| Ok((task.id, Attempt::all(course, task)?)));
+    /// Holds what `attempts` gives for each of `tasks`. Other tasks are blank or the reference.
+    pub fn new(
+        course: &'a Course,
+        tasks: &[&Task],
+        attempts: impl Fn(&Task) -> Result<Vec<Attempt>>,
+    ) -> Result<Self> {
+        let attempts = tasks.iter().map(|task| Ok((task.id, attempts(task)?)));
         Ok(Self {
             course,
             attempts: attempts.collect::<Result<_>>()?,
@@ -31,11 +37,29 @@ impl<'a> Versions<'a> {
 
     /// A task's attempts. The place of each is its index as a [`Version::Other`].
     pub fn attempts(&self, task: &Task) -> &[Attempt] {
-        &self.attempts[&task.id]
+        self.attempts.get(&task.id).map_or(&[], Vec::as_slice)
     }
 
-    /// Puts every version of every hole into a blank `package`.
-    pub fn install(&self, package: &mut Tree<Vec<u8>>) -> Result<Switch<'_>> {
+    /// Leaves out attempts, which are given by their tasks and places.
+    pub fn remove(&mut self, unwanted: &BTreeSet<(TaskId, usize)>) {
+        for (task, place) in unwanted.iter().rev() {
+            self.attempts.entry(*task).or_default().remove(*place);
+        }
+    }
+
+    /// The setting that runs `task` alone: on the reference of earlier tasks, with later ones blank.
+    pub fn alone(&self, task: &Task, own: impl Fn(&str) -> Version) -> String {
+        switch::setting(self.course, |hole| match hole.task.id.cmp(&task.id) {
+            Ordering::Less => Version::Reference,
+            Ordering::Equal => own(hole.name),
+            Ordering::Greater => BLANK,
+        })
+    }
+
+    /// Builds the tests of a blank `package`, with every version of every hole put into it.
+    pub fn build(&self, scratch: &Scratch, package: &Tree) -> Result<(Build, Switch<'a>)> {
+        let bytes = |(path, text): (&String, &String)| (path.clone(), text.clone().into());
+        let mut package = package.iter().map(bytes).collect();
         let (holes, mut others) = (self.course.holes(), Vec::new());
         for &hole in &holes {
             for (index, Attempt { source, .. }) in self.attempts(hole.task).iter().enumerate() {
@@ -48,7 +72,9 @@ impl<'a> Versions<'a> {
                 }
             }
         }
-        Switch::install(self.course, package, &holes, &others, None)
+        let switch = Switch::install(self.course, &mut package, &holes, &others, None)?;
+        scratch.fill(&package)?;
+        Ok((scratch.build(runner::TARGET)?, switch))
     }
 
     /// A compile error, after the name of the file that its code came from.
