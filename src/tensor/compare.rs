@@ -57,7 +57,7 @@ impl Tensor {
             Kind::Number(number) if self.dtype().is_float() => {
                 compare(op, self, &self.number(number, self.dtype()))
             }
-            Kind::Number(number) if self.device == self.device.host() => {
+            Kind::Number(number) if !self.device.is_gpu() => {
                 compare(op, self, &self.number(number, DType::F64))
             }
             Kind::Number(number) => self.compare_without_f64(op, number),

@@ -126,7 +126,7 @@ impl Tensor {
         shape: &[usize],
         dtype: DType,
     ) -> &'static dyn Backend {
-        if shape.iter().product::<usize>() > SURELY_FITS && self.device == self.device.host() {
+        if shape.iter().product::<usize>() > SURELY_FITS && !self.device.is_gpu() {
             // Without `black_box`, the compiler would drop an allocation that nothing uses.
             let room = match dtype {
                 DType::F64 | DType::I64 => black_box(reserve::<u64>(shape)).map(drop),

@@ -35,9 +35,18 @@ impl Device {
         CURRENT.get()
     }
 
+    /// Whether this is `Device::Gpu`. Code can ask this with or without the feature `gpu`.
+    pub fn is_gpu(self) -> bool {
+        match self {
+            Self::Naive | Self::Cpu => false,
+            #[cfg(feature = "gpu")]
+            Self::Gpu => true,
+        }
+    }
+
     /// This device if it keeps its tensors in ordinary memory, and otherwise `Cpu`.
     pub fn host(self) -> Self {
-        if self == Self::Naive { self } else { Self::Cpu }
+        if self.is_gpu() { Self::Cpu } else { self }
     }
 
     /// Waits until the work that was given to this device is done. Only a GPU works on its own.

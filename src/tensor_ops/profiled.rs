@@ -35,9 +35,9 @@ impl Outcome for Option<Results> {
 
 /// The size of the distinct elements of `x`.
 fn bytes(x: &Array, device: Device) -> u64 {
-    let each = match device == device.host() {
-        true => x.dtype().bytes(),
-        false => 4,
+    let each = match device.is_gpu() {
+        true => 4,
+        false => x.dtype().bytes(),
     };
     let axes = x.shape().iter().zip(with_layout!(x, x => x.strides()));
     let distinct = axes.map(|(&size, &stride)| if stride == 0 { size.min(1) } else { size });

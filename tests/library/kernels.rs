@@ -27,7 +27,7 @@ fn on_each_device(dtype: DType, check: impl Fn()) {
 }
 
 fn has(device: Device, dtype: DType) -> bool {
-    dtype != F64 || device == device.host()
+    dtype != F64 || !device.is_gpu()
 }
 
 /// Checks `got` against `want` converted to `dtype`, allowing floats an error in their last digits.
@@ -42,7 +42,7 @@ fn check(name: &str, got: Tensor, want: ArrayD<f64>, dtype: DType) {
     for (i, (got, &want)) in got.to_vec::<f64>().into_iter().zip(&want).enumerate() {
         let (want, tolerance) = match dtype {
             // WGSL allows its functions several ulps, and more as their arguments grow.
-            F32 if device != device.host() => (f64::from(want as f32), 2e-5),
+            F32 if device.is_gpu() => (f64::from(want as f32), 2e-5),
             F32 => (f64::from(want as f32), 4e-7),
             F64 => (want, 1e-14),
             I64 => (want.trunc(), 0.0),
@@ -50,7 +50,7 @@ fn check(name: &str, got: Tensor, want: ArrayD<f64>, dtype: DType) {
             _ => (f64::from(want != 0.0), 0.0),
         };
         // WGSL bounds the absolute error of these two, and not the relative one.
-        let floor = f64::from(device != device.host() && ["sin", "cos"].contains(&name));
+        let floor = f64::from(device.is_gpu() && ["sin", "cos"].contains(&name));
         let close = want.is_finite() && (got - want).abs() <= tolerance * want.abs().max(floor);
         assert!(
             close || got == want || (got.is_nan() && want.is_nan()),

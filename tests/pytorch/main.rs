@@ -26,7 +26,7 @@ fn devices_and_types() -> impl Iterator<Item = (Device, DType)> {
     let pairs = DEVICES
         .iter()
         .flat_map(|&device| [(device, DType::F32), (device, DType::F64)]);
-    pairs.filter(|&(device, dtype)| dtype == DType::F32 || device == device.host())
+    pairs.filter(|&(device, dtype)| dtype == DType::F32 || !device.is_gpu())
 }
 
 /// A tensor of `dtype`, by way of the CPU, which alone has f64.
