@@ -16,7 +16,7 @@ use super::error::require;
 use super::rank::{Workplace, seeds};
 use super::{Communicator, GridError, RankError};
 use crate::tensor::Tensor;
-use crate::tensor_ops::DType;
+use crate::tensor_ops::{DType, with_type};
 
 /// MPI counts a message's elements in 32 bits, so a tensor travels in pieces of at most this many.
 const PIECE: usize = 1 << 24;
@@ -87,21 +87,6 @@ fn hash(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
     hasher.finish()
-}
-
-/// Evaluates `$body` with `$T` as the Rust type for `$dtype`.
-macro_rules! with_type {
-    ($dtype:expr, $T:ident => $body:expr) => {
-        with_type!($dtype, $T => $body; F32 f32, F64 f64, I64 i64, U8 u8, Bool bool)
-    };
-    ($dtype:expr, $T:ident => $body:expr; $($variant:ident $type:ty),+) => {
-        match $dtype {
-            $(DType::$variant => {
-                type $T = $type;
-                $body
-            })+
-        }
-    };
 }
 
 /// What goes ahead of a tensor's elements: its type and shape.

@@ -9,7 +9,7 @@ use super::arguments::to_shape;
 use super::{Ints, Tensor, or_panic};
 use crate::random::with_generator;
 use crate::tensor_data::{TensorData, reserve};
-use crate::tensor_ops::{Array, DType, Device, Element};
+use crate::tensor_ops::{Array, DType, Device, Element, with_type};
 
 /// An f32, or arrays of them nested to any depth: what [`Tensor::new`] takes.
 pub trait Nested {
@@ -179,16 +179,7 @@ impl Tensor {
             let data = TensorData::new(vec![T::from_float(value)], []);
             data.expect("rank 0 holds one element").into()
         }
-        Tensor::on(
-            self.device,
-            match dtype {
-                DType::F32 => of::<f32>(value),
-                DType::F64 => of::<f64>(value),
-                DType::I64 => of::<i64>(value),
-                DType::U8 => of::<u8>(value),
-                DType::Bool => of::<bool>(value),
-            },
-        )
+        Tensor::on(self.device, with_type!(dtype, T => of::<T>(value)))
     }
 
     /// A list of `count` positions as a tensor of i64, on this tensor's device.

@@ -63,7 +63,7 @@ pub use operand::Operand;
 pub use unbroadcast::unbroadcast;
 
 use crate::tensor_data::{IndexingError, reserve};
-use crate::tensor_ops::{Array, Backend, DType, Device, with_data, with_layout};
+use crate::tensor_ops::{Array, Backend, DType, Device, with_data, with_layout, with_type};
 
 /// A result of at most this many elements is allocated without a trial.
 const SURELY_FITS: usize = 1 << 26;
@@ -128,11 +128,7 @@ impl Tensor {
     ) -> &'static dyn Backend {
         if shape.iter().product::<usize>() > SURELY_FITS && !self.device.is_gpu() {
             // Without `black_box`, the compiler would drop an allocation that nothing uses.
-            let room = match dtype {
-                DType::F64 | DType::I64 => black_box(reserve::<u64>(shape)).map(drop),
-                DType::F32 => black_box(reserve::<u32>(shape)).map(drop),
-                DType::U8 | DType::Bool => black_box(reserve::<u8>(shape)).map(drop),
-            };
+            let room = with_type!(dtype, T => black_box(reserve::<T>(shape)).map(drop));
             or_panic(room, format_args!("{action} {:?}", self.shape()));
         }
         self.device.backend()

@@ -46,6 +46,24 @@ impl fmt::Display for DType {
     }
 }
 
+/// Evaluates `$body` with `$type` standing for the Rust type of `$dtype`. It is compiled for each.
+macro_rules! with_type {
+    ($dtype:expr, $type:ident => $body:expr) => {
+        $crate::tensor_ops::with_type!(
+            $dtype, $type => $body, F32 f32, F64 f64, I64 i64, U8 u8, Bool bool
+        )
+    };
+    ($dtype:expr, $type:ident => $body:expr, $($variant:ident $rust:ty),*) => {
+        match $dtype {
+            $($crate::tensor_ops::DType::$variant => {
+                type $type = $rust;
+                $body
+            })*
+        }
+    };
+}
+pub(crate) use with_type;
+
 /// A Rust type that a tensor can hold: `f32`, `f64`, `i64`, `u8` or `bool`.
 pub trait Element:
     Stored + Copy + Default + PartialOrd + fmt::Debug + Send + Sync + 'static

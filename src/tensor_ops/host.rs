@@ -5,7 +5,7 @@ use super::formulas::{self, Number};
 use super::fusion::only;
 use super::{
     Array, Backend, BinaryOp, Comparison, DType, Element, Fusion, Reduction, Results, UnaryOp,
-    Window, batched, lanes, with_data,
+    Window, batched, lanes, with_data, with_type,
 };
 use crate::tensor_data::TensorData;
 
@@ -60,13 +60,7 @@ impl<L: Loops> Backend for L {
     }
 
     fn copy(&self, x: &Array, dtype: DType) -> Array {
-        with_data!(x, x => match dtype {
-            DType::F32 => Array::F32(<L as Loops>::map(x, Stored::cast)),
-            DType::F64 => Array::F64(<L as Loops>::map(x, Stored::cast)),
-            DType::I64 => Array::I64(<L as Loops>::map(x, Stored::cast)),
-            DType::U8 => Array::U8(<L as Loops>::map(x, Stored::cast)),
-            DType::Bool => Array::Bool(<L as Loops>::map(x, Stored::cast)),
-        })
+        with_data!(x, x => with_type!(dtype, U => U::wrap(<L as Loops>::map(x, Stored::cast))))
     }
 
     fn reduce(&self, op: Reduction, x: &Array, axis: usize) -> Array {

@@ -29,6 +29,7 @@ mod window;
 
 pub(crate) use array::{Array, with_data, with_layout};
 pub use device::{Device, ParseDeviceError, with_device, with_naive_kernels};
+pub(crate) use dtype::with_type;
 pub use dtype::{DType, Element};
 pub(crate) use formulas::{BinaryOp, Comparison, Reduction, UnaryOp};
 pub(crate) use fusion::{AdamStep, Fusion, IGNORED_LABEL, Results, Sliding};

@@ -8,26 +8,11 @@ use std::sync::mpsc::SyncSender;
 use super::StageError;
 use crate::tensor::Tensor;
 use crate::tensor_data::{Storage, TensorData, checked_size};
+pub(super) use crate::tensor_ops::with_type;
 use crate::tensor_ops::{DType, Element};
 
 /// The most bytes in one field of a batch, or in any other buffer of a loader: 2 GiB.
 pub const MAX_BUFFER_BYTES: usize = 1 << 31;
-
-/// Evaluates `$body` with `$type` standing for the Rust type of `$dtype`. It is compiled for each.
-macro_rules! with_type {
-    ($dtype:expr, $type:ident => $body:expr) => {
-        with_type!($dtype, $type => $body, F32 f32, F64 f64, I64 i64, U8 u8, Bool bool)
-    };
-    ($dtype:expr, $type:ident => $body:expr, $($variant:ident $rust:ty),*) => {
-        match $dtype {
-            $($crate::tensor_ops::DType::$variant => {
-                type $type = $rust;
-                $body
-            })*
-        }
-    };
-}
-pub(super) use with_type;
 
 /// The shape and element type of one sample. It prints as `f32 [1, 28, 28]`.
 #[derive(Clone, Debug, PartialEq, Eq)]

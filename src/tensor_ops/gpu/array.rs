@@ -10,7 +10,7 @@ use crate::tensor_data::TensorData;
 use crate::tensor_ops::dtype::Stored;
 use crate::tensor_ops::host::output;
 use crate::tensor_ops::wgsl::{Launch, Number};
-use crate::tensor_ops::{Array, DType, Element, with_data};
+use crate::tensor_ops::{Array, DType, Element, with_data, with_type};
 
 /// The most single numbers that are kept on the GPU in case they are wanted again.
 const MOST_CONSTANTS: usize = 256;
@@ -126,12 +126,7 @@ impl GpuArray {
             0 => Vec::new(),
             _ => with_queue(|queue| queue.download(&x.memory, start..start + bytes)),
         };
-        match self.dtype {
-            DType::I64 => typed::<i64>(words, self.shape()),
-            DType::U8 => typed::<u8>(words, self.shape()),
-            DType::Bool => typed::<bool>(words, self.shape()),
-            _ => typed::<f32>(words, self.shape()),
-        }
+        with_type!(self.dtype, T => typed::<T>(words, self.shape()))
     }
 
     pub(super) fn shape(&self) -> &[usize] {
