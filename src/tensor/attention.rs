@@ -57,7 +57,7 @@ impl Tensor {
             ]
             .concat(),
         );
-        self.backend_for("attend with", &shape, queries.dtype());
+        self.check_room("attend with", &shape, queries.dtype());
         let (lead, inputs) = (mask.lead(&keys), [queries, keys, values]);
         let composed =
             move |inputs: &[Tensor]| weigh_keys(&inputs[0], &inputs[1], lead).matmul(&inputs[2]);

@@ -216,7 +216,7 @@ fn fused(
         return None;
     }
     let shape = to_shape("convolve into", [input.shape()[0], outputs, down, across]);
-    input.backend_for("convolve", &shape, input.dtype());
+    input.check_room("convolve", &shape, input.dtype());
     let inputs: Vec<&Tensor> = [input, weight].into_iter().chain(bias).collect();
     fuse(Fusion::Conv(sliding), &inputs, move |inputs| {
         biased(

@@ -63,7 +63,7 @@ fn run(fusion: Fusion, inputs: &[&Tensor]) -> Option<Results> {
         if !dtype.is_float() || !type_fits || x.device != device || x.size() == 0 {
             return None;
         }
-        x.backend_for(format_args!("apply {} to", fusion.name()), x.shape(), dtype);
+        x.check_room(format_args!("apply {} to", fusion.name()), x.shape(), dtype);
     }
     let arrays: Few<&Array> = inputs.iter().map(|x| &x.array).collect();
     device.backend().fused(fusion, &arrays)

@@ -20,7 +20,7 @@ impl Tensor {
         if !fits || crate::tensor_data::checked_size(&shape).is_err() {
             return None;
         }
-        self.backend_for("multiply", &shape, self.dtype());
+        self.check_room("multiply", &shape, self.dtype());
         let inputs = [self, weight, bias.unwrap_or(weight)];
         fuse(
             Fusion::Linear,

@@ -117,8 +117,6 @@ impl Tensor {
     }
 
     /// This tensor's backend, once it is known that a result of `shape` and `dtype` fits in memory.
-    ///
-    /// A kernel whose allocation failed would end the process, so a large one is tried here first.
     #[track_caller]
     fn backend_for(
         &self,
@@ -126,12 +124,20 @@ impl Tensor {
         shape: &[usize],
         dtype: DType,
     ) -> &'static dyn Backend {
+        self.check_room(action, shape, dtype);
+        self.device.backend()
+    }
+
+    /// Panics unless a result of `shape` and `dtype` fits in memory.
+    ///
+    /// A kernel whose allocation failed would end the process, so a large one is tried here first.
+    #[track_caller]
+    fn check_room(&self, action: impl fmt::Display, shape: &[usize], dtype: DType) {
         if shape.iter().product::<usize>() > SURELY_FITS && !self.device.is_gpu() {
             // Without `black_box`, the compiler would drop an allocation that nothing uses.
             let room = with_type!(dtype, T => black_box(reserve::<T>(shape)).map(drop));
             or_panic(room, format_args!("{action} {:?}", self.shape()));
         }
-        self.device.backend()
     }
 
     /// The elements as a contiguous array, for a kernel that takes no other.

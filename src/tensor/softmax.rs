@@ -13,7 +13,7 @@ impl Tensor {
     #[track_caller]
     pub fn softmax(&self, axis: impl Int) -> Tensor {
         let (axis, x) = (self.axis("take the softmax of", axis), self.floats());
-        x.backend_for("take the softmax of", x.shape(), x.dtype());
+        x.check_room("take the softmax of", x.shape(), x.dtype());
         if axis + 1 == x.dims()
             && let Some([chances]) = unrecorded(Fusion::Softmax, &[&x.detach()])
         {
@@ -28,7 +28,7 @@ impl Tensor {
     #[track_caller]
     pub fn log_softmax(&self, axis: impl Int) -> Tensor {
         let (axis, x) = (self.axis("take the log-softmax of", axis), self.floats());
-        x.backend_for("take the log-softmax of", x.shape(), x.dtype());
+        x.check_room("take the log-softmax of", x.shape(), x.dtype());
         if x.size() == 0 {
             x
         } else {
