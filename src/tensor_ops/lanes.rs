@@ -51,7 +51,7 @@ pub(super) fn gather<T: Element>(
     let (storage, choices) = (x.storage(), index.storage());
     let mut picked = vec![T::default(); index.size()];
     let mut outside = None;
-    walk.runs(0..walk.size, &mut |run, [lane, at]| {
+    walk.runs(&mut |run, [lane, at]| {
         for (i, slot) in picked[run].iter_mut().enumerate() {
             let choice = choices[at + i * walk.steps[1]];
             match usize::try_from(choice) {

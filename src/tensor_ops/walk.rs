@@ -14,9 +14,9 @@ pub(super) struct Walk<const N: usize> {
     outer: SmallVec<[(usize, [usize; N]); 4]>,
     offsets: [usize; N],
     /// The number of elements in all.
-    pub size: usize,
-    /// The length of a whole run.
-    pub row: usize,
+    size: usize,
+    /// The length of a run.
+    row: usize,
     /// How far apart, in each array, the elements of a run are.
     pub steps: [usize; N],
 }
@@ -38,24 +38,16 @@ impl<const N: usize> Walk<N> {
         }
     }
 
-    /// Covers the elements numbered `ordinals` with runs. `visit` gets the part of that range which
-    /// a run covers, counted from the range's start, and where the run begins in each storage.
-    pub fn runs(&self, ordinals: Range<usize>, visit: &mut dyn FnMut(Range<usize>, [usize; N])) {
-        let (mut rows, mut column) = (ordinals.start / self.row, ordinals.start % self.row);
+    /// Calls `visit` with the ordinals of each run in turn, and where it begins in each storage.
+    pub fn runs(&self, visit: &mut dyn FnMut(Range<usize>, [usize; N])) {
         let mut counters: Dims = smallvec![0; self.outer.len()];
-        for (counter, (size, _)) in counters.iter_mut().zip(&self.outer).rev() {
-            (*counter, rows) = (rows % size, rows / size);
-        }
-        let mut done = 0;
-        while done < ordinals.len() {
+        for first in (0..self.size).step_by(self.row) {
             let starts = std::array::from_fn(|array| {
                 let axes = counters.iter().zip(&self.outer);
                 let row_start: usize = axes.map(|(count, (_, by))| count * by[array]).sum();
-                self.offsets[array] + row_start + column * self.steps[array]
+                self.offsets[array] + row_start
             });
-            let length = (self.row - column).min(ordinals.len() - done);
-            visit(done..done + length, starts);
-            (done, column) = (done + length, 0);
+            visit(first..first + self.row, starts);
             for (counter, (size, _)) in counters.iter_mut().zip(&self.outer).rev() {
                 *counter += 1;
                 if *counter < *size {
@@ -68,7 +60,7 @@ impl<const N: usize> Walk<N> {
 
     /// Calls `visit` with the positions of each element in turn.
     pub fn for_each(&self, mut visit: impl FnMut([usize; N])) {
-        self.runs(0..self.size, &mut |run, starts| {
+        self.runs(&mut |run, starts| {
             for i in 0..run.len() {
                 visit(std::array::from_fn(|a| starts[a] + i * self.steps[a]));
             }
