@@ -34,9 +34,9 @@ impl<const N: usize> PerAxis<N> for [usize; N] {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct ConvOptions<const N: usize> {
-    pub(crate) stride: [usize; N],
-    pub(crate) padding: [usize; N],
-    pub(crate) dilation: [usize; N],
+    stride: [usize; N],
+    padding: [usize; N],
+    dilation: [usize; N],
     pub(crate) groups: usize,
 }
 

@@ -27,7 +27,7 @@ pub struct Fold<'a, T, A> {
 }
 
 /// Combines the elements of `x` along `axis`, which is left with size 1.
-pub fn reduce<T: Element, A: Element>(
+pub(super) fn reduce<T: Element, A: Element>(
     x: &TensorData<T>,
     axis: usize,
     fold: &Fold<T, A>,

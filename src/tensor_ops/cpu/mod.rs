@@ -13,7 +13,7 @@ mod matrix;
 mod parallel;
 
 pub use cursor::{Cursor, Run};
-pub use fold::{Fold, WIDTH, reduce};
+pub use fold::{Fold, WIDTH};
 pub use matmul::{MULTIPLY_ADDS, matmul, matrix_at};
 pub use matrix::{Matrix, Multiply, gemm};
 pub use parallel::{GRAIN, MapRun, ZipRun, fill, longest_run, map, reduce_lane, reduce_rows, zip};
@@ -85,7 +85,7 @@ impl Loops for Cpu {
             }
         };
         let merge = &merge;
-        reduce(x, axis, &Fold { start, row, merge })
+        fold::reduce(x, axis, &Fold { start, row, merge })
     }
 
     fn matmul<T: Number>(left: &TensorData<T>, right: &TensorData<T>) -> TensorData<T> {

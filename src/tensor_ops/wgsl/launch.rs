@@ -81,7 +81,7 @@ impl Program {
 
 /// The strides and the offset by which a kernel reads or writes a buffer.
 #[derive(Clone, Copy, Debug)]
-pub struct Layout<'a>(pub &'a [usize], pub usize);
+pub(crate) struct Layout<'a>(pub &'a [usize], pub usize);
 
 impl<'a> Layout<'a> {
     pub(crate) fn of<T: Copy>(x: &'a TensorData<T>) -> Self {
@@ -107,7 +107,7 @@ pub struct Launch {
 
 impl Launch {
     /// The size of the uniform `walk`, in words.
-    pub const WALK: usize = 8 + 4 * MAX_DIMS;
+    pub(crate) const WALK: usize = 8 + 4 * MAX_DIMS;
 
     pub(crate) fn new<const N: usize>(
         program: Program,

@@ -7,7 +7,8 @@ mod blank;
 mod launch;
 
 pub(crate) use blank::written;
-pub use launch::{GROUP, Launch, Layout, Number, Program};
+pub(crate) use launch::Layout;
+pub use launch::{GROUP, Launch, Number, Program};
 
 use crate::tensor_data::TensorData;
 
