@@ -101,6 +101,24 @@ impl<A: Ints> Axes for KeepDim<A> {
     }
 }
 
+/// A number for each of `N` axes: an array, or one `usize` that serves for all.
+pub trait PerAxis<const N: usize> {
+    /// The number for each axis.
+    fn per_axis(self) -> [usize; N];
+}
+
+impl<const N: usize> PerAxis<N> for usize {
+    fn per_axis(self) -> [usize; N] {
+        [self; N]
+    }
+}
+
+impl<const N: usize> PerAxis<N> for [usize; N] {
+    fn per_axis(self) -> [usize; N] {
+        self
+    }
+}
+
 pub(super) type Signed = SmallVec<[isize; 4]>;
 
 /// `sizes` as a shape, which must be legal.

@@ -2,26 +2,8 @@
 
 use super::arguments::to_shape;
 use super::operand::promote_all;
-use super::{Tensor, conv1d, conv2d, fuse};
+use super::{PerAxis, Tensor, conv1d, conv2d, fuse};
 use crate::tensor_ops::{Fusion, Sliding, Window, places_along};
-
-/// A number for each of `N` axes: an array, or one `usize` that serves for all.
-pub trait PerAxis<const N: usize> {
-    /// The number for each axis.
-    fn per_axis(self) -> [usize; N];
-}
-
-impl<const N: usize> PerAxis<N> for usize {
-    fn per_axis(self) -> [usize; N] {
-        [self; N]
-    }
-}
-
-impl<const N: usize> PerAxis<N> for [usize; N] {
-    fn per_axis(self) -> [usize; N] {
-        self
-    }
-}
 
 /// How a convolution over `N` axes moves its kernel.
 ///

@@ -27,9 +27,8 @@ impl Tensor {
         if x.size() == 0 {
             return x * weight + bias;
         }
-        let (inputs, composed) = ([x, weight, bias], move |inputs: &[Tensor]| {
-            compose(inputs, epsilon)
-        });
+        let inputs = [x, weight, bias];
+        let composed = move |inputs: &[Tensor]| compose(inputs, epsilon);
         fuse(Fusion::LayerNorm { epsilon }, &inputs.each_ref(), composed)
             .unwrap_or_else(|| composed(&inputs))
     }

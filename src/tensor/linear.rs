@@ -2,22 +2,20 @@
 
 use super::Tensor;
 use super::fused::fuse;
-use crate::tensor_data::Dims;
+use crate::tensor_data::{Dims, checked_size};
 use crate::tensor_ops::Fusion;
 
 impl Tensor {
     /// This tensor times the transpose of `weight`, plus `bias`, if one kernel can do it.
     #[track_caller]
     pub(crate) fn fused_linear(&self, weight: &Tensor, bias: Option<&Tensor>) -> Option<Tensor> {
-        let (&[outputs, inputs], mut shape) = (
-            weight.shape().first_chunk()?,
-            Dims::from_slice(self.shape()),
-        );
+        let &[outputs, inputs] = weight.shape() else {
+            return None;
+        };
+        let mut shape = Dims::from_slice(self.shape());
         let width = std::mem::replace(shape.last_mut()?, outputs);
-        let fits = weight.dims() == 2
-            && width == inputs
-            && bias.is_none_or(|bias| bias.shape() == [outputs]);
-        if !fits || crate::tensor_data::checked_size(&shape).is_err() {
+        let fits = width == inputs && bias.is_none_or(|bias| bias.shape() == [outputs]);
+        if !fits || checked_size(&shape).is_err() {
             return None;
         }
         self.check_room("multiply", &shape, self.dtype());

@@ -49,14 +49,14 @@ use std::fmt;
 use std::hint::black_box;
 use std::sync::Arc;
 
-pub use arguments::{Axes, Int, Ints, KeepDim, keepdim};
+pub use arguments::{Axes, Int, Ints, KeepDim, PerAxis, keepdim};
 pub use attention::Mask;
 pub use backward::{GradientKey, Gradients};
 #[doc(hidden)]
 pub use batch_norm::{channel_moments, normalize_channels};
 pub use check::{GradCheckError, grad_check};
 pub use construct::Nested;
-pub use conv::{ConvOptions, PerAxis};
+pub use conv::ConvOptions;
 pub(crate) use fused::{fuse, unrecorded};
 pub use graph::{Operation, no_grad};
 pub use operand::Operand;

@@ -16,6 +16,7 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn im2col(&self, window: Window) -> Tensor {
+        // Its fields are public, so one may have become 0 since it was made.
         let window = Window::new(window.size, window.stride, window.dilation);
         let (shape, size) = (self.shape(), window.size);
         let Some((batch, &image)) = shape.split_last_chunk() else {
@@ -58,10 +59,8 @@ impl Tensor {
         stride: impl PerAxis<2>,
         padding: impl PerAxis<2>,
     ) -> Tensor {
-        let (window, padding) = (
-            Window::new(size.per_axis(), stride.per_axis(), [1, 1]),
-            padding.per_axis(),
-        );
+        let window = Window::new(size.per_axis(), stride.per_axis(), [1, 1]);
+        let padding = padding.per_axis();
         let input = self.to_pool(window, padding);
         let composed = move |inputs: &[Tensor]| pool::max_pool(&inputs[0], window, padding);
         let fused = fuse(
@@ -83,10 +82,8 @@ impl Tensor {
         stride: impl PerAxis<2>,
         padding: impl PerAxis<2>,
     ) -> Tensor {
-        let (window, padding) = (
-            Window::new(size.per_axis(), stride.per_axis(), [1, 1]),
-            padding.per_axis(),
-        );
+        let window = Window::new(size.per_axis(), stride.per_axis(), [1, 1]);
+        let padding = padding.per_axis();
         pool::average_pool(&self.to_pool(window, padding), window, padding).pooled_from(self)
     }
 

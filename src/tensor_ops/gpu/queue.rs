@@ -10,7 +10,7 @@ use std::ops::Range;
 use std::sync::atomic::Ordering;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use pulp::bytemuck::cast_slice;
+use bytemuck::cast_slice;
 use wgpu::BufferUsages as Usage;
 
 use super::adapter::{Connection, GpuError};

@@ -9,7 +9,7 @@
 //! a convolution reads an image in place. Every result takes its steps in order, so it is the same
 //! however the work is cut up.
 
-use pulp::bytemuck::{cast_slice, pod_read_unaligned};
+use bytemuck::{cast_slice, pod_read_unaligned};
 use pulp::{Simd, WithSimd};
 
 use super::simd::ARCH;
