@@ -177,7 +177,7 @@ fn fitted(paths: &[String], old: &Tensor, state: &StateDict) -> Result<Tensor, S
         }
         let new = new.detach().to_dtype(old.dtype()).to_device(old.device());
         match &found {
-            Some((first, value)) if value.ne(&new).sum_all().item() > 0.0 => {
+            Some((first, value)) if differ(value, &new) => {
                 return Err(format!("{path} differs from {first}, to which it is tied"));
             }
             Some(_) => {}
@@ -186,4 +186,11 @@ fn fitted(paths: &[String], old: &Tensor, state: &StateDict) -> Result<Tensor, S
     }
     let missing = || format!("{} is missing", paths[0]);
     found.map(|(_, value)| value).ok_or_else(missing)
+}
+
+/// Whether any pair of elements differs. Here NaN agrees with NaN.
+fn differ(x: &Tensor, y: &Tensor) -> bool {
+    let [x_is_number, y_is_number] = [x, y].map(|tensor| tensor.eq(tensor));
+    let unequal = x_is_number.if_else(x.ne(y), y_is_number);
+    unequal.sum_all().item() > 0.0
 }

@@ -137,6 +137,22 @@ fn a_tied_weight_loads_under_either_name_and_keeps_its_type() {
 }
 
 #[test]
+fn the_copies_of_a_tied_weight_may_share_a_nan() {
+    let first = Projection::new(2, 1);
+    let second = Projection::tied_to(&first.weight);
+    let model = Sequential::new().then(first).then(second);
+    let loads = |first: [f32; 2], second: [f32; 2]| {
+        let entries = [("0.weight", first), ("1.weight", second)];
+        let state = entries.map(|(name, row)| (name.to_owned(), Tensor::new([row])));
+        model.load_state_dict(&state.into()).is_ok()
+    };
+    assert!(loads([1., f32::NAN], [1., f32::NAN]));
+    assert!(!loads([1., f32::NAN], [2., f32::NAN]));
+    assert!(!loads([1., f32::NAN], [1., 2.]));
+    assert!(!loads([1., 2.], [1., f32::NAN]));
+}
+
+#[test]
 fn a_frozen_layer_passes_gradients_on_and_does_not_move() {
     manual_seed(0);
     let (first, second) = (Linear::new(2, 2), Linear::new(2, 1));
