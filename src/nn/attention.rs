@@ -8,6 +8,12 @@ use crate::tensor::{Mask, Tensor};
 /// A layer in which each position of `[batch, positions, width]` gathers from the others.
 ///
 /// Its parameters have the names and layout of PyTorch's layer of this name.
+///
+/// ```
+/// # use matchstick::prelude::*;
+/// let layer = MultiheadAttention::new(16, 4, Mask::Causal);
+/// assert_eq!(layer.forward(&Tensor::randn([2, 5, 16])).shape(), [2, 5, 16]);
+/// ```
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct MultiheadAttention {

@@ -8,6 +8,13 @@ use crate::tensor::{Tensor, channel_moments, normalize_channels};
 define_module! {
     /// Normalises each channel of `[batch, channels, more..]`. It stands for each of PyTorch's
     /// `BatchNorm1d`, `BatchNorm2d` and `BatchNorm3d`.
+    ///
+    /// ```
+    /// # use matchstick::prelude::*;
+    /// let layer = BatchNorm::new(1);
+    /// layer.forward(&Tensor::new([[10.], [30.]]));
+    /// assert!((layer.running_mean.value().item() - 2.0).abs() < 1e-5);
+    /// ```
     #[derive(Debug)]
     #[non_exhaustive]
     pub struct BatchNorm {

@@ -7,6 +7,14 @@ use crate::tensor::Tensor;
 
 define_module! {
     /// A layer that zeroes some elements in training, so that a network cannot lean on any one.
+    ///
+    /// ```
+    /// # use matchstick::prelude::*;
+    /// let (layer, x) = (Dropout::new(0.5), Tensor::ones([3]));
+    /// assert!(layer.forward(&x).to_vec::<f32>().iter().all(|y| [0., 2.].contains(y)));
+    /// layer.eval();
+    /// assert_eq!(layer.forward(&x).to_vec::<f32>(), [1., 1., 1.]);
+    /// ```
     #[derive(Debug)]
     pub struct Dropout {
         rate: f64,

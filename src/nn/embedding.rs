@@ -7,6 +7,12 @@ use crate::tensor::Tensor;
 
 define_module! {
     /// A table with a learned row for each id. It turns i64 `[..]` into `[.., width]`.
+    ///
+    /// ```
+    /// # use matchstick::prelude::*;
+    /// let ids = Tensor::from_vec(vec![7_i64, 0, 7], [3]);
+    /// assert_eq!(Embedding::new(10, 4).forward(&ids).shape(), [3, 4]);
+    /// ```
     #[derive(Debug)]
     #[non_exhaustive]
     pub struct Embedding {

@@ -7,6 +7,12 @@ use crate::tensor::{Ints, Tensor};
 
 define_module! {
     /// The layer that applies [`Tensor::layer_norm`], with a learned weight and bias.
+    ///
+    /// ```
+    /// # use matchstick::prelude::*;
+    /// let normal = LayerNorm::new(8).forward(&Tensor::arange(0..8));
+    /// assert!(normal.mean_all().item().abs() < 1e-5);
+    /// ```
     #[derive(Debug)]
     #[non_exhaustive]
     pub struct LayerNorm {

@@ -6,6 +6,12 @@ use crate::module::{Module, Parameter};
 use crate::tensor::Tensor;
 
 /// A layer in which each output is a weighted sum of all the inputs, plus a bias.
+///
+/// ```
+/// # use matchstick::prelude::*;
+/// let layer = Linear::new(4, 3);
+/// assert_eq!(layer.forward(&Tensor::ones([10, 4])).shape(), [10, 3]);
+/// ```
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Linear {

@@ -46,6 +46,25 @@ use crate::module::Module;
 use crate::tensor::Tensor;
 
 /// A module that turns one tensor into another.
+///
+/// ```
+/// use matchstick::prelude::*;
+///
+/// define_module! {
+///     struct Residual {
+///         inner: Linear,
+///     }
+/// }
+///
+/// impl Layer for Residual {
+///     fn forward(&self, input: &Tensor) -> Tensor {
+///         input + self.inner.forward(input).relu()
+///     }
+/// }
+///
+/// let block = Residual { inner: Linear::new(4, 4) };
+/// assert_eq!(block.forward(&Tensor::ones([10, 4])).shape(), [10, 4]);
+/// ```
 pub trait Layer: Module<Tensor> + Send + Sync {
     /// The output for `input`.
     fn forward(&self, input: &Tensor) -> Tensor;

@@ -7,6 +7,12 @@ use crate::tensor::{Int, PerAxis, Tensor};
 macro_rules! pool {
     ($layer:ident, $method:ident) => {
         #[doc = concat!("The layer that applies [`Tensor::", stringify!($method), "`].")]
+        ///
+        /// ```
+        /// # use matchstick::prelude::*;
+        #[doc = concat!("let layer = ", stringify!($layer), "::new(3).stride(2).padding(1);")]
+        /// assert_eq!(layer.forward(&Tensor::ones([4, 3, 8, 8])).shape(), [4, 3, 4, 4]);
+        /// ```
         #[derive(Clone, Copy, Debug)]
         #[must_use]
         pub struct $layer {

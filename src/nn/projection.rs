@@ -25,6 +25,13 @@ impl Projection {
     }
 
     /// A layer that shares `weight` with whatever else holds it.
+    ///
+    /// ```
+    /// # use matchstick::prelude::*;
+    /// let embedding = Embedding::new(10, 4);
+    /// let head = Projection::tied_to(&embedding.weight);
+    /// assert_eq!(Sequential::new().then(embedding).then(head).parameters().len(), 1);
+    /// ```
     pub fn tied_to(weight: &Parameter<Tensor>) -> Self {
         let weight = weight.clone();
         Self { weight }

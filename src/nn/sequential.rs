@@ -5,6 +5,12 @@ use crate::module::Module;
 use crate::tensor::Tensor;
 
 /// A chain of layers, each fed the output of the one before. They are named `0`, `1` and so on.
+///
+/// ```
+/// # use matchstick::prelude::*;
+/// let model = Sequential::new().then(Flatten).then(Linear::new(28 * 28, 10));
+/// assert_eq!(model.forward(&Tensor::ones([4, 28, 28])).shape(), [4, 10]);
+/// ```
 #[derive(Default)]
 pub struct Sequential {
     layers: Vec<Box<dyn Layer>>,

@@ -96,6 +96,15 @@ macro_rules! adam {
         $(#[$docs])*
         ///
         /// The defaults are PyTorch's. Each setting panics if it is negative or not finite.
+        ///
+        /// ```
+        /// # use matchstick::prelude::*;
+        /// let weight = Parameter::new(Tensor::new(0.0));
+        #[doc = concat!("let mut optimizer = ", stringify!($name), "::new([weight.clone()], 0.1);")]
+        /// optimizer.step(&(weight.value() * 1000.0).backward());
+        /// // The first step is as long as the learning rate, however steep the slope.
+        /// assert!((weight.value().item() + 0.1).abs() < 1e-5);
+        /// ```
         #[derive(Debug)]
         #[must_use]
         pub struct $name {

@@ -7,6 +7,14 @@ use crate::tensor::{Gradients, Tensor, no_grad};
 /// Moves each parameter against its gradient, by that gradient times the learning rate.
 ///
 /// Each setting panics if it is negative or not finite.
+///
+/// ```
+/// # use matchstick::prelude::*;
+/// let weight = Parameter::new(Tensor::new(4.0));
+/// let mut optimizer = Sgd::new([weight.clone()], 0.25).momentum(0.9);
+/// optimizer.step(&(weight.value() * weight.value()).backward());
+/// assert_eq!(weight.value().item(), 2.0);
+/// ```
 #[derive(Debug)]
 #[must_use]
 pub struct Sgd {

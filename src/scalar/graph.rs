@@ -34,6 +34,14 @@ pub enum Op {
 ///
 /// A clone is the same node of the graph, with the same [`id`](Self::id), and costs next to
 /// nothing. `+`, `-`, `*` and `/` work between scalars, references to them and plain numbers.
+///
+/// ```
+/// # use matchstick::scalar::{Op, Scalar};
+/// let x = Scalar::new(3.0);
+/// let y = 2.0 * &x + 1.0;
+/// assert_eq!((y.value(), y.op()), (7.0, Some(Op::Add)));
+/// assert_eq!(y.backward().of(&x), 2.0);
+/// ```
 #[derive(Clone)]
 pub struct Scalar(Arc<Node>);
 

@@ -13,6 +13,13 @@ impl Tensor {
     /// The gradient of this tensor, which has one element, with respect to each leaf behind it.
     ///
     /// The graph is left as it was, so this may be called again.
+    ///
+    /// ```
+    /// # use matchstick::prelude::*;
+    /// let x = Tensor::new([1., 2.]).requires_grad();
+    /// let grads = (&x * &x).sum_all().backward();
+    /// assert_eq!(grads[&x].to_vec::<f32>(), [2., 4.]);
+    /// ```
     #[track_caller]
     pub fn backward(&self) -> Gradients {
         self.propagate(self.seed(), false, None)

@@ -31,6 +31,14 @@ pub struct GradCheckError {
 /// result get uneven weights, so that a rule which ignores its incoming gradient is caught. `f`
 /// runs twice for each element, so keep the inputs small, and away from corners such as relu's.
 ///
+/// ```
+/// # use matchstick::{prelude::*, tensor::grad_check};
+/// let inputs = [Tensor::new([1., 2.]), Tensor::new([3., 4.])];
+/// assert!(grad_check(|x| &x[0] * &x[1], &inputs).is_ok());
+/// let error = grad_check(|x| &x[0] * x[1].detach(), &inputs).unwrap_err();
+/// assert_eq!((error.input, error.computed), (1, 0.0));
+/// ```
+///
 /// # Errors
 ///
 /// At the first element where the two differ by more than `1e-5 × (1 + |estimate|)`, or either is

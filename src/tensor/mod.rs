@@ -73,6 +73,14 @@ const SURELY_FITS: usize = 1 << 26;
 /// A tensor never changes, and a clone shares its storage and its history. Operations follow
 /// PyTorch: they broadcast, and a negative axis counts from the end.
 ///
+/// ```
+/// # use matchstick::prelude::*;
+/// let x = Tensor::new([[1., 2., 3.], [4., 5., 6.]]);
+/// let centred = &x - x.mean(keepdim(-1));
+/// assert_eq!((centred.shape(), centred.dtype()), (&[2, 3][..], DType::F32));
+/// assert_eq!(centred.to_vec::<f32>(), [-1., 0., 1., -1., 0., 1.]);
+/// ```
+///
 /// # Panics
 ///
 /// A wrong shape, axis, element type or device is a bug in the caller. Every operation panics on

@@ -14,6 +14,14 @@ use crate::random::with_generator;
 ///
 /// The element at an index lives at `offset + index_to_position(index, strides)`. Rank 0, which
 /// has one element, and sizes of 0 are legal. A clone shares the storage.
+///
+/// ```
+/// # use matchstick::tensor_data::TensorData;
+/// let data = TensorData::new(vec![0, 1, 2, 3, 4, 5], [2, 3])?;
+/// let last_column = data.slice(1, 2..3, 1)?;
+/// assert_eq!((last_column.offset(), last_column.get(&[1, 0])?), (2, 5));
+/// # Ok::<(), matchstick::tensor_data::IndexingError>(())
+/// ```
 #[derive(Clone)]
 pub struct TensorData<T> {
     // Every constructor checks that the shape is legal, that there is a stride for each axis, and

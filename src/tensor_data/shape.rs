@@ -37,6 +37,10 @@ pub(super) fn row_major(shape: &[usize]) -> Dims {
 }
 
 /// Checks that `order` names each of the axes `0..dims` once.
+///
+/// # Errors
+///
+/// [`IndexingError::NotAPermutation`], if it does not.
 pub fn check_permutation(order: &[usize], dims: usize) -> Result<(), IndexingError> {
     if order.len() == dims && (0..dims).all(|axis| order.contains(&axis)) {
         return Ok(());

@@ -12,6 +12,13 @@ use super::profiled::Profiled;
 use super::tuned::Tuned;
 
 /// Where a tensor's operations run. Its name, in lower case, parses and prints.
+///
+/// ```
+/// # use matchstick::prelude::*;
+/// let device: Device = "naive".parse()?;
+/// assert_eq!(Tensor::ones([2]).to_device(device).exp().device(), Device::Naive);
+/// # Ok::<(), matchstick::tensor_ops::ParseDeviceError>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Device {
