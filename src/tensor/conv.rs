@@ -2,26 +2,8 @@
 
 use super::arguments::to_shape;
 use super::operand::promote_all;
-use super::{Tensor, conv1d, conv2d, fuse};
+use super::{PerAxis, Tensor, conv1d, conv2d, fuse};
 use crate::tensor_ops::{Fusion, Sliding, Window, places_along};
-
-/// A number for each of `N` axes: an array, or one `usize` that serves for all.
-pub trait PerAxis<const N: usize> {
-    /// The number for each axis.
-    fn per_axis(self) -> [usize; N];
-}
-
-impl<const N: usize> PerAxis<N> for usize {
-    fn per_axis(self) -> [usize; N] {
-        [self; N]
-    }
-}
-
-impl<const N: usize> PerAxis<N> for [usize; N] {
-    fn per_axis(self) -> [usize; N] {
-        self
-    }
-}
 
 /// How a convolution over `N` axes moves its kernel.
 ///
@@ -34,9 +16,9 @@ impl<const N: usize> PerAxis<N> for [usize; N] {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct ConvOptions<const N: usize> {
-    pub(crate) stride: [usize; N],
-    pub(crate) padding: [usize; N],
-    pub(crate) dilation: [usize; N],
+    stride: [usize; N],
+    padding: [usize; N],
+    dilation: [usize; N],
     pub(crate) groups: usize,
 }
 
@@ -216,7 +198,7 @@ fn fused(
         return None;
     }
     let shape = to_shape("convolve into", [input.shape()[0], outputs, down, across]);
-    input.backend_for("convolve", &shape, input.dtype());
+    input.check_room("convolve", &shape, input.dtype());
     let inputs: Vec<&Tensor> = [input, weight].into_iter().chain(bias).collect();
     fuse(Fusion::Conv(sliding), &inputs, move |inputs| {
         biased(

@@ -49,21 +49,21 @@ use std::fmt;
 use std::hint::black_box;
 use std::sync::Arc;
 
-pub use arguments::{Axes, Int, Ints, KeepDim, keepdim};
+pub use arguments::{Axes, Int, Ints, KeepDim, PerAxis, keepdim};
 pub use attention::Mask;
 pub use backward::{GradientKey, Gradients};
 #[doc(hidden)]
 pub use batch_norm::{channel_moments, normalize_channels};
 pub use check::{GradCheckError, grad_check};
 pub use construct::Nested;
-pub use conv::{ConvOptions, PerAxis};
+pub use conv::ConvOptions;
 pub(crate) use fused::{fuse, unrecorded};
 pub use graph::{Operation, no_grad};
 pub use operand::Operand;
 pub use unbroadcast::unbroadcast;
 
 use crate::tensor_data::{IndexingError, reserve};
-use crate::tensor_ops::{Array, Backend, DType, Device, with_data, with_layout};
+use crate::tensor_ops::{Array, Backend, DType, Device, with_data, with_layout, with_type};
 
 /// A result of at most this many elements is allocated without a trial.
 const SURELY_FITS: usize = 1 << 26;
@@ -72,6 +72,14 @@ const SURELY_FITS: usize = 1 << 26;
 ///
 /// A tensor never changes, and a clone shares its storage and its history. Operations follow
 /// PyTorch: they broadcast, and a negative axis counts from the end.
+///
+/// ```
+/// # use matchstick::prelude::*;
+/// let x = Tensor::new([[1., 2., 3.], [4., 5., 6.]]);
+/// let centred = &x - x.mean(keepdim(-1));
+/// assert_eq!((centred.shape(), centred.dtype()), (&[2, 3][..], DType::F32));
+/// assert_eq!(centred.to_vec::<f32>(), [-1., 0., 1., -1., 0., 1.]);
+/// ```
 ///
 /// # Panics
 ///
@@ -117,8 +125,6 @@ impl Tensor {
     }
 
     /// This tensor's backend, once it is known that a result of `shape` and `dtype` fits in memory.
-    ///
-    /// A kernel whose allocation failed would end the process, so a large one is tried here first.
     #[track_caller]
     fn backend_for(
         &self,
@@ -126,16 +132,20 @@ impl Tensor {
         shape: &[usize],
         dtype: DType,
     ) -> &'static dyn Backend {
-        if shape.iter().product::<usize>() > SURELY_FITS && self.device == self.device.host() {
+        self.check_room(action, shape, dtype);
+        self.device.backend()
+    }
+
+    /// Panics unless a result of `shape` and `dtype` fits in memory.
+    ///
+    /// A kernel whose allocation failed would end the process, so a large one is tried here first.
+    #[track_caller]
+    fn check_room(&self, action: impl fmt::Display, shape: &[usize], dtype: DType) {
+        if shape.iter().product::<usize>() > SURELY_FITS && !self.device.is_gpu() {
             // Without `black_box`, the compiler would drop an allocation that nothing uses.
-            let room = match dtype {
-                DType::F64 | DType::I64 => black_box(reserve::<u64>(shape)).map(drop),
-                DType::F32 => black_box(reserve::<u32>(shape)).map(drop),
-                DType::U8 | DType::Bool => black_box(reserve::<u8>(shape)).map(drop),
-            };
+            let room = with_type!(dtype, T => black_box(reserve::<T>(shape)).map(drop));
             or_panic(room, format_args!("{action} {:?}", self.shape()));
         }
-        self.device.backend()
     }
 
     /// The elements as a contiguous array, for a kernel that takes no other.

@@ -12,6 +12,13 @@ use super::profiled::Profiled;
 use super::tuned::Tuned;
 
 /// Where a tensor's operations run. Its name, in lower case, parses and prints.
+///
+/// ```
+/// # use matchstick::prelude::*;
+/// let device: Device = "naive".parse()?;
+/// assert_eq!(Tensor::ones([2]).to_device(device).exp().device(), Device::Naive);
+/// # Ok::<(), matchstick::tensor_ops::ParseDeviceError>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Device {
@@ -35,9 +42,18 @@ impl Device {
         CURRENT.get()
     }
 
+    /// Whether this is `Device::Gpu`. Code can ask this with or without the feature `gpu`.
+    pub fn is_gpu(self) -> bool {
+        match self {
+            Self::Naive | Self::Cpu => false,
+            #[cfg(feature = "gpu")]
+            Self::Gpu => true,
+        }
+    }
+
     /// This device if it keeps its tensors in ordinary memory, and otherwise `Cpu`.
     pub fn host(self) -> Self {
-        if self == Self::Naive { self } else { Self::Cpu }
+        if self.is_gpu() { Self::Cpu } else { self }
     }
 
     /// Waits until the work that was given to this device is done. Only a GPU works on its own.
