@@ -5,10 +5,9 @@ use std::ops::Range;
 use std::path::Path;
 
 use super::error::require;
-use super::fetch::{copied, cut};
 use super::{ArrayGrid, BlockLayout, Communicator, GridError};
 use crate::store::ArrayFile;
-use crate::store::chunks::whole;
+use crate::store::chunks::{copied, view_of, whole};
 use crate::tensor::Tensor;
 use crate::tensor_ops::{Device, with_device};
 
@@ -69,7 +68,7 @@ impl<'a> BlockArray<'a> {
             tensor.dtype(),
             tensor.shape()
         );
-        let block = |entry: &[usize]| copied(&cut(tensor, &grid.slices(entry)));
+        let block = |entry: &[usize]| copied(&view_of(tensor, &grid.slices(entry)));
         for entry in grid.entries() {
             if let owner @ 1.. = layout.owner(&entry) {
                 world.send(owner, &block(&entry))?;

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::block_array::Blocks;
 use super::{BlockArray, BlockLayout, GridError};
-use crate::store::chunks::overlaps;
+use crate::store::chunks::{copied, overlaps, view_of};
 use crate::tensor::Tensor;
 
 type Region = Vec<Range<usize>>;
@@ -44,7 +44,7 @@ impl BlockArray<'_> {
             let (mine, mut pieces) = (wisher == world.rank(), Vec::new());
             for overlap in overlaps(self.grid().block_shape(), &region) {
                 let piece = self.block(&overlap.chunk).map(|block| {
-                    let piece = cut(block, &overlap.in_chunk);
+                    let piece = view_of(block, &overlap.in_chunk);
                     match piece.size() == block.size() {
                         true => piece,
                         false => copied(&piece),
@@ -80,17 +80,4 @@ fn joined(pieces: &[(Vec<usize>, Tensor)], axis: usize) -> Tensor {
         1 => layers.remove(0),
         _ => Tensor::cat(&layers, axis),
     }
-}
-
-/// A view of `region`, with no history.
-pub(super) fn cut(tensor: &Tensor, region: &[Range<usize>]) -> Tensor {
-    let narrow = |part: Tensor, (axis, range): (usize, &Range<usize>)| {
-        part.narrow(axis, range.start, range.len())
-    };
-    region.iter().enumerate().fold(tensor.detach(), narrow)
-}
-
-/// The same elements in storage of their own, since a view would keep all of its source alive.
-pub(super) fn copied(view: &Tensor) -> Tensor {
-    Tensor::stack(&[view], 0).select(0, 0)
 }

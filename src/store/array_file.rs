@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use super::chunks::{lies_within, whole};
 use super::error::{on_file, require};
 use super::format::{ArrayInfo, Format};
 use super::records::Records;
@@ -86,8 +87,7 @@ impl ArrayFile {
     ///
     /// If there is none, or it is damaged, or it cannot be a tensor.
     pub fn read(&self, name: &str) -> Result<Tensor, StoreError> {
-        let whole = self.array(name)?.shape.iter().map(|&size| 0..size);
-        self.read_region(name, &Vec::from_iter(whole))
+        self.read_region(name, &whole(&self.array(name)?.shape))
     }
 
     /// Part of the array called `name`, with a range for each axis. Only from a `.npz` does this
@@ -102,10 +102,8 @@ impl ArrayFile {
             if let Some(reason) = &array.unreadable {
                 return Err(Cause::contents(reason).in_entry(name));
             }
-            let fits =
-                |(range, &size): (&Range<usize>, _)| range.start <= range.end && range.end <= size;
             require!(
-                region.len() == array.shape.len() && region.iter().zip(&array.shape).all(fits),
+                lies_within(region, &array.shape),
                 "the region {region:?} does not lie within {name:?}, whose shape is {:?}",
                 array.shape
             );

@@ -11,6 +11,7 @@ use zip::result::ZipError;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
+use super::chunks::view_of;
 use super::error::{on_file, require};
 use super::format::{ArrayInfo, Format};
 use super::npy_header::read_header;
@@ -97,11 +98,7 @@ impl Format for Reader {
     }
 
     fn read_region(&self, name: &str, region: &[Range<usize>]) -> Result<Tensor, Cause> {
-        let narrow = |part: Tensor, (axis, range): (usize, &Range<usize>)| {
-            part.narrow(axis, range.start, range.len())
-        };
-        let part = region.iter().enumerate().fold(self.read(name)?, narrow);
-        Ok(part.contiguous())
+        Ok(view_of(&self.read(name)?, region).contiguous())
     }
 }
 

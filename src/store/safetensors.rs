@@ -12,6 +12,7 @@ use std::path::Path;
 
 use safetensors::tensor::{Metadata as Header, TensorInfo};
 
+use super::chunks::whole;
 use super::elements::{ByteOrder, byte_count, encoding_of, read_tensor, write_tensor};
 use super::error::{on_file, require};
 use super::format::{ArrayInfo, Format};
@@ -88,8 +89,8 @@ impl Reader {
     /// Reads the tensors whose names are `wanted`.
     pub fn tensors(self, wanted: impl Fn(&str) -> bool) -> Result<StateDict, Cause> {
         let read = |ArrayInfo { name, shape, .. }| {
-            let whole = Vec::from_iter(shape.into_iter().map(|size| 0..size));
-            self.read_region(&name, &whole).map(|tensor| (name, tensor))
+            self.read_region(&name, &whole(&shape))
+                .map(|tensor| (name, tensor))
         };
         let arrays = self.arrays()?.into_iter();
         arrays

@@ -14,7 +14,7 @@ use super::medium::Medium;
 use super::storage::{Backing, Storage};
 use super::writer::Encoder;
 use crate::store::chunks::{
-    ChunkError, ChunkSink, Expr, chunk_counts, chunk_region, indices_in, whole,
+    ChunkError, ChunkSink, Expr, chunk_counts, chunk_region, indices_in, view_of, whole,
 };
 use crate::store::elements::{encoding_of, write_tensor};
 use crate::store::error::require;
@@ -42,13 +42,7 @@ impl Array {
     /// A copy of `tensor`.
     pub fn from_tensor(tensor: &Tensor, storage: &Storage) -> Result<Self, ChunkError> {
         Self::generate(tensor.shape(), tensor.dtype(), storage, |region, bytes| {
-            let narrow = |part: Tensor, (axis, range): (usize, &Range<usize>)| {
-                part.narrow(axis, range.start, range.len())
-            };
-            write_tensor(
-                bytes,
-                &region.iter().enumerate().fold(tensor.detach(), narrow),
-            )
+            write_tensor(bytes, &view_of(tensor, region))
         })
     }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::description::Description;
 use super::{MAX_SLICE_BYTES, MAX_TOUCHED};
 use crate::store::Cause;
-use crate::store::chunks::{Overlap, chunk_counts, overlaps, shape_of};
+use crate::store::chunks::{Overlap, chunk_counts, lies_within, overlaps, shape_of};
 use crate::store::elements::{ByteOrder, Encoding, encoding_of};
 use crate::store::error::require;
 use crate::store::npy_header::parse_type;
@@ -93,10 +93,8 @@ impl Layout {
     }
 
     pub fn check_region(&self, region: &Region) -> Result<(), Cause> {
-        let fits =
-            |(range, &length): (&Range<usize>, _)| range.start <= range.end && range.end <= length;
         require!(
-            region.len() == self.shape.len() && region.iter().zip(&self.shape).all(fits),
+            lies_within(region, &self.shape),
             "the slice {region:?} is not within the shape {:?}",
             self.shape
         );

@@ -74,6 +74,22 @@ fn reader<T: Element, U: Pod + From<T>>(tensor: &Tensor) -> Box<dyn ChunkReader>
     })
 }
 
+/// A view of `region`, with no history.
+pub(crate) fn view_of(tensor: &Tensor, region: &[Range<usize>]) -> Tensor {
+    let narrow = |part: Tensor, (axis, range): (usize, &Range<usize>)| {
+        part.narrow(axis, range.start, range.len())
+    };
+    region.iter().enumerate().fold(tensor.detach(), narrow)
+}
+
+/// The same elements in storage of their own, since a view would keep all of its source alive.
+pub(crate) fn copied(view: &Tensor) -> Tensor {
+    match view.dims() {
+        0 => Tensor::stack(&[view], 0).select(0, 0),
+        _ => Tensor::cat(&[view], 0),
+    }
+}
+
 /// A tensor that is being filled in, a region at a time.
 pub(super) struct Canvas<T> {
     elements: Vec<T>,

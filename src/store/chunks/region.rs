@@ -25,6 +25,13 @@ pub fn shape_of(region: &[Range<usize>]) -> Vec<usize> {
     region.iter().map(Range::len).collect()
 }
 
+/// Whether `region` has a range for each axis of `shape`, within it.
+pub(crate) fn lies_within(region: &[Range<usize>], shape: &[usize]) -> bool {
+    let fits =
+        |(range, &length): (&Range<usize>, _)| range.start <= range.end && range.end <= length;
+    region.len() == shape.len() && region.iter().zip(shape).all(fits)
+}
+
 /// Every index in `region`, in row-major order. A region with no axes has one, which is empty.
 ///
 /// ```
