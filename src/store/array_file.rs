@@ -91,7 +91,7 @@ impl ArrayFile {
     }
 
     /// Part of the array called `name`, with a range for each axis. Only from a `.npz` does this
-    /// take the memory of the whole.
+    /// take the memory of the whole, which is kept for further parts until another array is read.
     ///
     /// # Errors
     ///

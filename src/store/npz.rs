@@ -1,6 +1,6 @@
 //! NumPy's `.npz` format: a zip archive of `.npy` files.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, Write};
@@ -11,13 +11,14 @@ use zip::result::ZipError;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
-use super::chunks::view_of;
+use super::chunks::{copied, view_of};
 use super::error::{on_file, require};
 use super::format::{ArrayInfo, Format};
 use super::npy_header::read_header;
 use super::{Cause, StoreError, npy, replace_file};
 use crate::nn::StateDict;
 use crate::tensor::Tensor;
+use crate::tensor_ops::Device;
 
 /// Any archive may unpack to this many bytes.
 const SURELY_SAFE_BYTES: u64 = 1 << 30;
@@ -63,6 +64,8 @@ pub(super) struct Reader {
     archive: RefCell<ZipArchive<BufReader<File>>>,
     /// Each array's place in the archive.
     entries: BTreeMap<String, usize>,
+    /// The array that was last read in part, and its name, so that further parts unpack nothing.
+    unpacked: Cell<Option<(String, Tensor)>>,
 }
 
 impl Reader {
@@ -77,8 +80,11 @@ impl Reader {
                 "it has two arrays called {name:?}"
             );
         }
-        let archive = archive.into();
-        Ok(Self { archive, entries })
+        Ok(Self {
+            archive: archive.into(),
+            entries,
+            unpacked: Cell::new(None),
+        })
     }
 
     fn read(&self, name: &str) -> Result<Tensor, Cause> {
@@ -98,7 +104,17 @@ impl Format for Reader {
     }
 
     fn read_region(&self, name: &str, region: &[Range<usize>]) -> Result<Tensor, Cause> {
-        Ok(view_of(&self.read(name)?, region).contiguous())
+        let kept = self.unpacked.take().filter(|(last, _)| last == name);
+        let array = match kept {
+            Some((_, array)) => array.to_device(Device::current().host()),
+            None => self.read(name)?,
+        };
+        let part = view_of(&array, region);
+        if part.size() == array.size() {
+            return Ok(part.contiguous());
+        }
+        self.unpacked.set(Some((name.to_owned(), array)));
+        Ok(copied(&part))
     }
 }
 

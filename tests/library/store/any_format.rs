@@ -39,6 +39,22 @@ proptest! {
 }
 
 #[test]
+fn an_npz_is_unpacked_once_for_many_parts_and_none_keeps_the_whole_alive() {
+    let (_folder, path) = scratch("a.npz");
+    let whole = Tensor::from_vec(Vec::from_iter(0..12_i64), [4, 3]);
+    save_arrays(&path, &named([("x", whole.clone()), ("y", whole)])).unwrap();
+    let file = ArrayFile::open(&path).unwrap();
+    let stored = |name, row: usize| {
+        let part = file.read_region(name, &[row..row + 1, 0..3]);
+        part.map(|part| part.to_data::<i64>().storage().to_vec())
+    };
+    assert_eq!(stored("x", 0).unwrap(), [0, 1, 2]);
+    std::fs::write(&path, "").unwrap();
+    assert_eq!(stored("x", 2).unwrap(), [6, 7, 8]);
+    assert!(stored("y", 2).is_err());
+}
+
+#[test]
 fn a_region_in_fortran_order_is_read() {
     let file = ArrayFile::open(sample("fortran_f64.npy")).unwrap();
     let part = file.read_region("array", &[1..2, 0..2, 2..4]).unwrap();
