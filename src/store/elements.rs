@@ -12,7 +12,7 @@ pub(super) use safetensors::Dtype as Encoding;
 use super::Cause;
 use super::error::require;
 use crate::tensor::Tensor;
-use crate::tensor_data::{TensorData, checked_size, reserve};
+use crate::tensor_data::{IndexingError, TensorData, checked_size, reserve};
 use crate::tensor_ops::{DType, Device, Element, with_device};
 
 /// How many elements pass through the buffer at once.
@@ -32,6 +32,29 @@ pub(super) fn encoding_of(dtype: DType) -> Encoding {
         DType::U8 => Encoding::U8,
         DType::Bool => Encoding::BOOL,
     }
+}
+
+/// The type of the tensor that [`read_tensor`] makes, if it supports `encoding`.
+pub(super) fn dtype_of(encoding: Encoding) -> DType {
+    match encoding {
+        Encoding::F16 | Encoding::BF16 | Encoding::F32 => DType::F32,
+        Encoding::F64 => DType::F64,
+        Encoding::U8 => DType::U8,
+        Encoding::BOOL => DType::Bool,
+        _ => DType::I64,
+    }
+}
+
+/// A `value` for each element of `shape`, or an error if there is no room for them.
+pub(super) fn filled<T: Copy>(shape: &[usize], value: T) -> Result<Vec<T>, IndexingError> {
+    let mut elements = reserve(shape)?;
+    elements.resize(shape.iter().product(), value);
+    Ok(elements)
+}
+
+/// `data` as a tensor on the current device, or on the CPU if that is a GPU.
+pub(super) fn on_host<T: Element>(data: TensorData<T>) -> Tensor {
+    with_device(Device::current().host(), || data.into())
 }
 
 /// How many bytes the elements of `shape` take, if it is a legal shape.
@@ -110,7 +133,7 @@ impl Source<'_> {
             elements.extend(piece.iter().map(|&bytes| decode(bytes)));
         }
         let data = TensorData::new(elements, self.shape).map_err(Cause::contents)?;
-        Ok(with_device(Device::current().host(), || data.into()))
+        Ok(on_host(data))
     }
 }
 

@@ -37,12 +37,17 @@ impl Cause {
         Self::Contents(reason.to_string())
     }
 
-    /// The same cause, said of the entry called `name`.
-    pub(super) fn in_entry(self, name: &str) -> Self {
+    /// The same cause, said of one `part` of the file.
+    pub(super) fn within(self, part: impl Display) -> Self {
         match self {
-            Self::Contents(reason) => Self::Contents(format!("{name:?}: {reason}")),
+            Self::Contents(reason) => Self::Contents(format!("{part}: {reason}")),
             other => other,
         }
+    }
+
+    /// The same cause, said of the entry called `name`.
+    pub(super) fn in_entry(self, name: &str) -> Self {
+        self.within(format_args!("{name:?}"))
     }
 }
 

@@ -75,7 +75,7 @@ impl Frame {
         let index = read_index(index, &description, writable);
         let trailer = writable.then(|| trailer.read(0, trailer.length() as usize));
         let frame = Self {
-            index: index.map_err(|cause| within("its index", cause))?,
+            index: index.map_err(|cause| cause.within("its index"))?,
             trailer: trailer.transpose()?,
             medium,
             folder,
@@ -190,12 +190,4 @@ fn read_index(
     let bytes = bytemuck::cast_slice_mut(&mut index);
     chunk.read(0, bytes, &mut Decoder::new(description))?;
     Ok(index)
-}
-
-/// The same cause, said of one `part` of a frame.
-pub(super) fn within(part: impl std::fmt::Display, cause: Cause) -> Cause {
-    match cause {
-        Cause::Contents(reason) => Cause::Contents(format!("{part}: {reason}")),
-        other => other,
-    }
 }

@@ -6,10 +6,10 @@ use super::description::Description;
 use super::{MAX_SLICE_BYTES, MAX_TOUCHED};
 use crate::store::Cause;
 use crate::store::chunks::{Overlap, chunk_counts, lies_within, overlaps, shape_of};
-use crate::store::elements::{ByteOrder, Encoding, encoding_of};
+use crate::store::elements::{ByteOrder, Encoding, dtype_of, encoding_of, filled};
 use crate::store::error::require;
 use crate::store::npy_header::parse_type;
-use crate::tensor_data::{index_to_position, reserve, strides_from_shape};
+use crate::tensor_data::{index_to_position, strides_from_shape};
 use crate::tensor_ops::DType;
 
 /// A range for each axis.
@@ -63,13 +63,7 @@ impl Layout {
 
     /// The type of a tensor that is read.
     pub fn dtype(&self) -> DType {
-        match self.encoding {
-            Encoding::F16 | Encoding::F32 => DType::F32,
-            Encoding::F64 => DType::F64,
-            Encoding::U8 => DType::U8,
-            Encoding::BOOL => DType::Bool,
-            _ => DType::I64,
-        }
+        dtype_of(self.encoding)
     }
 
     /// Whether elements are stored as a tensor holds them.
@@ -147,9 +141,7 @@ pub(super) fn zeroed<T: Copy + Default>(shape: &[usize], repeats: usize) -> Resu
             "there is not enough memory for the shape {shape:?}"
         ))
     };
-    let mut elements = reserve(&[count]).map_err(no_room)?;
-    elements.resize(count, T::default());
-    Ok(elements)
+    filled(&[count], T::default()).map_err(no_room)
 }
 
 /// The longest stretches of bytes that two regions of one shape have in step, in row-major order.

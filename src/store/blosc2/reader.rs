@@ -9,17 +9,16 @@ use rayon::prelude::*;
 use super::MAX_PIECE_BYTES;
 use super::array::{Array, Contents};
 use super::chunk::{Chunk, ZEROS};
-use super::frame::within;
 use super::layout::{Region, copy, runs, touched, zeroed};
 use super::medium::Window;
 use super::stream::Decoder;
 use crate::store::Cause;
 use crate::store::chunks::{ChunkError, ChunkReader, ChunkSource, Overlap, shape_of, whole};
-use crate::store::elements::{read_tensor, write_tensor};
+use crate::store::elements::{on_host, read_tensor, write_tensor};
 use crate::store::error::require;
 use crate::tensor::Tensor;
 use crate::tensor_data::TensorData;
-use crate::tensor_ops::{DType, Device, Element, with_device};
+use crate::tensor_ops::{DType, Element};
 
 impl Array {
     /// The elements in `region`, which has a range for each axis.
@@ -56,7 +55,7 @@ impl Array {
         let mut elements = zeroed::<T>(&shape, 1)?;
         self.read_in_parallel(region, bytemuck::cast_slice_mut(&mut elements))?;
         let data = TensorData::new(elements, shape).map_err(Cause::contents)?;
-        Ok(with_device(Device::current().host(), || data.into()))
+        Ok(on_host(data))
     }
 
     fn needs_converting(&self) -> bool {
@@ -140,7 +139,7 @@ impl<'a> Reader<'a> {
         for overlap in touched(&layout.chunk_shape, region)? {
             let number = layout.chunk_number(&overlap.chunk);
             let result = self.read_overlap(number, &overlap, out, &shape);
-            result.map_err(|cause| within(format_args!("chunk {number}"), cause))?;
+            result.map_err(|cause| cause.within(format_args!("chunk {number}")))?;
         }
         Ok(())
     }

@@ -8,9 +8,10 @@ use super::region::{cut, paste};
 use super::{
     Caches, ChunkError, ChunkReader, ChunkSource, Partition, PartitionOptions, partition_advice,
 };
+use crate::store::elements::{filled, on_host};
 use crate::tensor::Tensor;
-use crate::tensor_data::{TensorData, reserve};
-use crate::tensor_ops::{DType, Device, Element, with_device};
+use crate::tensor_data::TensorData;
+use crate::tensor_ops::{DType, Element};
 
 /// A tensor of any layout is read where it lies. Move one off a GPU first, or each reader copies it.
 impl ChunkSource for Tensor {
@@ -98,9 +99,7 @@ pub(super) struct Canvas<T> {
 
 impl<T: Element> Canvas<T> {
     pub fn new(shape: &[usize], background: T) -> Result<Self, ChunkError> {
-        let mut elements = reserve(shape)?;
-        elements.resize(shape.iter().product(), background);
-        let shape = shape.to_vec();
+        let (elements, shape) = (filled(shape, background)?, shape.to_vec());
         Ok(Self { elements, shape })
     }
 
@@ -116,6 +115,6 @@ impl<T: Element> Canvas<T> {
     /// The tensor, on the device that a loaded file's would be on.
     pub fn into_tensor(self) -> Result<Tensor, ChunkError> {
         let data = TensorData::new(self.elements, self.shape)?;
-        Ok(with_device(Device::current().host(), || data.into()))
+        Ok(on_host(data))
     }
 }

@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::ChunkError;
 use super::expr::Step;
 use super::formulas::{self, Real};
-use crate::tensor_data::reserve;
+use crate::store::elements::filled;
 
 /// Steps, each with a buffer to write in.
 pub(super) struct Program {
@@ -56,7 +56,7 @@ impl Program {
 
     /// Makes the slots for strips of up to `length` elements.
     pub fn make_slots<T: Real>(&self, length: usize) -> Result<Vec<Vec<T>>, ChunkError> {
-        let slots = (0..self.slot_count).map(|_| filled(length, T::zero()));
+        let slots = (0..self.slot_count).map(|_| filled(&[length], T::zero()));
         let mut slots = slots.collect::<Result<Vec<_>, _>>()?;
         for (&step, &slot) in self.steps.iter().zip(&self.slots) {
             if let Step::Number(bits) = step {
@@ -105,11 +105,4 @@ impl Program {
             _ => &slots[self.slots[position]][..strip.len()],
         }
     }
-}
-
-/// `length` copies of `value`, or an error if there is no room for them.
-pub(super) fn filled<T: Copy>(length: usize, value: T) -> Result<Vec<T>, ChunkError> {
-    let mut buffer = reserve(&[length])?;
-    buffer.resize(length, value);
-    Ok(buffer)
 }

@@ -7,10 +7,10 @@ use super::formulas::Real;
 use super::memory::Canvas;
 use super::pipeline::in_order;
 use super::plan::Plan;
-use super::program::filled;
 use super::total::Total;
 use super::worker::Worker;
 use super::{EvalOptions, Expr, Reduce, chunk_region};
+use crate::store::elements::filled;
 use crate::tensor::{Int, Tensor};
 use crate::tensor_data::to_index;
 use crate::tensor_ops::DType;
@@ -97,7 +97,7 @@ fn along<T: Real>(plan: &Plan, op: Reduce, axis: usize) -> Result<Tensor, ChunkE
     let most_totals = plan.chunk_size() / plan.chunk_shape[axis];
     let start = || {
         let mut worker = Worker::<T>::new(plan)?;
-        let mut values = filled(plan.chunk_size(), T::zero())?;
+        let mut values = filled(&[plan.chunk_size()], T::zero())?;
         Ok(move |job, totals: &mut Vec<Total>| {
             let chunk = region_with_fastest(plan, axis, job);
             let values = &mut values[..size_of_region(&chunk)];

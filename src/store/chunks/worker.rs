@@ -6,9 +6,9 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 use super::formulas::{Real, map};
 use super::plan::Plan;
-use super::program::filled;
 use super::region::paste;
 use super::{ChunkError, ChunkReader, chunk_counts, chunk_region, indices_in, shape_of, whole};
+use crate::store::elements::filled;
 use crate::tensor_ops::{DType, Element};
 
 pub(super) struct Worker<'a, T> {
@@ -28,7 +28,7 @@ impl<'a, T: Real> Worker<'a, T> {
         let sources = plan.sources.iter();
         let inputs = sources
             .clone()
-            .map(|_| filled(plan.piece_size(), T::zero()));
+            .map(|_| filled(&[plan.piece_size()], T::zero()));
         Ok(Self {
             plan,
             inputs: inputs.collect::<Result<_, _>>()?,
@@ -138,7 +138,7 @@ impl Bytes {
         if self.words.len() < words {
             // Free the old one first, so that the two are never held together.
             self.words = Vec::new();
-            self.words = filled(words, 0)?;
+            self.words = filled(&[words], 0)?;
         }
         self.length = length;
         Ok(&mut cast_slice_mut(&mut self.words)[..length])

@@ -7,9 +7,10 @@ use super::ffi;
 use super::route::Route;
 use super::types::Number;
 use crate::store::Cause;
+use crate::store::elements::filled;
 use crate::store::error::require;
 use crate::store::hyperslab::memory_slab;
-use crate::tensor_data::{TensorData, index_to_position, reserve, to_index};
+use crate::tensor_data::{TensorData, index_to_position, to_index};
 
 /// What it took to move some elements.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -22,8 +23,7 @@ pub struct Transfer {
 }
 
 pub(super) fn zeros<T: Number>(shape: &[usize]) -> Result<TensorData<T>, Cause> {
-    let mut elements = reserve(shape).map_err(Cause::contents)?;
-    elements.resize(shape.iter().product(), T::default());
+    let elements = filled(shape, T::default()).map_err(Cause::contents)?;
     TensorData::new(elements, shape).map_err(Cause::contents)
 }
 

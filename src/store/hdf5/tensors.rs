@@ -9,12 +9,13 @@ use super::dataset::{Dataset, bytes_in, check_room};
 use super::links::{Leaf, walk};
 use super::{File, Number, WriteOptions};
 use crate::nn::StateDict;
+use crate::store::elements::on_host;
 use crate::store::error::{on_file, require};
 use crate::store::format::Format;
 use crate::store::hyperslab::SlabAxis;
 use crate::store::{ArrayInfo, Cause, StoreError};
 use crate::tensor::Tensor;
-use crate::tensor_ops::{DType, Device, Element, with_device};
+use crate::tensor_ops::{DType, Element};
 
 /// Writes `tensors` as an HDF5 file, uncompressed. A `/` in a name makes groups.
 ///
@@ -77,14 +78,11 @@ fn bytes_to_load(file: &h5::File, leaf: Leaf) -> Result<Option<u64>, Cause> {
         Leaf::Link(_) => return Ok(None),
         Leaf::Damaged(cause) => return Err(cause),
     };
-    let element = match dataset.info.dtype {
-        None => return Ok(None),
-        Some(DType::U8 | DType::Bool) => 1,
-        Some(DType::F32) => 4,
-        Some(DType::F64 | DType::I64) => 8,
+    let Some(dtype) = dataset.info.dtype else {
+        return Ok(None);
     };
     dataset.check(file)?;
-    let bytes = bytes_in(&dataset.info.shape, element);
+    let bytes = bytes_in(&dataset.info.shape, dtype.bytes());
     check_room(file, bytes)?;
     Ok(Some(bytes))
 }
@@ -144,7 +142,7 @@ fn tensor_of<T: Element + Number>(
     slab: Option<&[SlabAxis]>,
 ) -> Result<Tensor, Cause> {
     let (data, _) = dataset.read::<T>(file, slab)?;
-    Ok(with_device(Device::current().host(), || data.into()))
+    Ok(on_host(data))
 }
 
 impl Format for File {

@@ -6,7 +6,7 @@ use super::header::{MAX_PAGE_SIZE, u64_at};
 use super::{Allocator, Blobs, Field, Slot};
 use crate::store::Cause;
 use crate::store::elements::{
-    ByteOrder, Encoding, byte_count, encoding_of, read_tensor, write_tensor,
+    ByteOrder, Encoding, byte_count, dtype_of, encoding_of, read_tensor, write_tensor,
 };
 use crate::store::error::require;
 use crate::store::npy_header::{parse_type, type_code};
@@ -47,13 +47,7 @@ impl ArrayField {
 
     /// The type that its elements have once they are read.
     pub fn dtype(&self) -> DType {
-        match self.encoding {
-            Encoding::BOOL => DType::Bool,
-            Encoding::U8 => DType::U8,
-            Encoding::F16 | Encoding::F32 => DType::F32,
-            Encoding::F64 => DType::F64,
-            _ => DType::I64,
-        }
+        dtype_of(self.encoding)
     }
 
     pub(super) fn blob<'a>(&self, entry: &[u8], blobs: &Blobs<'a>) -> Result<&'a [u8], Cause> {

@@ -8,10 +8,11 @@ use zune_jpeg::zune_core::options::DecoderOptions;
 use super::header::array_at;
 use super::{Allocator, Blobs, Field, ImageEntry, Slot};
 use crate::store::Cause;
+use crate::store::elements::{filled, on_host};
 use crate::store::error::require;
 use crate::tensor::Tensor;
-use crate::tensor_data::{TensorData, reserve};
-use crate::tensor_ops::{DType, Device, with_device};
+use crate::tensor_data::TensorData;
+use crate::tensor_ops::DType;
 
 /// The most that a JPEG's codes can describe: one bit for each block of 64 pixels.
 const MAX_PIXELS_PER_BYTE: u64 = 512;
@@ -73,11 +74,10 @@ impl Field for ImageField {
 
     fn decode(&self, entry: &[u8], blobs: &Blobs) -> Result<Tensor, Cause> {
         let image = StoredImage::find(entry, blobs)?;
-        let mut pixels = reserve(&image.shape).map_err(Cause::contents)?;
-        pixels.resize(image.shape.iter().product(), 0);
+        let mut pixels = filled(&image.shape, 0).map_err(Cause::contents)?;
         image.decode_into(&mut pixels)?;
         let data = TensorData::new(pixels, &image.shape[..]).map_err(Cause::contents)?;
-        Ok(with_device(Device::current().host(), || data.into()))
+        Ok(on_host(data))
     }
 }
 

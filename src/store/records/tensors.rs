@@ -9,13 +9,13 @@ use super::header::{Description, MAX_PAGE_SIZE, type_name};
 use super::writer::DEFAULT_PAGE_SIZE;
 use super::{ArrayField, Decoder, FloatField, IntField, RecordWriter, Records};
 use crate::nn::StateDict;
-use crate::store::elements::{byte_count, encoding_of};
+use crate::store::elements::{byte_count, encoding_of, filled, on_host};
 use crate::store::error::{on_file, require};
 use crate::store::format::Format;
 use crate::store::{ArrayInfo, Cause, StoreError};
 use crate::tensor::Tensor;
 use crate::tensor_data::{TensorData, reserve};
-use crate::tensor_ops::{DType, Device, Element, with_device};
+use crate::tensor_ops::{DType, Element};
 
 /// Writes `tensors` as a `.beton` file, with a field for each. Their first axes are the samples.
 ///
@@ -98,13 +98,13 @@ impl Format for Records {
 
     fn read_region(&self, name: &str, region: &[Range<usize>]) -> Result<Tensor, Cause> {
         let decoder = Decoder::new(self.entries(name)?)?;
-        with_device(Device::current().host(), || match decoder.dtype() {
+        match decoder.dtype() {
             DType::F32 => stack::<f32>(&decoder, region),
             DType::F64 => stack::<f64>(&decoder, region),
             DType::I64 => stack::<i64>(&decoder, region),
             DType::U8 => stack::<u8>(&decoder, region),
             DType::Bool => Ok(stack::<u8>(&decoder, region)?.to_dtype(DType::Bool)),
-        })
+        }
     }
 }
 
@@ -112,15 +112,14 @@ fn stack<T: Element + Pod>(decoder: &Decoder, region: &[Range<usize>]) -> Result
     let shape = Vec::from_iter(region.iter().map(Range::len));
     let mut elements = reserve::<T>(&shape).map_err(Cause::contents)?;
     if !shape.contains(&0) {
-        let mut buffer = reserve(decoder.shape()).map_err(Cause::contents)?;
-        buffer.resize(decoder.shape().iter().product(), T::default());
+        let mut buffer = filled(decoder.shape(), T::default()).map_err(Cause::contents)?;
         for sample in region[0].clone() {
             decoder.fill(sample, bytemuck::cast_slice_mut(&mut buffer))?;
             append_region(&buffer, decoder.shape(), &region[1..], &mut elements);
         }
     }
     let data = TensorData::new(elements, &shape[..]).map_err(Cause::contents)?;
-    Ok(data.into())
+    Ok(on_host(data))
 }
 
 /// Appends part of a row-major `array`, which is not empty, to `out`.
