@@ -13,7 +13,7 @@ use super::DataError;
 use crate::tensor_data::{TensorData, checked_size};
 
 /// The most elements that [`read_idx`] accepts in one file: 1 GiB.
-pub const MAX_IDX_BYTES: usize = 1 << 30;
+const MAX_IDX_BYTES: usize = 1 << 30;
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 const UNSIGNED_BYTES: u8 = 0x08;
@@ -23,7 +23,7 @@ const UNSIGNED_BYTES: u8 = 0x08;
 /// # Errors
 ///
 /// If the file cannot be read, is in another format, holds more or fewer elements than its header
-/// says, or claims more than [`MAX_IDX_BYTES`].
+/// says, or claims more than 1 GiB.
 pub fn read_idx(path: impl AsRef<Path>) -> Result<TensorData<u8>, DataError> {
     let path = path.as_ref();
     let read = || {

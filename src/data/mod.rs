@@ -15,7 +15,7 @@ mod words;
 
 pub use characters::{Alphabet, CharacterData};
 pub use error::DataError;
-pub use idx::{MAX_IDX_BYTES, read_idx};
+pub use idx::read_idx;
 pub use images::{ImageData, ImageSet};
 pub use points::{Point, PointSet};
 pub use sentences::{Sentence, SentenceData};

@@ -69,7 +69,7 @@ pub struct Config {
     pub filters: Vec<Filter>,
     /// Whether zstd trains a dictionary for each chunk, which its blocks share. A chunk goes without
     /// if it is too small or too uniform to train on, or does not compress. Chunks must be
-    /// [small](super::MAX_DICTIONARY_CHUNK_BYTES), and are made so if no shapes are given.
+    /// of at most 640 KiB, and are made so if no shapes are given.
     pub dictionary: bool,
     /// How many bits of a float's mantissa to keep, if not all. The rest become 0. NaN stays NaN.
     pub mantissa_bits: Option<u32>,

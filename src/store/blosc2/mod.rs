@@ -58,19 +58,19 @@ pub use file::{load_b2nd, save_b2nd};
 pub use storage::{Backing, Storage};
 
 /// The most bytes in a block that is read, or in a chunk that is written: 256 MiB.
-pub const MAX_PIECE_BYTES: usize = 1 << 28;
+const MAX_PIECE_BYTES: usize = 1 << 28;
 /// The most bytes in a chunk that is written with a dictionary: 640 KiB.
 ///
 /// A dictionary takes up to a twentieth of its chunk, and Python-Blosc2 reads none above 32 KiB.
-pub const MAX_DICTIONARY_CHUNK_BYTES: usize = 20 * (32 << 10);
+const MAX_DICTIONARY_CHUNK_BYTES: usize = 20 * (32 << 10);
 /// The most chunks in an array, unless it is only read and they are all one value.
-pub const MAX_CHUNKS: usize = 1 << 24;
+const MAX_CHUNKS: usize = 1 << 24;
 /// The most chunks that one slice may touch, and the most blocks of one chunk.
-pub const MAX_TOUCHED: usize = 1 << 20;
+const MAX_TOUCHED: usize = 1 << 20;
 /// The most bytes in a tensor that is read, or in a plain buffer: 64 GiB.
 ///
 /// A file of a few hundred bytes can hold terabytes of zeros, so its size is no guide.
-pub const MAX_SLICE_BYTES: u64 = 1 << 36;
+const MAX_SLICE_BYTES: u64 = 1 << 36;
 
 #[cfg(target_endian = "big")]
 compile_error!("the feature `blosc2` needs a little-endian machine");
