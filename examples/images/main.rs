@@ -9,6 +9,8 @@ mod device;
 #[path = "../common/epochs.rs"]
 mod epochs;
 mod feeding;
+#[path = "../common/images.rs"]
+mod images;
 mod options;
 mod pictures;
 mod recipe;

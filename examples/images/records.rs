@@ -14,9 +14,10 @@ use matchstick::prelude::*;
 use matchstick::store::records::Records;
 use matchstick::store::save_beton;
 
+use crate::images::{SAMPLE_EVERY, bytes_of};
 use crate::options::Options;
 use crate::pictures::class_names;
-use crate::source::{SAMPLE_EVERY, Source, Training, fingerprint, read_whole};
+use crate::source::{Source, Training, read_whole};
 
 /// Of a file with no `test` field, one image in this many is held back.
 const HOLD_BACK: usize = 10;
@@ -85,7 +86,7 @@ fn from_records(options: &Options, records: &Records) -> Result<Source> {
     let test_images = gather(plain.clone(), &test).context("the test images cannot be read")?;
     let some = Vec::from_iter(train.iter().copied().step_by(SAMPLE_EVERY));
     // The loader has another order than the IDX loop, so neither may resume the other's run.
-    let content = fingerprint(&gather(plain, &some)?, &labels_of(&train));
+    let content = bytes_of(&gather(plain, &some)?, &labels_of(&train));
     let fingerprint = [b"records", &content[..]].concat();
 
     let shape = [train.len(), channels, height, width];

@@ -7,18 +7,9 @@ use matchstick::models::train_epoch;
 use matchstick::prelude::*;
 
 use crate::feeding::loss;
+use crate::images::{self, WHERE_TO_GET_DATA, fingerprint};
 use crate::options::Options;
 use crate::pictures::class_names;
-
-const WHERE_TO_GET_DATA: &str = "\
-There is no --data, so this uses generated digits. To get Fashion-MNIST:
-  on Debian or Ubuntu, install the package dataset-fashion-mnist,
-    and pass --data /usr/share/datasets/fashion-mnist
-  elsewhere, download the four .gz files in the folder data/fashion of
-    https://github.com/zalandoresearch/fashion-mnist, and pass the folder that holds them";
-
-/// A checkpoint knows its data by every label, and by one image in this many.
-pub const SAMPLE_EVERY: usize = 100;
 
 pub struct Source {
     pub train: Training,
@@ -45,11 +36,9 @@ impl Source {
             "--shift is only for --data FILE.beton"
         );
         let (data, names) = read_whole(options)?;
-        let ImageSet { images, labels, .. } = &data.train;
-        let some = images.slice(0, 0, labels.size(), SAMPLE_EVERY);
         Ok(Self {
-            shape: images.shape().try_into()?,
-            fingerprint: fingerprint(&some, &labels.to_vec()),
+            shape: data.train.images.shape().try_into()?,
+            fingerprint: fingerprint(&data.train),
             train: Training::InMemory(data.train),
             test: data.test,
             names,
@@ -85,25 +74,11 @@ impl Source {
 
 /// The IDX files' images or generated ones, up to `--limit`, and the name of each class.
 pub fn read_whole(options: &Options) -> Result<(ImageData, Vec<String>)> {
-    let mut data = match &options.data {
-        Some(folder) => ImageData::from_mnist_folder(folder)?,
-        None => {
-            eprintln!("{WHERE_TO_GET_DATA}");
-            ImageData::generated(30_000, 2_000)
-        }
-    };
-    let names = class_names(&data.train.labels.to_vec(), data.classes);
-    if let Some(limit) = options.limit {
-        for set in [&mut data.train, &mut data.test] {
-            set.images = set.images.slice(0, 0, limit, 1);
-            set.labels = set.labels.slice(0, 0, limit, 1);
-        }
+    if options.data.is_none() {
+        eprintln!("{WHERE_TO_GET_DATA}");
     }
+    let mut data = images::read(options.data.as_deref())?;
+    let names = class_names(&data.train.labels.to_vec(), data.classes);
+    images::truncate(&mut data, options.limit);
     Ok((data, names))
-}
-
-pub fn fingerprint(images: &Tensor, labels: &[i64]) -> Vec<u8> {
-    let pixels = images.to_vec().into_iter().flat_map(f32::to_le_bytes);
-    let labels = labels.iter().copied().flat_map(i64::to_le_bytes);
-    pixels.chain(labels).collect()
 }

@@ -4,6 +4,8 @@
 mod checkpoint;
 #[path = "../common/mod.rs"]
 mod common;
+#[path = "../common/images.rs"]
+mod images;
 mod rank;
 #[path = "../common/training.rs"]
 mod training;
@@ -98,23 +100,15 @@ fn with_mpi(_: &Options, _: Checkpoint) -> Result<Option<String>> {
 /// Seeds the generator, and reads the images.
 fn prepare(options: &Options, checkpoint: &mut Checkpoint) -> Result<ImageData> {
     options.common.prepare()?;
-    let mut data = match &options.data {
-        Some(folder) => ImageData::from_mnist_folder(folder)?,
-        None => ImageData::generated(30_000, 2_000),
-    };
-    if let Some(limit) = options.limit {
-        for set in [&mut data.train, &mut data.test] {
-            set.images = set.images.slice(0, 0, limit, 1);
-            set.labels = set.labels.slice(0, 0, limit, 1);
-        }
-    }
+    let mut data = images::read(options.data.as_deref())?;
+    images::truncate(&mut data, options.limit);
     let (shape, sides) = (data.train.images.shape(), LeNet::SMALLEST_SIDE..=64);
     ensure!(
         shape[2..].iter().all(|side| sides.contains(side)),
         "the images must have {sides:?} pixels a side, and these are {:?}",
         &shape[2..]
     );
-    let labels: Vec<u8> = data.train.labels.to_vec();
-    checkpoint.check_data(&format!("images of {shape:?}"), &labels)?;
+    let fingerprint = images::fingerprint(&data.train);
+    checkpoint.check_data(&format!("images of {shape:?}"), &fingerprint)?;
     Ok(data)
 }

@@ -11,6 +11,7 @@ use matchstick::random::permutation;
 
 use crate::Options;
 use crate::checkpoint::Checkpoint;
+use crate::images::WHERE_TO_GET_DATA;
 use crate::training::{check_loss, loss_curve};
 
 /// Trains this rank's copy of the model. Rank 0 alone prints, saves, and returns a summary.
@@ -24,14 +25,10 @@ pub fn train(
     let say = |line: String| leads.then(|| eprintln!("{line}"));
     let [count, channels, height, width] = data.train.images.shape().try_into()?;
     let threads = rayon::current_num_threads();
-    let source = if options.data.is_some() {
-        ""
-    } else {
-        "generated "
-    };
-    say(format!(
-        "{count} {source}images, on {ranks} × {threads} threads"
-    ));
+    if options.data.is_none() {
+        say(WHERE_TO_GET_DATA.into());
+    }
+    say(format!("{count} images, on {ranks} × {threads} threads"));
 
     let model = LeNet::new([channels, height, width], data.classes);
     let parallel = DataParallel::new(world, &model)?;

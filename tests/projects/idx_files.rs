@@ -1,4 +1,4 @@
-//! The `images` project on files of every kind, sound and damaged.
+//! The projects that read images, on IDX files of every kind, sound and damaged.
 
 use std::fs;
 use std::io::Write;
@@ -158,6 +158,27 @@ fn images_too_small_for_a_network_are_refused() {
     run_on("images --model resnet --batch-size 59", sound_files())
         .assert_fails(&["--batch-size 59", "one image"]);
     run_on("images --model resnet --batch-size 58", sound_files()).summary();
+}
+
+#[test]
+fn a_run_is_not_resumed_on_other_images_with_the_same_labels() {
+    for project in ["images", "parallel"] {
+        let folder = tempfile::tempdir().unwrap();
+        let saved = folder.path().join("run");
+        let with_shade = |shade: u8, option| {
+            let pixels = idx(&[6, 12, 12], vec![shade; 6 * 12 * 12]);
+            for name in [TRAIN_IMAGES, TEST_IMAGES] {
+                fs::write(folder.path().join(name), &pixels).unwrap();
+            }
+            for name in [TRAIN_LABELS, TEST_LABELS] {
+                fs::write(folder.path().join(name), labels(6)).unwrap();
+            }
+            run_with(project, &[("--data", folder.path()), (option, &saved)])
+        };
+        with_shade(10, "--save").summary();
+        with_shade(10, "--resume").summary();
+        with_shade(20, "--resume").assert_fails(&["same --data"]);
+    }
 }
 
 #[test]

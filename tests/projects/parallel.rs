@@ -27,6 +27,7 @@ fn any_number_of_ranks_learns_the_same_and_prints_once() {
     assert_eq!(three.value("ranks"), 3.0);
     assert_eq!(three.stdout.lines().count(), 1);
     assert_eq!(three.stderr.matches("epoch 2/2").count(), 1);
+    assert_eq!(three.stderr.matches("dataset-fashion-mnist").count(), 1);
     assert!(three.picture("parallel-loss").contains("mean loss"));
 }
 
