@@ -64,17 +64,19 @@ fn main() -> ExitCode {
 }
 
 fn run(Options { exercise, common }: &Options) -> Result<String> {
-    match exercise {
-        Exercise::Properties => properties::run(common.seed),
-        Exercise::Views => common.prepare().and_then(|()| views::run(common)),
-        Exercise::Newton => common.prepare().and_then(|()| newton::run(common)),
-        Exercise::Ladder => common.prepare().and_then(|()| ladder::run(common)),
-        Exercise::Gemm => common.prepare().and_then(|()| gemm::run(common)),
-        Exercise::Numerics => common.prepare().and_then(|()| numerics::run(common)),
-        Exercise::Optimizers => common.prepare().and_then(|()| optimizers::run(common)),
-        Exercise::Embedding => common.prepare().and_then(|()| embedding::run(common)),
-        Exercise::Chunks => common.prepare().and_then(|()| chunks::run(common)),
-        Exercise::Filters => common.prepare().and_then(|()| filters::run(common)),
-        Exercise::Blocks => common.prepare().and_then(|()| blocks::run(common)),
-    }
+    let run_and_draw = match exercise {
+        Exercise::Properties => return properties::run(common.seed),
+        Exercise::Views => views::run,
+        Exercise::Newton => newton::run,
+        Exercise::Ladder => ladder::run,
+        Exercise::Gemm => gemm::run,
+        Exercise::Numerics => numerics::run,
+        Exercise::Optimizers => optimizers::run,
+        Exercise::Embedding => embedding::run,
+        Exercise::Chunks => chunks::run,
+        Exercise::Filters => filters::run,
+        Exercise::Blocks => blocks::run,
+    };
+    common.prepare()?;
+    run_and_draw(common)
 }
