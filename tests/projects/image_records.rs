@@ -1,7 +1,7 @@
 //! The `images` project on `.beton` files.
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{env, fs, path};
 
 use matchstick::nn::StateDict;
 use matchstick::prelude::*;
@@ -9,7 +9,7 @@ use matchstick::store::records::Records;
 use matchstick::store::{load_safetensors, save_beton};
 use tempfile::TempDir;
 
-use crate::run::{Run, run, run_with};
+use crate::run::{Run, fashion_mnist, run, run_with};
 
 fn new_file() -> (TempDir, PathBuf) {
     let folder = tempfile::tempdir().unwrap();
@@ -184,8 +184,7 @@ fn options_that_do_not_go_together_are_refused() {
 #[test]
 #[ignore = "needs Fashion-MNIST"]
 fn the_mlp_reaches_85_percent_on_fashion_mnist_as_records() {
-    let idx = env::var_os("FASHION_MNIST").expect("set FASHION_MNIST to the data set's folder");
-    let (idx, (_folder, file)) = (path::absolute(idx).unwrap(), new_file());
+    let (idx, (_folder, file)) = (fashion_mnist(), new_file());
     let written = run_with("images", &[("--data", &idx), ("--write-beton", &file)]);
     assert_eq!(
         written.summary(),

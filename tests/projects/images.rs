@@ -1,8 +1,6 @@
 //! The `images` project.
 
-use std::{env, path};
-
-use crate::run::{Run, run, run_with};
+use crate::run::{Run, fashion_mnist, run, run_with};
 
 #[test]
 fn with_no_data_it_learns_generated_digits_and_says_where_to_get_more() {
@@ -78,10 +76,9 @@ fn convolutional_networks_learn_and_their_pictures_agree_with_the_accuracy() {
 }
 
 fn on_fashion_mnist(model: &str) -> Run {
-    let folder = env::var_os("FASHION_MNIST").expect("set FASHION_MNIST to the data set's folder");
     let run = run_with(
         &format!("images --model {model}"),
-        &[("--data", &path::absolute(folder).unwrap())],
+        &[("--data", &fashion_mnist())],
     );
     assert!(
         run.stderr.contains("60000 images of 784 pixels"),

@@ -1,8 +1,6 @@
 //! `parallel`, on threads and under `mpirun`.
 
-use std::path::PathBuf;
-
-use crate::run::{Run, run, run_with};
+use crate::run::{Run, fashion_mnist, run, run_with};
 
 const SHORT: &str = "parallel --limit 4000 --epochs 2 --batch-size 50";
 
@@ -12,11 +10,6 @@ fn assert_same_training(a: &Run, b: &Run) {
         (a.value("loss") - b.value("loss")).abs() < 0.03,
         "{a:#?}{b:#?}"
     );
-}
-
-fn fashion_mnist() -> PathBuf {
-    let folder = std::env::var_os("FASHION_MNIST");
-    std::path::absolute(folder.expect("set FASHION_MNIST to the data set's folder")).unwrap()
 }
 
 #[test]

@@ -87,6 +87,18 @@ pub fn run_adjusted(line: &str, adjust: impl FnOnce(&mut Command)) -> Run {
     }
 }
 
+/// The folder of a real data set, which the environment `variable` names.
+pub fn data_set(variable: &str) -> PathBuf {
+    let Some(folder) = std::env::var_os(variable) else {
+        panic!("set {variable} to the data set's folder");
+    };
+    std::path::absolute(folder).unwrap()
+}
+
+pub fn fashion_mnist() -> PathBuf {
+    data_set("FASHION_MNIST")
+}
+
 impl Run {
     /// The last line of a run that succeeded, which must be all `key=number` pairs.
     #[track_caller]

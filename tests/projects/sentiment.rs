@@ -1,11 +1,11 @@
 //! The `sentiment` project.
 
-use std::path::{self, Path};
-use std::{env, fs};
+use std::fs;
+use std::path::Path;
 
 use tempfile::NamedTempFile;
 
-use crate::run::{Run, run, run_with};
+use crate::run::{Run, data_set, run, run_with};
 
 fn file(text: &str) -> NamedTempFile {
     let file = NamedTempFile::new().unwrap();
@@ -109,8 +109,7 @@ fn bad_arguments_are_refused() {
 #[test]
 #[ignore = "needs the Sentiment Labelled Sentences"]
 fn the_defaults_reach_78_percent_on_downloaded_sentences() {
-    let folder = env::var_os("SENTENCES").expect("set SENTENCES to the data set's folder");
-    let folder = path::absolute(folder).unwrap();
+    let folder = data_set("SENTENCES");
     for seed in 0..3 {
         let run = run_with(&format!("sentiment --seed {seed}"), &[("--data", &folder)]);
         assert_eq!(run.value("sentences"), 3000.0);
