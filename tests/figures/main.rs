@@ -20,6 +20,7 @@ mod module6_loader;
 mod module6_records;
 mod module7;
 mod viz;
+mod viz_images;
 
 use std::collections::BTreeSet;
 use std::path::Path;

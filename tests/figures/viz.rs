@@ -16,7 +16,7 @@ fn counting(shape: &[usize]) -> TensorData<f64> {
 }
 
 /// Every piece of text in the picture, in the order drawn.
-fn texts(picture: &Svg) -> Vec<String> {
+pub fn texts(picture: &Svg) -> Vec<String> {
     let file = picture.to_string();
     let lines = file.lines().filter_map(|line| line.strip_suffix("</text>"));
     lines

@@ -12,6 +12,7 @@ mod profile;
 mod promotion;
 mod sample;
 mod scale;
+mod sentence_files;
 mod source_order;
 mod store;
 mod tensor_data;

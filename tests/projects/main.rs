@@ -8,7 +8,6 @@ mod gpt2;
 #[cfg(feature = "gpu")]
 mod gpu;
 mod idx_files;
-mod image_pictures;
 mod image_records;
 mod images;
 mod inspect;
@@ -18,5 +17,4 @@ mod mpirun;
 mod parallel;
 mod points;
 mod run;
-mod sentence_files;
 mod sentiment;

@@ -1,16 +1,9 @@
 //! The pictures of images, filters and confusions show the right facts.
 
 use matchstick::tensor_data::TensorData;
-use matchstick::viz::{self, Svg};
+use matchstick::viz;
 
-/// Every piece of text in the picture, in the order drawn.
-fn texts(picture: &Svg) -> Vec<String> {
-    let file = picture.to_string();
-    let lines = file.lines().filter_map(|line| line.strip_suffix("</text>"));
-    lines
-        .map(|line| line.split_once('>').unwrap().1.to_owned())
-        .collect()
-}
+use crate::viz::texts;
 
 #[test]
 fn a_confusion_matrix_has_a_row_for_each_label() {
