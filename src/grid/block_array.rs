@@ -20,6 +20,19 @@ pub(super) type Blocks = BTreeMap<Vec<usize>, Tensor>;
 /// Whatever returns a `Result` is collective: every rank must call it, in the same order and with
 /// the same layouts. It fails if they do not, or if the communicator does. A result lies on the same
 /// devices as `self`.
+///
+/// ```
+/// # use matchstick::{grid::*, prelude::*};
+/// let whole = Tensor::new([[1., 2.], [3., 4.]]);
+/// let rows = ArrayGrid::new([2, 2], [1, 2], DType::F32)?;
+/// let layout = BlockLayout::new(rows, DeviceGrid::local([2], Placement::Cyclic)?)?;
+/// let sums = on_threads(2, |world| {
+///     let array = BlockArray::scatter(world, &layout, Some(&whole))?;
+///     Ok(array.sum(0)?.gather()?.map(|sum| sum.to_vec::<f32>()))
+/// })?;
+/// assert_eq!(sums, [Some(vec![4., 6.]), None]);
+/// # Ok::<(), GridError>(())
+/// ```
 #[derive(Clone)]
 pub struct BlockArray<'a> {
     world: &'a dyn Communicator,

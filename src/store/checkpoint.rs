@@ -60,6 +60,24 @@ pub fn load_model(
 /// Writes all that a run needs to carry on: the model, the optimiser's state and learning rate, the
 /// state of this thread's random generator, and `notes`. Saving changes none of them.
 ///
+/// ```
+/// use matchstick::prelude::*;
+/// use matchstick::store::{Notes, load_checkpoint, save_checkpoint};
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("run.safetensors");
+/// let model = Linear::new(2, 1);
+/// let optimizer = Adam::new(model.parameters(), 0.01);
+/// save_checkpoint(&path, &model, &optimizer, &Notes::from([("epoch".into(), "3".into())]))?;
+///
+/// let model = Linear::new(2, 1);
+/// let mut optimizer = Adam::new(model.parameters(), 0.5);
+/// let notes = load_checkpoint(&path, &model, &mut optimizer)?;
+/// assert_eq!(notes["epoch"], "3");
+/// assert_eq!(optimizer.learning_rate(), 0.01);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
 /// # Errors
 ///
 /// If the file cannot be written, or the optimiser has state for a parameter outside the model.

@@ -25,6 +25,18 @@ type Batch = Result<Vec<Tensor>, LoaderError>;
 /// What it serves depends on the seed and the epoch's number, and not on how many workers it has.
 /// A batch is never overwritten while you hold it, or a view of it. Once you drop it, its memory
 /// goes to a later batch.
+///
+/// ```
+/// # use matchstick::data::loader::{Loader, LoaderError, LoaderOptions, Pipeline};
+/// let mut loader = Loader::new([Pipeline::numbers(5)], LoaderOptions::new(3))?;
+/// let mut batches = Vec::new();
+/// for batch in loader.epoch(0) {
+///     let [numbers] = batch?;
+///     batches.push(numbers.to_vec::<i64>());
+/// }
+/// assert_eq!(batches, [vec![0, 1, 2], vec![3, 4]]);
+/// # Ok::<(), LoaderError>(())
+/// ```
 pub struct Loader<const N: usize> {
     options: LoaderOptions,
     /// How many samples the options choose.

@@ -19,6 +19,8 @@ use crate::store::{Cause, StoreError};
 ///
 /// The file is mapped into memory, so nothing may write to it or shorten it while it is open.
 /// Saving another under its name is safe, since that replaces the name and not the contents.
+///
+/// See [the module](super) for an example.
 #[derive(Clone)]
 pub struct Records(Arc<Mapped>);
 
