@@ -1,8 +1,6 @@
 //! `parallel`, on threads and under `mpirun`.
 
-use std::path::PathBuf;
-
-use crate::run::{Run, run, run_with};
+use crate::run::{Run, fashion_mnist, run, run_with};
 
 const SHORT: &str = "parallel --limit 4000 --epochs 2 --batch-size 50";
 
@@ -14,11 +12,6 @@ fn assert_same_training(a: &Run, b: &Run) {
     );
 }
 
-fn fashion_mnist() -> PathBuf {
-    let folder = std::env::var_os("FASHION_MNIST");
-    std::path::absolute(folder.expect("set FASHION_MNIST to the data set's folder")).unwrap()
-}
-
 #[test]
 fn any_number_of_ranks_learns_the_same_and_prints_once() {
     let [one, three] = [1, 3].map(|ranks| run(&format!("{SHORT} --ranks {ranks}")));
@@ -27,6 +20,7 @@ fn any_number_of_ranks_learns_the_same_and_prints_once() {
     assert_eq!(three.value("ranks"), 3.0);
     assert_eq!(three.stdout.lines().count(), 1);
     assert_eq!(three.stderr.matches("epoch 2/2").count(), 1);
+    assert_eq!(three.stderr.matches("dataset-fashion-mnist").count(), 1);
     assert!(three.picture("parallel-loss").contains("mean loss"));
 }
 

@@ -8,9 +8,10 @@ use super::region::{cut, paste};
 use super::{
     Caches, ChunkError, ChunkReader, ChunkSource, Partition, PartitionOptions, partition_advice,
 };
+use crate::store::elements::{filled, on_host};
 use crate::tensor::Tensor;
-use crate::tensor_data::{TensorData, reserve};
-use crate::tensor_ops::{DType, Device, Element, with_device};
+use crate::tensor_data::TensorData;
+use crate::tensor_ops::{DType, Element};
 
 /// A tensor of any layout is read where it lies. Move one off a GPU first, or each reader copies it.
 impl ChunkSource for Tensor {
@@ -74,6 +75,22 @@ fn reader<T: Element, U: Pod + From<T>>(tensor: &Tensor) -> Box<dyn ChunkReader>
     })
 }
 
+/// A view of `region`, with no history.
+pub(crate) fn view_of(tensor: &Tensor, region: &[Range<usize>]) -> Tensor {
+    let narrow = |part: Tensor, (axis, range): (usize, &Range<usize>)| {
+        part.narrow(axis, range.start, range.len())
+    };
+    region.iter().enumerate().fold(tensor.detach(), narrow)
+}
+
+/// The same elements in storage of their own, since a view would keep all of its source alive.
+pub(crate) fn copied(view: &Tensor) -> Tensor {
+    match view.dims() {
+        0 => Tensor::stack(&[view], 0).select(0, 0),
+        _ => Tensor::cat(&[view], 0),
+    }
+}
+
 /// A tensor that is being filled in, a region at a time.
 pub(super) struct Canvas<T> {
     elements: Vec<T>,
@@ -82,9 +99,7 @@ pub(super) struct Canvas<T> {
 
 impl<T: Element> Canvas<T> {
     pub fn new(shape: &[usize], background: T) -> Result<Self, ChunkError> {
-        let mut elements = reserve(shape)?;
-        elements.resize(shape.iter().product(), background);
-        let shape = shape.to_vec();
+        let (elements, shape) = (filled(shape, background)?, shape.to_vec());
         Ok(Self { elements, shape })
     }
 
@@ -100,6 +115,6 @@ impl<T: Element> Canvas<T> {
     /// The tensor, on the device that a loaded file's would be on.
     pub fn into_tensor(self) -> Result<Tensor, ChunkError> {
         let data = TensorData::new(self.elements, self.shape)?;
-        Ok(with_device(Device::current().host(), || data.into()))
+        Ok(on_host(data))
     }
 }
