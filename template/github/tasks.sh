@@ -4,6 +4,15 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+# Whether a task has a hole that is not written. A kernel may keep its TODO above the code.
+has_blanks() {
+    local signpost="task $1: read book/" kernel
+    for kernel in $(grep -rlF --include='*.wgsl' "$signpost" src); do
+        grep -q '^[^/]*[a-z]' "$kernel" || return 0
+    done
+    grep -rqF --include='*.rs' "$signpost" src
+}
+
 table=$'| Task | Standing |\n| --- | --- |\n'
 status=0
 if ! cargo test --test course --no-run; then
@@ -14,7 +23,7 @@ for file in tests/course/task*_*.rs; do
     tests=$(basename "$file" .rs)
     task=${tests#task}
     task=${task/_/.}
-    if grep -rqF "task $task: read book/" src; then
+    if has_blanks "$task"; then
         standing="has blanks left"
     elif report=$(cargo test --quiet --test course "$tests::" 2>&1); then
         standing=passed

@@ -192,7 +192,11 @@ fn the_workflow_fails_only_for_what_is_written_and_isolates_added_tests() {
     }
     student.edit("Cargo.toml", "matchstick.opt-level = 3", "");
     student.edit("Cargo.toml", "\"0.0.0\"", "\"0.0.0-workflow\"");
+    // `update` leaves such a copy after a conflict.
+    student.write("src/operators.rs.new", student.read("src/operators.rs"));
     student.solve("src/operators.rs");
+    let kernel = "src/tensor_ops/wgsl/matmul.wgsl";
+    student.write(kernel, student.read(kernel) + "fn main() {}\n");
     student.solve("src/tensor_ops/naive/strided.rs");
 
     let mut script = Command::new("bash");
@@ -204,6 +208,8 @@ fn the_workflow_fails_only_for_what_is_written_and_isolates_added_tests() {
         "0.1 | passed",
         "0.2 | has blanks left",
         "2.3 | waits for task 2.",
+        "3.3 | has blanks left",
+        "3.4 | passed",
     ];
     student.run(&mut script).ends(0, &rows);
     assert!(student.read("summary.md").contains("| 0.1 | passed |"));
