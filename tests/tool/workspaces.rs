@@ -279,6 +279,17 @@ fn bad_requests_say_what_would_work() {
 }
 
 #[test]
+fn a_lost_manifest_is_named_and_restored() {
+    let folder = Folder::workspace("no manifest", "--start 0.2");
+    std::fs::remove_file(folder.0.join("Cargo.toml")).unwrap();
+    let advice = ["Cargo.toml is missing", "matchstick update"];
+    for line in ["run points", "check 0.1"] {
+        folder.tool(line).ends(2, &advice);
+    }
+    folder.tool("update").ends(0, &["added    Cargo.toml"]);
+}
+
+#[test]
 fn damaged_and_newer_records_are_refused() {
     let folder = Folder::workspace("records", "");
     folder.write(".matchstick/progress.toml", "<<<<<<< HEAD");

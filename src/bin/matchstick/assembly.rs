@@ -42,6 +42,8 @@ pub struct Assembly<'a> {
 
 impl<'a> Assembly<'a> {
     pub fn new(workspace: &Workspace<'a>, borrow: &[String]) -> Result<Self> {
+        // Without one, cargo would use an earlier copy, or that of a folder above.
+        workspace.manifest()?;
         let course = workspace.course;
         let mut assembly = Self {
             course,

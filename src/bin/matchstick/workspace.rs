@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use crate::course::Course;
 use crate::files::{self, Tree};
@@ -72,6 +72,13 @@ impl<'a> Workspace<'a> {
             root: root.to_owned(),
             course,
         })
+    }
+
+    pub fn manifest(&self) -> Result<toml::Table> {
+        let manifest = self.files.get("Cargo.toml");
+        let manifest =
+            manifest.context("Cargo.toml is missing: `matchstick update` restores it")?;
+        toml::from_slice(manifest).context("Cargo.toml is damaged")
     }
 
     pub fn work(&self, task: &'a Task) -> Work<'a> {

@@ -156,10 +156,7 @@ fn linker() -> Finding {
 
 fn workspace(workspace: &Workspace) -> Result<String> {
     workspace.standings()?;
-    let restore = "`matchstick update` restores it";
-    let manifest = workspace.files.get("Cargo.toml");
-    let manifest = manifest.with_context(|| format!("Cargo.toml is missing: {restore}"))?;
-    toml::from_slice::<toml::Table>(manifest).context("Cargo.toml is damaged")?;
+    workspace.manifest()?;
     let root = workspace.root.display();
     if !workspace.is_up_to_date()? {
         return Ok(format!(
@@ -170,7 +167,7 @@ fn workspace(workspace: &Workspace) -> Result<String> {
         let is_code = path.ends_with(".rs") || path.ends_with(".wgsl");
         ensure!(
             !is_code || workspace.files.contains_key(path),
-            "{path} is missing: {restore}"
+            "{path} is missing: `matchstick update` restores it"
         );
     }
     Ok(root.to_string())

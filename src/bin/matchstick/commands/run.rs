@@ -39,10 +39,9 @@ pub fn run(
         crate::suggest::name(project, projects.iter().copied())
     );
 
-    let package = workspace.files.clone();
     let mut assembly = Assembly::new(workspace, borrow)?;
     let setting = switch::setting(workspace.course, |hole| assembly.lend(hole));
-    let mut features = required_features(&package["Cargo.toml"], project)?;
+    let mut features = required_features(workspace.manifest()?, project)?;
     features.extend(features_asked_for(args).map(String::from));
     let features = Vec::from_iter(BTreeSet::from_iter(features)).join(",");
     if !features.is_empty() {
@@ -52,7 +51,7 @@ pub fn run(
     }
     let scratch = Scratch::open(&workspace.root, "run")?;
     let target = ["--example", project, "--features", &features];
-    let built = assembly.build(&scratch, package, &target, Some(&setting))?;
+    let built = assembly.build(&scratch, workspace.files.clone(), &target, Some(&setting))?;
     drop(scratch);
     // A project that ran on the reference unasked would seem to show that the student's code works.
     let mut set_aside = assembly.set_aside.iter();
@@ -117,7 +116,7 @@ fn features_asked_for(args: &[OsString]) -> impl Iterator<Item = &'static str> {
 }
 
 /// The features without which cargo will not build `project`.
-fn required_features(manifest: impl AsRef<[u8]>, project: &str) -> Result<Vec<String>> {
+fn required_features(manifest: toml::Table, project: &str) -> Result<Vec<String>> {
     #[derive(Deserialize)]
     struct Manifest {
         #[serde(default)]
@@ -129,8 +128,7 @@ fn required_features(manifest: impl AsRef<[u8]>, project: &str) -> Result<Vec<St
         #[serde(default, rename = "required-features")]
         features: Vec<String>,
     }
-    let manifest: Manifest =
-        toml::from_slice(manifest.as_ref()).context("Cargo.toml is damaged")?;
+    let manifest: Manifest = manifest.try_into().context("Cargo.toml is damaged")?;
     let examples = manifest.example.into_iter();
     let named = examples.filter(|example| example.name == project);
     Ok(named.flat_map(|example| example.features).collect())
