@@ -1,7 +1,7 @@
 //! `grade` on honest, broken and cheating work. Builds are slow, so each submission has a
 //! different case in each task.
 
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use serde_json::Value;
 
@@ -269,6 +269,7 @@ fn crash_and_cheat(work: &Folder) {
 #[cfg(target_os = "linux")]
 fn interrupt(class: &Class, arguments: &str) {
     use rustix::process::{Pid, Signal, kill_process};
+    use std::process::Stdio;
     use std::time::Duration;
 
     let running = || -> Vec<_> {

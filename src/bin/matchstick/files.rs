@@ -77,7 +77,8 @@ pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
         let mut file =
             tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
         file.write_all(contents.as_ref())?;
-        file.persist(path).map(drop).map_err(|error| error.error)
+        // On Windows, `persist` fails for a long path, or while a program is reading the old file.
+        fs::rename(file.into_temp_path(), path)
     };
     attempt().with_context(|| cannot("write", path))
 }

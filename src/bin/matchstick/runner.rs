@@ -116,7 +116,7 @@ impl Runner {
         if let Some((seconds, dir)) = &self.confinement {
             let room = tempfile::tempdir_in(dir).with_context(|| cannot("write in", dir))?;
             test.env("MATCHSTICK_TIMEOUT", seconds.to_string())
-                .env("TMPDIR", room.path())
+                .envs(["TMPDIR", "TMP", "TEMP"].map(|name| (name, room.path())))
                 .current_dir(&room);
             let time = Duration::from_secs(seconds + GRACE_SECONDS);
             (limits, _room) = (Some(Limits { time, bytes: None }), Some(room));

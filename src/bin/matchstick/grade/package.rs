@@ -136,8 +136,10 @@ impl<'a> Package<'a> {
         let message = anstream::adapter::strip_str(message).to_string();
         let mut message = self.switch.tidy(&message);
         for (path, &index) in &self.pieces {
-            message = message.replace(path, &self.all[index].file);
+            let file = &self.all[index].file;
             message = message
+                .replace(path, file)
+                .replace(&path.replace('/', "\\"), file)
                 .replace(&mark(index), "")
                 .replace(&include(index), "");
         }
