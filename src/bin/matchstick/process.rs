@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, BufReader, Read};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::Mutex;
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -39,17 +39,8 @@ pub fn run(
     mut hear: impl FnMut(&[u8]) -> bool,
 ) -> io::Result<Ended> {
     let mut child = spawn(command.stdin(Stdio::null()).stdout(Stdio::piped()), limits)?;
-    let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
-    let (sender, lines) = mpsc::sync_channel(16);
-    thread::spawn(move || -> Option<()> {
-        let mut stdout = BufReader::new(stdout?);
-        loop {
-            let mut line = Vec::new();
-            let read = (&mut stdout).take(MOST_BYTES).read_until(b'\n', &mut line);
-            read.ok().filter(|&count| count > 0)?;
-            sender.send(line).ok()?;
-        }
-    });
+    let lines = lines(child.stdout.take().expect("it is piped"), MOST_BYTES);
+    let stderr = child.stderr.take();
     let stderr = thread::spawn(move || -> io::Result<Vec<u8>> {
         let mut kept = Vec::new();
         if let Some(mut stderr) = stderr {
@@ -85,6 +76,22 @@ pub fn run(
         status: in_time.then_some(status),
         stderr: String::from_utf8_lossy(&stderr).into_owned(),
     })
+}
+
+/// The lines of `output` as they come, so that one can be awaited with a time limit. A line of more
+/// than `most_bytes` comes in pieces.
+pub fn lines(output: impl Read + Send + 'static, most_bytes: u64) -> Receiver<Vec<u8>> {
+    let (sender, lines) = mpsc::sync_channel(16);
+    thread::spawn(move || -> Option<()> {
+        let mut output = BufReader::new(output);
+        loop {
+            let mut line = Vec::new();
+            let read = (&mut output).take(most_bytes).read_until(b'\n', &mut line);
+            read.ok().filter(|&count| count > 0)?;
+            sender.send(line).ok()?;
+        }
+    });
+    lines
 }
 
 fn spawn(command: &mut Command, limits: Option<Limits>) -> io::Result<Child> {

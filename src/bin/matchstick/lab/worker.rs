@@ -1,15 +1,14 @@
 //! A running copy of the `lab` example, which may panic, hang or crash.
 
-use std::io::{self, BufRead, BufReader, PipeReader, Read, Write};
+use std::io::{self, Write};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
-use std::thread;
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use crate::switch;
+use crate::{process, switch};
 
 const PATIENCE: Duration = Duration::from_secs(5);
 const MOST_LINE_BYTES: u64 = 4 << 20;
@@ -20,7 +19,7 @@ const MARK: char = '\u{1}';
 /// It is killed when this is dropped, and ends by itself if the tool does.
 pub struct Worker {
     child: Child,
-    lines: Receiver<String>,
+    lines: Receiver<Vec<u8>>,
 }
 
 /// Why a worker gave no answer.
@@ -53,8 +52,7 @@ impl Worker {
             .stdout(writer.try_clone()?)
             .stderr(writer)
             .spawn()?;
-        let (sender, lines) = mpsc::sync_channel(16);
-        thread::spawn(move || relay(reader, &sender));
+        let lines = process::lines(reader, MOST_LINE_BYTES);
         Ok(Self { child, lines })
     }
 
@@ -71,6 +69,8 @@ impl Worker {
                 Some(Err(ending)) => break ending,
                 None => break RecvTimeoutError::Timeout,
             };
+            let line = String::from_utf8_lossy(&line);
+            let line = line.trim_end();
             let answer = line.strip_prefix(MARK).map(serde_json::from_str);
             if let Some(Ok(Value::Object(mut answer))) = answer {
                 if let (Some(Value::String(panic)), Some(Value::String(trace))) =
@@ -91,14 +91,12 @@ impl Worker {
                 failure.printed.push(line.chars().take(200).collect());
             }
         };
-        failure.deed = match ending {
+        match ending {
             RecvTimeoutError::Timeout => {
-                format!("was stopped after {} seconds", PATIENCE.as_secs())
+                failure.deed = format!("was stopped after {} seconds", PATIENCE.as_secs());
+                failure.detail = "A loop never ends, or does far more work than it needs.".into();
             }
-            RecvTimeoutError::Disconnected => "crashed".into(),
-        };
-        if ending == RecvTimeoutError::Timeout {
-            failure.detail = "A loop never ends, or does far more work than it needs.".into();
+            RecvTimeoutError::Disconnected => failure.deed = "crashed".into(),
         }
         Err(failure)
     }
@@ -108,19 +106,5 @@ impl Drop for Worker {
     fn drop(&mut self) {
         let _ = self.child.kill();
         let _ = self.child.wait();
-    }
-}
-
-fn relay(output: PipeReader, lines: &SyncSender<String>) -> Option<()> {
-    let mut output = BufReader::new(output);
-    loop {
-        let mut line = Vec::new();
-        let read = (&mut output)
-            .take(MOST_LINE_BYTES)
-            .read_until(b'\n', &mut line);
-        read.ok().filter(|&count| count > 0)?;
-        lines
-            .send(String::from_utf8_lossy(&line).trim_end().into())
-            .ok()?;
     }
 }
