@@ -171,14 +171,9 @@ impl Scratch {
         cargo
     }
 
-    /// Where [`workroom`](Self::workroom) makes its folder.
-    pub fn workroom_path(&self) -> PathBuf {
-        self.dir.join(".workroom")
-    }
-
     /// An empty folder for programs to run in.
     pub fn workroom(&self) -> Result<PathBuf> {
-        let dir = self.workroom_path();
+        let dir = self.dir.join(".workroom");
         // What cannot be removed does no harm, since each program gets a new folder inside.
         let _ = fs::remove_dir_all(&dir);
         fs::create_dir_all(&dir).with_context(|| cannot("create", &dir))?;

@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::pages::{PAGES, Page};
+use super::pages::PAGES;
 use super::worker::{Failure, Worker};
 use crate::assembly::Assembly;
 use crate::course::Course;
@@ -22,6 +22,9 @@ use crate::workspace::Workspace;
 
 /// The text of each of a page's controls.
 pub type Settings = BTreeMap<String, String>;
+
+/// The tasks whose code each page may run, by the page's name.
+type Calls = BTreeMap<String, BTreeSet<TaskId>>;
 
 #[derive(Default, Serialize)]
 pub struct Build {
@@ -64,15 +67,25 @@ pub struct Suspect {
 
 impl Build {
     /// Whatever goes wrong becomes one of the build's problems.
-    pub fn new(course: &Course, root: &Path, scratch: &Scratch, borrow: &[String]) -> Self {
+    pub fn new(
+        workspace: &Workspace,
+        scratch: &Scratch,
+        workroom: &Path,
+        borrow: &[String],
+    ) -> Self {
         let mut build = Self::default();
-        if let Err(error) = build.compile(course, root, scratch, borrow) {
-            build.add_problem(
-                "The workspace does not compile.".into(),
-                &format!("{error:#}"),
-            );
+        match build.compile(workspace, scratch, workroom, borrow) {
+            Ok(()) => build,
+            Err(error) => build.failed(&error),
         }
-        build
+    }
+
+    pub fn failed(mut self, error: &anyhow::Error) -> Self {
+        self.add_problem(
+            "The workspace does not compile.".into(),
+            &format!("{error:#}"),
+        );
+        self
     }
 
     fn add_problem(&mut self, headline: String, detail: &str) {
@@ -82,13 +95,13 @@ impl Build {
 
     fn compile(
         &mut self,
-        course: &Course,
-        root: &Path,
+        workspace: &Workspace,
         scratch: &Scratch,
+        workroom: &Path,
         borrow: &[String],
     ) -> Result<()> {
-        let workspace = Workspace::open(course, root)?;
-        let mut assembly = Assembly::new(&workspace, borrow)?;
+        let course = workspace.course;
+        let mut assembly = Assembly::new(workspace, borrow)?;
         let built = assembly.build(
             scratch,
             workspace.files.clone(),
@@ -100,22 +113,29 @@ impl Build {
             let headline = format!("Task {task} fails {why}, so it is borrowed for now.");
             self.add_problem(headline, &fault.detail);
         }
-        for page in PAGES {
-            let lent = page
-                .tasks(course)
-                .into_iter()
-                .filter(|&id| assembly.is_lent(id));
-            self.borrowed.insert(page.name(), lent.collect());
+        let calls: Calls = PAGES
+            .iter()
+            .map(|page| (page.name(), page.tasks(course)))
+            .collect();
+        for (page, tasks) in &calls {
+            let lent = tasks.iter().copied().filter(|&id| assembly.is_lent(id));
+            self.borrowed.insert(page.clone(), lent.collect());
         }
         let built = built.map_err(|errors| anyhow!(errors))?;
-        self.program = Some(Program::new(course, &assembly, scratch, &built)?);
+        self.program = Some(Program::new(course, &assembly, &calls, workroom, &built)?);
         Ok(())
     }
 }
 
 impl Program {
-    fn new(course: &Course, assembly: &Assembly, scratch: &Scratch, built: &Path) -> Result<Self> {
-        let folder = tempfile::tempdir_in(scratch.workroom_path())?;
+    fn new(
+        course: &Course,
+        assembly: &Assembly,
+        calls: &Calls,
+        workroom: &Path,
+        built: &Path,
+    ) -> Result<Self> {
+        let folder = tempfile::tempdir_in(workroom)?;
         let path = folder.path().join(built.file_name().unwrap_or_default());
         std::fs::copy(built, &path).with_context(|| cannot("write", &path))?;
 
@@ -126,11 +146,11 @@ impl Program {
         let own: BTreeSet<TaskId> = own.map(|hole| hole.task.id).collect();
         let suspect = |id: TaskId| {
             let task = assembly.work(id).task;
-            let pages = PAGES.iter().filter(|page| page.tasks(course).contains(&id));
+            let pages = calls.iter().filter(|(_, tasks)| tasks.contains(&id));
             Suspect {
                 name: task.to_string(),
                 files: task.files().map(String::from).collect(),
-                pages: pages.map(Page::name).collect(),
+                pages: pages.map(|(page, _)| page.clone()).collect(),
                 versions: switch::setting(course, |hole| match hole.task.id <= id {
                     true => assembly.lend(hole),
                     false => Version::Reference,

@@ -1,15 +1,13 @@
 //! The course map: each task, what it builds on, and where the student stands.
 
-use std::path::Path;
-
 use serde_json::{Value, json};
 
 use crate::course::Course;
 use crate::workspace::{Standing, Workspace};
 
 /// If the workspace cannot be read, no task has a state. The build then says why.
-pub fn tasks(course: &Course, root: &Path) -> Value {
-    let standings = Workspace::open(course, root).and_then(|workspace| workspace.standings());
+pub fn tasks(course: &Course, workspace: Option<&Workspace>) -> Value {
+    let standings = workspace.and_then(|workspace| workspace.standings().ok());
     let standings = standings.unwrap_or_default();
     let tasks = course.tasks.iter().enumerate().map(|(position, task)| {
         let state = match standings.get(position).map(|(_, standing)| standing) {

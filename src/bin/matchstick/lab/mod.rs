@@ -50,7 +50,7 @@ pub fn lab(workspace: &Workspace, port: Option<u16>, borrow: &[String]) -> Resul
     }
     let _only_one = claim(root)?;
     let scratch = Scratch::open(root, "lab")?;
-    scratch.workroom()?;
+    let workroom = scratch.workroom()?;
     let (sender, saved) = mpsc::channel();
     let mut saves = Saves::watch(root, move |_| {
         let _ = sender.send(());
@@ -60,21 +60,25 @@ pub fn lab(workspace: &Workspace, port: Option<u16>, borrow: &[String]) -> Resul
     say!("http://127.0.0.1:{port}");
     eprintln!("Open that in a browser. It follows your saves, until you press Ctrl-C.");
 
-    let change = |edit: &mut dyn FnMut(&mut State)| edit(&mut state.lock().unwrap());
     let verdicts = || fs::read(root.join(progress::FILE)).ok();
-    let redraw_map = || {
-        let tasks = map::tasks(course, root);
-        change(&mut |state| state.tasks = tasks.clone());
-    };
     loop {
-        change(&mut |state| state.is_building = true);
+        state.lock().unwrap().is_building = true;
+        let workspace = Workspace::open(course, root);
+        let redraw_map = || {
+            let tasks = map::tasks(course, workspace.as_ref().ok());
+            state.lock().unwrap().tasks = tasks;
+        };
         let mut seen = verdicts();
         redraw_map();
-        let build = Arc::new(Build::new(course, root, &scratch, borrow));
-        change(&mut |state| {
+        let build = match &workspace {
+            Ok(workspace) => Build::new(workspace, &scratch, &workroom, borrow),
+            Err(error) => Build::default().failed(error),
+        };
+        {
+            let mut state = state.lock().unwrap();
             state.generation += 1;
-            (state.is_building, state.build) = (false, Some(Arc::clone(&build)));
-        });
+            (state.is_building, state.build) = (false, Some(Arc::new(build)));
+        }
         while saved.recv_timeout(POLLING) == Err(RecvTimeoutError::Timeout) {
             if std::mem::replace(&mut seen, verdicts()) != seen {
                 redraw_map();
