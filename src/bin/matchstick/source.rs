@@ -17,8 +17,6 @@ pub struct Source {
     pub functions: Vec<Function>,
     /// The file's `use` lines, as a block would have to repeat them.
     pub imports: String,
-    /// Each name that is called or is part of a path, as often as it is.
-    used: Vec<String>,
 }
 
 pub struct Function {
@@ -53,7 +51,6 @@ impl Source {
             text: text.to_owned(),
             functions: vec![kernel::as_function(name, text)],
             imports: String::new(),
-            used: Vec::new(),
         })
     }
 
@@ -109,7 +106,6 @@ impl Source {
             text: text.to_owned(),
             functions,
             imports,
-            used: used_names(file.into_token_stream(), false),
         })
     }
 
@@ -144,11 +140,6 @@ impl Source {
     pub fn excerpt(&self, function: &Function, end: usize) -> String {
         let text = &self.text[function.signature.start..end];
         text.replace(&format!("\n{}", self.margin(function)), "\n")
-    }
-
-    /// How often `name` is called, or is part of a path. A variable of that name does not count.
-    pub fn uses(&self, name: &str) -> usize {
-        self.used.iter().filter(|used| *used == name).count()
     }
 }
 
@@ -259,14 +250,16 @@ mod tests {
 
     #[test]
     fn unit_tests_are_left_out() {
-        let code =
-            "#[cfg(test)] mod t { fn f() { sum(); } } #[test] fn g() { sum(); } fn h() { sum(); }";
-        assert_eq!(Source::parse(code).unwrap().uses("sum"), 1);
+        let source = Source::parse("#[cfg(test)] fn f() {} #[test] fn g() {} fn h() {}").unwrap();
+        assert!(source.functions.iter().map(|it| &it.name).eq(["h"]));
     }
 
     #[test]
     fn counts_calls_and_paths_but_not_variables_or_comments() {
-        let uses = |code| Source::parse(code).unwrap().uses("view");
+        let uses = |code: &str| {
+            let names = used_names(code.parse().unwrap(), false);
+            names.iter().filter(|name| *name == "view").count()
+        };
         assert_eq!(
             uses("fn f(view: u8) { let view = view; /* x.view() */ \"view()\"; }"),
             0

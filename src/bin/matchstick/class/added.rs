@@ -11,7 +11,7 @@ use syn::{Item, ItemFn, ReturnType};
 
 use crate::course::Course;
 use crate::files::{Tree, cannot};
-use crate::source::Source;
+use crate::source::used_names;
 
 /// How the names of the submodules begin. A number follows.
 const VISIBLE: &str = "class_tests";
@@ -135,8 +135,9 @@ fn bare_body(test: &ItemFn) -> Result<Option<Range<usize>>> {
         matches!(test.sig.output, ReturnType::Default),
         "`{name}` returns a value: use `unwrap` in place of `?`"
     );
-    let body = Source::parse(&format!("fn test() {}", test.block.to_token_stream()))?;
-    Ok((body.uses("grade") == 0).then(|| test.block.brace_token.span.join().byte_range()))
+    let used = used_names(test.block.to_token_stream(), false);
+    let is_bare = !used.iter().any(|name| name == "grade");
+    Ok(is_bare.then(|| test.block.brace_token.span.join().byte_range()))
 }
 
 fn has_attribute(function: &ItemFn, name: &str) -> bool {
