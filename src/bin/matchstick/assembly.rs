@@ -52,16 +52,11 @@ impl<'a> Assembly<'a> {
                 .iter()
                 .map(|task| workspace.work(task))
                 .collect(),
-            borrowed: BTreeSet::new(),
+            borrowed: course.select_all(borrow)?,
             set_aside: BTreeMap::new(),
             switched: Vec::new(),
             switch: Switch::default(),
         };
-        for name in borrow {
-            assembly
-                .borrowed
-                .extend(course.select(name)?.iter().map(|task| task.id));
-        }
         let differs = |hole: &Hole| assembly.work(hole.task.id).differs(hole.name);
         assembly.switched = course.holes().into_iter().filter(differs).collect();
         for work in &assembly.works {

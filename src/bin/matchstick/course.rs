@@ -237,6 +237,15 @@ impl Course {
         Ok(tasks)
     }
 
+    /// All the tasks that any of `names` selects.
+    pub fn select_all(&self, names: &[String]) -> Result<BTreeSet<TaskId>> {
+        let mut ids = BTreeSet::new();
+        for name in names {
+            ids.extend(self.select(name)?.iter().map(|task| task.id));
+        }
+        Ok(ids)
+    }
+
     fn extent(&self) -> String {
         let modules = self.tasks.chunk_by(|a, b| a.id.module == b.id.module);
         let spans =

@@ -28,7 +28,7 @@ struct Session<'a> {
     course: &'a Course,
     root: &'a Path,
     tool: PathBuf,
-    borrowed: Vec<TaskId>,
+    borrowed: BTreeSet<TaskId>,
     /// `None` once every task is done.
     task: Option<&'a Task>,
     /// The task was asked for by name, so a save to another's file does not leave it.
@@ -43,10 +43,7 @@ struct Session<'a> {
 
 pub fn watch(workspace: &Workspace, name: Option<&str>, borrow: &[String]) -> Result<()> {
     let (course, root) = (workspace.course, &workspace.root);
-    let mut borrowed = Vec::new();
-    for name in borrow {
-        borrowed.extend(course.select(name)?.iter().map(|task| task.id));
-    }
+    let borrowed = course.select_all(borrow)?;
     let (sender, events) = mpsc::channel();
     let saved = sender.clone();
     let saves = Saves::watch(root, move |paths| drop(saved.send(Event::Saved(paths))))?;

@@ -45,9 +45,7 @@ struct State {
 /// Serves the lab until it is interrupted.
 pub fn lab(workspace: &Workspace, port: Option<u16>, borrow: &[String]) -> Result<()> {
     let (course, root) = (workspace.course, &workspace.root);
-    for name in borrow {
-        course.select(name)?;
-    }
+    course.select_all(borrow)?;
     let _only_one = claim(root)?;
     let scratch = Scratch::open(root, "lab")?;
     let workroom = scratch.workroom()?;
