@@ -48,6 +48,13 @@ pub fn read_if_there(path: &Path) -> Result<Option<Vec<u8>>> {
     }
 }
 
+/// A file's text, without a byte-order mark. The error is worded to follow the file's name.
+pub fn text(contents: &[u8]) -> Result<&str> {
+    let text = str::from_utf8(contents).ok();
+    let text = text.context("is not saved as UTF-8")?;
+    Ok(text.trim_start_matches('\u{feff}'))
+}
+
 /// Reads one of the tool's own TOML files, which must be in the given `format`.
 pub fn read_record<T: DeserializeOwned>(path: &Path, format: u32, advice: &str) -> Result<T> {
     let (text, name) = (

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 
 use crate::course::Course;
-use crate::files::Tree;
+use crate::files::{Tree, text};
 use crate::source::{Function, Source};
 use crate::task::{Holes, Task};
 
@@ -32,10 +32,9 @@ impl<'a> Work<'a> {
                 .get(&holes.file)
                 .map(AsRef::as_ref)
                 .context("is missing");
-            let text =
-                bytes.and_then(|bytes| str::from_utf8(bytes).ok().context("is not saved as UTF-8"));
+            let text = bytes.and_then(text);
             text.iter()
-                .flat_map(|text| text.trim_start_matches('\u{feff}').lines())
+                .flat_map(|text| text.lines())
                 .map(str::trim)
                 .filter(|line| !line.is_empty())
                 .for_each(|line| {

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 
 use super::pieces::{Kind, Piece, cut};
 use crate::course::Course;
-use crate::files::Tree;
+use crate::files::{Tree, text};
 
 pub struct Added {
     pub piece: Piece,
@@ -121,12 +121,6 @@ pub fn module_of(file: &str) -> Vec<String> {
     let parts = file.trim_end_matches(".rs").split('/').skip(1);
     let parts = parts.filter(|part| !["mod", "lib"].contains(part));
     parts.map(String::from).collect()
-}
-
-pub fn text(contents: &[u8]) -> Result<&str> {
-    let text = str::from_utf8(contents).ok();
-    let text = text.context("is not saved as UTF-8")?;
-    Ok(text.trim_start_matches('\u{feff}'))
 }
 
 pub fn parse(text: &str) -> Result<syn::File> {

@@ -5,9 +5,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
-use super::additions::text;
 use crate::course::{Course, Hole};
-use crate::files::Tree;
+use crate::files::{Tree, text};
 use crate::report::Flag;
 use crate::source::Source;
 use crate::task::Task;

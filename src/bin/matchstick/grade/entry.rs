@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Result, anyhow, bail};
 use proc_macro2::TokenStream;
 
-use super::additions::{Additions, module_of, text};
+use super::additions::{Additions, module_of};
 use super::names::Names;
 use super::needs::{Body, Needs, needs};
 use super::rules;
 use crate::course::{Course, Hole};
-use crate::files::Tree;
+use crate::files::{Tree, text};
 use crate::source::Source;
 use crate::task::{Task, TaskId};
 use crate::work::Work;

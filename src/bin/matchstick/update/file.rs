@@ -1,6 +1,7 @@
 //! Merging one file.
 
 use super::{Merged, Versions, structure};
+use crate::files;
 use crate::source::Source;
 use crate::task::Holes;
 
@@ -8,8 +9,7 @@ const BOM: &str = "\u{feff}";
 
 /// A file's text with no byte-order mark and plain line ends, if it is text.
 pub fn plain(bytes: &[u8]) -> Option<String> {
-    let text = str::from_utf8(bytes).ok()?;
-    Some(text.trim_start_matches(BOM).replace("\r\n", "\n"))
+    Some(files::text(bytes).ok()?.replace("\r\n", "\n"))
 }
 
 /// `text` with the byte-order mark and the line ends that `model` has.
