@@ -1,5 +1,6 @@
 //! A student's folder, and where they stand in it.
 
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -36,6 +37,13 @@ impl Standing {
     pub fn is_done(self) -> bool {
         matches!(self, Self::Passed | Self::PassedBorrowing | Self::Given)
     }
+}
+
+/// A folder for a backup that is not there yet, as a path from `root`.
+pub fn next_backup(root: &Path, label: impl Display) -> Result<String> {
+    let mut folders = (1_u32..).map(|number| format!(".matchstick/backups/{label}-{number}"));
+    let free = folders.find(|folder| !root.join(folder).exists());
+    free.context("there are too many backups")
 }
 
 impl<'a> Workspace<'a> {

@@ -1,11 +1,11 @@
 //! `matchstick reset`.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use crate::files;
 use crate::starter;
 use crate::style::{listed, say};
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, next_backup};
 
 pub fn reset(workspace: &Workspace, name: &str) -> Result<()> {
     let (root, task) = (&workspace.root, workspace.course.task(name)?);
@@ -29,10 +29,7 @@ pub fn reset(workspace: &Workspace, name: &str) -> Result<()> {
         say!("Task {} is already {state}.", task.id);
         return Ok(());
     }
-    let mut folders = (1_u32..).map(|number| format!(".matchstick/backups/{}-{number}", task.id));
-    let backup = folders
-        .find(|folder| !root.join(folder).exists())
-        .context("there are too many backups")?;
+    let backup = next_backup(root, task.id)?;
     // Every backup is written before any file is touched.
     for path in task.files() {
         if let Some(own) = workspace.files.get(path) {

@@ -15,6 +15,7 @@ use super::base::is_inside;
 use super::plan::Plan;
 use super::verdicts::Carried;
 use crate::files::{self, cannot, read_if_there};
+use crate::workspace::next_backup;
 
 const FOLDER: &str = ".matchstick/update";
 const FORMAT: u32 = 1;
@@ -53,9 +54,7 @@ impl Journal {
         }
         plan.base.store(&folder)?;
 
-        let mut names = (1_u32..).map(|number| format!(".matchstick/backups/update-{number}"));
-        let backup = names.find(|name| !root.join(name).exists());
-        let backup = backup.context("there are too many backups")?;
+        let backup = next_backup(root, "update")?;
         rename(&folder.join("backup"), &root.join(&backup))?;
         let journal = Self {
             format: FORMAT,
