@@ -13,6 +13,7 @@ use anyhow::{Context, Result, anyhow};
 use serde::Deserialize;
 
 use crate::files::{self, Tree, cannot};
+use crate::machine;
 use crate::process::{self, Limits};
 
 pub struct Scratch {
@@ -162,7 +163,7 @@ impl Scratch {
     }
 
     pub fn cargo(&self, args: &[&str]) -> Command {
-        let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+        let mut cargo = Command::new(machine::program("CARGO", "cargo"));
         cargo
             .args(args)
             .current_dir(&self.dir)

@@ -1,4 +1,4 @@
-//! The student's commands.
+//! The commands, apart from `grade`, `lab` and `audit`, which have modules of their own.
 
 mod check;
 mod class;

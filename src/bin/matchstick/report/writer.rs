@@ -8,10 +8,9 @@ use clap::ValueEnum;
 use super::{Report, gradebook, gradescope, junit, text};
 use crate::course::Course;
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, ValueEnum)]
 pub enum Format {
     /// For reading
-    #[default]
     Text,
     /// A line for each submission
     Json,
