@@ -1,5 +1,6 @@
 //! The course file, and what an instructor hands out and uploads.
 
+use std::path::MAIN_SEPARATOR;
 use std::process::Command;
 
 use crate::folder::{CHECKOUT, Folder, shared_target};
@@ -87,6 +88,7 @@ fn what_is_not_assigned_is_given_and_passed_over() {
 fn a_faulty_course_file_is_refused_with_the_cause() {
     let instructor = instructor("faulty");
     let sample = instructor.read("class/course.toml");
+    let unreadable = format!("cannot read class{MAIN_SEPARATOR}gone.rs");
     for (old, new, cause) in [
         ("format = 1", "", "must say `format = 1`"),
         ("format = 1", "format = 2\nnew = 1", "newer matchstick"),
@@ -99,7 +101,7 @@ fn a_faulty_course_file_is_refused_with_the_cause() {
         ("\"1.4\" = 30", "\"1.4\" = -1", "needs a whole number"),
         ("task = \"2.1\"", "task = \"2.9\"", "there is no task 2.9"),
         ("task = \"2.1\"", "task = \"2.6\"", "2.6 is not assigned"),
-        ("images.rs", "gone.rs", "cannot read class/gone.rs"),
+        ("images.rs", "gone.rs", unreadable.as_str()),
         ("\"Biases\"", "\"Diamonds\"", "two questions have the id"),
     ] {
         instructor.write("class/course.toml", sample.replacen(old, new, 1));
@@ -192,7 +194,11 @@ fn the_workflow_fails_only_for_what_is_written_and_isolates_added_tests() {
     }
     student.edit("Cargo.toml", "matchstick.opt-level = 3", "");
     student.edit("Cargo.toml", "\"0.0.0\"", "\"0.0.0-workflow\"");
+    // `update` leaves such a copy after a conflict.
+    student.write("src/operators.rs.new", student.read("src/operators.rs"));
     student.solve("src/operators.rs");
+    let kernel = "src/tensor_ops/wgsl/matmul.wgsl";
+    student.write(kernel, student.read(kernel) + "fn main() {}\n");
     student.solve("src/tensor_ops/naive/strided.rs");
 
     let mut script = Command::new("bash");
@@ -204,6 +210,8 @@ fn the_workflow_fails_only_for_what_is_written_and_isolates_added_tests() {
         "0.1 | passed",
         "0.2 | has blanks left",
         "2.3 | waits for task 2.",
+        "3.3 | has blanks left",
+        "3.4 | passed",
     ];
     student.run(&mut script).ends(0, &rows);
     assert!(student.read("summary.md").contains("| 0.1 | passed |"));

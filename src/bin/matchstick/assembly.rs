@@ -42,6 +42,8 @@ pub struct Assembly<'a> {
 
 impl<'a> Assembly<'a> {
     pub fn new(workspace: &Workspace<'a>, borrow: &[String]) -> Result<Self> {
+        // Without one, cargo would use an earlier copy, or that of a folder above.
+        workspace.manifest()?;
         let course = workspace.course;
         let mut assembly = Self {
             course,
@@ -50,16 +52,11 @@ impl<'a> Assembly<'a> {
                 .iter()
                 .map(|task| workspace.work(task))
                 .collect(),
-            borrowed: BTreeSet::new(),
+            borrowed: course.select_all(borrow)?,
             set_aside: BTreeMap::new(),
             switched: Vec::new(),
             switch: Switch::default(),
         };
-        for name in borrow {
-            assembly
-                .borrowed
-                .extend(course.select(name)?.iter().map(|task| task.id));
-        }
         let differs = |hole: &Hole| assembly.work(hole.task.id).differs(hole.name);
         assembly.switched = course.holes().into_iter().filter(differs).collect();
         for work in &assembly.works {

@@ -13,6 +13,7 @@ use anyhow::{Context, Result, anyhow};
 use serde::Deserialize;
 
 use crate::files::{self, Tree, cannot};
+use crate::machine;
 use crate::process::{self, Limits};
 
 pub struct Scratch {
@@ -162,7 +163,7 @@ impl Scratch {
     }
 
     pub fn cargo(&self, args: &[&str]) -> Command {
-        let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+        let mut cargo = Command::new(machine::program("CARGO", "cargo"));
         cargo
             .args(args)
             .current_dir(&self.dir)
@@ -171,14 +172,9 @@ impl Scratch {
         cargo
     }
 
-    /// Where [`workroom`](Self::workroom) makes its folder.
-    pub fn workroom_path(&self) -> PathBuf {
-        self.dir.join(".workroom")
-    }
-
     /// An empty folder for programs to run in.
     pub fn workroom(&self) -> Result<PathBuf> {
-        let dir = self.workroom_path();
+        let dir = self.dir.join(".workroom");
         // What cannot be removed does no harm, since each program gets a new folder inside.
         let _ = fs::remove_dir_all(&dir);
         fs::create_dir_all(&dir).with_context(|| cannot("create", &dir))?;

@@ -1,8 +1,9 @@
 //! A student's folder, and where they stand in it.
 
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use crate::course::Course;
 use crate::files::{self, Tree};
@@ -36,6 +37,13 @@ impl Standing {
     pub fn is_done(self) -> bool {
         matches!(self, Self::Passed | Self::PassedBorrowing | Self::Given)
     }
+}
+
+/// A folder for a backup that is not there yet, as a path from `root`.
+pub fn next_backup(root: &Path, label: impl Display) -> Result<String> {
+    let mut folders = (1_u32..).map(|number| format!(".matchstick/backups/{label}-{number}"));
+    let free = folders.find(|folder| !root.join(folder).exists());
+    free.context("there are too many backups")
 }
 
 impl<'a> Workspace<'a> {
@@ -72,6 +80,13 @@ impl<'a> Workspace<'a> {
             root: root.to_owned(),
             course,
         })
+    }
+
+    pub fn manifest(&self) -> Result<toml::Table> {
+        let manifest = self.files.get("Cargo.toml");
+        let manifest =
+            manifest.context("Cargo.toml is missing: `matchstick update` restores it")?;
+        toml::from_slice(manifest).context("Cargo.toml is damaged")
     }
 
     pub fn work(&self, task: &'a Task) -> Work<'a> {
