@@ -26,7 +26,7 @@ pub fn broadcast_weights(
 /// Divides a list of `sizes` into runs, in order, and returns the positions that each run covers.
 ///
 /// A run takes sizes for as long as their total is at most `limit`. It always takes one, so a size
-/// over the limit is a run by itself. No sizes make no runs.
+/// over the limit is a run by itself. No sizes make no runs. The sum of them all fits in a `usize`.
 ///
 /// ```
 /// # use matchstick::grid::buckets;

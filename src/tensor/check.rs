@@ -2,7 +2,7 @@
 
 use super::graph::with_recording;
 use super::{Gradients, Tensor, no_grad};
-use crate::tensor_ops::DType;
+use crate::tensor_ops::{DType, Device, with_device};
 
 const EPSILON: f64 = 1e-6;
 const TOLERANCE: f64 = 1e-5;
@@ -99,7 +99,8 @@ pub fn grad_check(
 impl Tensor {
     /// Other elements, in this tensor's shape, type and device.
     fn with_elements(&self, elements: Vec<f64>) -> Tensor {
-        Tensor::from_vec(elements, self.shape())
+        // The default device may be a GPU, which has no f64.
+        with_device(Device::Cpu, || Tensor::from_vec(elements, self.shape()))
             .to_device(self.device)
             .to_dtype(self.dtype())
     }

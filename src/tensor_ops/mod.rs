@@ -2,6 +2,8 @@
 //!
 //! Each [`Device`] has a backend that provides them. A kernel knows nothing of gradients, and sees
 //! a view only as strides. [`naive`] is the plainest version, and defines what the others must do.
+//!
+//! The modules here are public so that the course can grade them, and may change with it.
 
 mod array;
 mod batched;

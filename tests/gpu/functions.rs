@@ -103,3 +103,9 @@ fn integers_are_compared_exactly_with_any_number() {
         }
     }
 }
+
+#[test]
+fn a_cpu_function_is_checked_while_the_gpu_is_the_default() {
+    let x = Tensor::new([0.5, -2.0]);
+    with_device(Device::Gpu, || grad_check(|x| x[0].tanh(), &[x])).unwrap();
+}

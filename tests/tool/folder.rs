@@ -59,7 +59,8 @@ impl Folder {
         let output = command.output().unwrap();
         let text = String::from_utf8_lossy(&[output.stderr, output.stdout].concat()).into_owned();
         Outcome {
-            text,
+            // Tests spell paths with slashes.
+            text: text.replace(std::path::MAIN_SEPARATOR, "/"),
             code: output.status.code(),
         }
     }

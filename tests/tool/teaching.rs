@@ -1,6 +1,5 @@
 //! The course file, and what an instructor hands out and uploads.
 
-use std::path::MAIN_SEPARATOR;
 use std::process::Command;
 
 use crate::folder::{CHECKOUT, Folder, shared_target};
@@ -88,7 +87,6 @@ fn what_is_not_assigned_is_given_and_passed_over() {
 fn a_faulty_course_file_is_refused_with_the_cause() {
     let instructor = instructor("faulty");
     let sample = instructor.read("class/course.toml");
-    let unreadable = format!("cannot read class{MAIN_SEPARATOR}gone.rs");
     for (old, new, cause) in [
         ("format = 1", "", "must say `format = 1`"),
         ("format = 1", "format = 2\nnew = 1", "newer matchstick"),
@@ -101,7 +99,7 @@ fn a_faulty_course_file_is_refused_with_the_cause() {
         ("\"1.4\" = 30", "\"1.4\" = -1", "needs a whole number"),
         ("task = \"2.1\"", "task = \"2.9\"", "there is no task 2.9"),
         ("task = \"2.1\"", "task = \"2.6\"", "2.6 is not assigned"),
-        ("images.rs", "gone.rs", unreadable.as_str()),
+        ("images.rs", "gone.rs", "cannot read class/gone.rs"),
         ("\"Biases\"", "\"Diamonds\"", "two questions have the id"),
     ] {
         instructor.write("class/course.toml", sample.replacen(old, new, 1));

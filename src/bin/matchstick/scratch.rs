@@ -204,7 +204,7 @@ impl Scratch {
         cargo.args(args).stderr(Stdio::piped());
         let built_before = self.dir.join(".built");
         if !built_before.exists() {
-            eprintln!("The first build can take a minute or two. Later ones take seconds.");
+            eprintln!("The first build can take a few minutes. Later ones take seconds.");
             // Cargo would show a submission's errors, on top of the grader's own progress.
             if limits.is_none() {
                 cargo.stderr(Stdio::inherit());

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::rows::with_type;
 use super::stages::{Decode, Lookup};
 use super::{Cast, Stage};
 use crate::store::StoreError;
 use crate::store::records::Records;
 use crate::tensor::Tensor;
 use crate::tensor_ops::DType;
+use crate::tensor_ops::with_type;
 
 /// The stages that make one field of a batch. The first is given each sample's number.
 #[derive(Clone)]

@@ -8,7 +8,7 @@ use std::sync::mpsc::SyncSender;
 use super::StageError;
 use crate::tensor::Tensor;
 use crate::tensor_data::{Storage, TensorData, checked_size};
-pub(super) use crate::tensor_ops::with_type;
+use crate::tensor_ops::with_type;
 use crate::tensor_ops::{DType, Element};
 
 /// The most bytes in one field of a batch, or in any other buffer of a loader: 2 GiB.
@@ -65,8 +65,7 @@ impl Rows {
     /// If they would take more than [`MAX_BUFFER_BYTES`], or would not make a legal shape.
     pub fn new(form: &Form, count: usize) -> Result<Self, StageError> {
         let size = checked_size(&form.stacked(count))?;
-        let width = with_type!(form.dtype, T => size_of::<T>());
-        if size.saturating_mul(width) > MAX_BUFFER_BYTES {
+        if size.saturating_mul(form.dtype.bytes()) > MAX_BUFFER_BYTES {
             return Err(format!("{count} × {form} is over the limit of 2 GiB").into());
         }
         Ok(with_type!(form.dtype, T => Self::holding(form.clone(), vec![T::default(); size])))

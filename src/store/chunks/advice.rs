@@ -9,6 +9,7 @@ const MIB: usize = 1 << 20;
 
 /// The sizes in bytes of the caches that a partition should suit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Caches {
     /// The second level, which is usually a core's own.
     pub l2: usize,

@@ -1,4 +1,6 @@
 //! Which elements each chunk holds, and which chunks a slice needs.
+//!
+//! No length here is large enough for a sum or a product to overflow.
 
 use std::ops::Range;
 

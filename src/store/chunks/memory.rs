@@ -32,7 +32,7 @@ impl ChunkSource for Tensor {
     }
 
     fn reader_bytes(&self) -> usize {
-        if self.device() == self.device().host() {
+        if !self.device().is_gpu() {
             return 0;
         }
         self.size().saturating_mul(self.dtype().bytes())

@@ -82,10 +82,11 @@ pub fn run(
         .args(args)
         .status()
         .with_context(|| cannot("run", &program))?;
-    Ok(status
-        .code()
-        .and_then(|code| u8::try_from(code).ok())
-        .map_or(ExitCode::FAILURE, ExitCode::from))
+    let code = status.code().and_then(|code| u8::try_from(code).ok());
+    if code.is_none() {
+        eprintln!("{project} was stopped ({status}).");
+    }
+    Ok(code.map_or(ExitCode::FAILURE, ExitCode::from))
 }
 
 fn does_not_compile(errors: &str) -> ExitCode {

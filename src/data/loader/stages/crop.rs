@@ -1,7 +1,7 @@
 //! Cutting a window out of an image, at a random place.
 
-use crate::data::loader::rows::with_type;
 use crate::data::loader::{Draws, Form, Row, RowMut, Stage, StageError};
+use crate::tensor_ops::with_type;
 
 /// Pads the last two axes of a sample with zeros, and cuts out a window at a random place.
 #[derive(Clone, Copy, Debug)]

@@ -1,7 +1,7 @@
 //! Stages that move the elements of a sample, and keep them all.
 
-use crate::data::loader::rows::with_type;
 use crate::data::loader::{Draws, Form, Row, RowMut, Stage, StageError};
+use crate::tensor_ops::with_type;
 
 /// Turns `[height, width, channels]`, as files hold images, into `[channels, height, width]`.
 ///

@@ -1,7 +1,7 @@
 //! Stages that change each element, and leave it where it is.
 
-use crate::data::loader::rows::with_type;
 use crate::data::loader::{Draws, Form, Row, RowMut, Stage, StageError};
+use crate::tensor_ops::with_type;
 use crate::tensor_ops::{DType, Element};
 
 /// Converts the elements to another type, as [`to_dtype`](crate::tensor::Tensor::to_dtype) does.

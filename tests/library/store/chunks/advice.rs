@@ -29,7 +29,8 @@ fn advice_follows_the_caches_within_reason() {
         (0, 0, [256, 4]),
         (1 << 30, 1 << 30, [2048, 64]),
     ] {
-        options.caches = Some(Caches { l2, l3 });
+        let caches = options.caches.insert(Caches::TYPICAL);
+        (caches.l2, caches.l3) = (l2, l3);
         assert_eq!(
             shapes(&[8192, 1024], &options),
             rows.map(|rows| [rows, 1024])
