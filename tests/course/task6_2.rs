@@ -118,8 +118,8 @@ fn a_crop_refuses_what_it_cannot_cut() {
                 (&[], false),
             ];
             for_each("(shape, whether it fits)", cases, |&(shape, fits)| {
-                let declared = RandomCrop::new([7, 9], 2).declare(&Form::new(shape, DType::U8));
-                let what = "whether [7, 9] can be cut with a padding of 2";
+                let declared = RandomCrop::new([9, 11], 3).declare(&Form::new(shape, DType::U8));
+                let what = "whether [9, 11] can be cut with a padding of 3";
                 expect_eq(what, declared.is_ok(), fits);
             });
         },

@@ -9,6 +9,7 @@ mod folder;
 mod grading;
 mod installing;
 mod older;
+mod released;
 mod teaching;
 mod updating;
 #[cfg(unix)]

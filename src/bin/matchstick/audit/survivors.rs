@@ -12,7 +12,7 @@ use crate::course::Course;
 use crate::runner::Runner;
 use crate::scratch::{Diagnostic, Scratch, summary};
 use crate::starter;
-use crate::style::{bad, indented, say};
+use crate::style::{bad, say};
 use crate::switch::{self, Version};
 use crate::task::Task;
 
@@ -28,22 +28,14 @@ struct Account {
     missed: BTreeMap<String, String>,
 }
 
-#[derive(Default)]
-struct Tally {
-    caught: usize,
-    equivalent: usize,
-    missed: usize,
-}
-
-impl std::fmt::Display for Tally {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let (caught, equivalent) = (self.caught, self.equivalent);
-        let count = caught + self.missed;
-        write!(
-            f,
-            "{caught} of {count} mutants caught, and {equivalent} more are equivalent"
-        )
-    }
+#[derive(Clone, Copy, PartialEq)]
+enum Fate {
+    Fails,
+    TimesOut,
+    /// A kernel that is not valid WGSL shows only when it is run.
+    Invalid,
+    Equivalent,
+    Missed,
 }
 
 /// Returns whether enough mutants are caught, and every survivor is accounted for.
@@ -57,39 +49,51 @@ pub fn measure(course: &Course, tasks: &[&Task]) -> Result<bool> {
     let scratch = Scratch::open(checkout, "mutants")?;
     let runner = build_viable(&mut versions, &scratch)?;
 
-    let (mut all, mut accounted) = (Tally::default(), true);
+    let (mut all, mut accounted) = (Vec::new(), true);
     for task in tasks {
         let path = format!("tasks/{}/survivors.toml", task.id);
         let account = course.files.get(&path).map_or("", String::as_str);
         let account: Account = toml::from_str(account).with_context(|| path.clone())?;
-        let survivors = survivors(&versions, &runner, task)?;
-        let is_equivalent = |name: &&&str| account.equivalent.contains_key(**name);
-        let equivalent = survivors.iter().filter(is_equivalent).count();
-        let tally = Tally {
-            caught: versions.attempts(task).len() - survivors.len(),
-            equivalent,
-            missed: survivors.len() - equivalent,
-        };
-        say!("{task}: {tally}");
+        let fates = fates(&versions, &runner, task, &account)?;
+        say!("{task}: {}", tally(&fates));
+
         let known = account.equivalent.keys().chain(account.missed.keys());
-        let known: BTreeSet<&str> = known.map(String::as_str).collect();
-        for name in known.symmetric_difference(&survivors.into_iter().collect()) {
+        let known: BTreeSet<&String> = known.collect();
+        let survivors = (versions.attempts(task).iter().zip(&fates))
+            .filter(|(_, fate)| matches!(fate, Fate::Equivalent | Fate::Missed))
+            .map(|(mutant, _)| &mutant.path);
+        for name in known.symmetric_difference(&survivors.collect()) {
             let problem = match known.contains(name) {
                 true => "is listed, but does not survive",
                 false => "survives",
             };
-            say!("{}", indented(&format!("{name:?} {}", bad(problem))));
+            say!("  {name:?} {}", bad(problem));
             accounted = false;
         }
-        all.caught += tally.caught;
-        all.equivalent += tally.equivalent;
-        all.missed += tally.missed;
+        all.extend(fates);
     }
-    say!("In all: {all}");
+    say!("In all: {}", tally(&all));
     if !accounted {
         say!("Catch each survivor with a test, or give the reason in its task's survivors.toml.");
     }
-    Ok(accounted && 100 * all.caught >= LEAST_PERCENT_CAUGHT * (all.caught + all.missed))
+    let (caught, faulty) = share(&all);
+    Ok(accounted && 100 * caught >= LEAST_PERCENT_CAUGHT * faulty)
+}
+
+fn count(fates: &[Fate], fate: Fate) -> usize {
+    fates.iter().filter(|&&other| other == fate).count()
+}
+
+/// How many mutants were caught, and how many should have been.
+fn share(fates: &[Fate]) -> (usize, usize) {
+    let caught = count(fates, Fate::Fails) + count(fates, Fate::TimesOut);
+    (caught, caught + count(fates, Fate::Missed))
+}
+
+fn tally(fates: &[Fate]) -> String {
+    let (caught, faulty) = share(fates);
+    let [slow, equivalent] = [Fate::TimesOut, Fate::Equivalent].map(|fate| count(fates, fate));
+    format!("{caught} of {faulty} caught ({slow} by the time limit), and {equivalent} equivalent")
 }
 
 /// Builds the tests, leaving out the mutants that do not compile.
@@ -115,18 +119,31 @@ fn build_viable(versions: &mut Versions, scratch: &Scratch) -> Result<Runner> {
     }
 }
 
-/// The names of the mutants that pass the tests of `task`.
-fn survivors<'a>(versions: &'a Versions, runner: &Runner, task: &Task) -> Result<Vec<&'a str>> {
+/// What the tests of `task` make of each of its mutants.
+fn fates(
+    versions: &Versions,
+    runner: &Runner,
+    task: &Task,
+    account: &Account,
+) -> Result<Vec<Fate>> {
     let tests = runner.tests(task, versions.course.file(&task.test_file())?)?;
-    let passes = |version| -> Result<bool> {
+    let run = |version| {
         let setting = versions.alone(task, |_| version);
-        let failure = runner.first_failure(&tests, &[(switch::VARIABLE, &setting)])?;
-        Ok(failure.is_none())
+        runner.first_failure(&tests, &[(switch::VARIABLE, &setting)])
     };
-    ensure!(passes(Version::Reference)?, "the reference fails {task}");
+    ensure!(
+        run(Version::Reference)?.is_none(),
+        "the reference fails {task}"
+    );
     let mutants = versions.attempts(task).par_iter().enumerate();
-    let tried = mutants
-        .with_max_len(1)
-        .map(|(place, mutant)| Ok(passes(Version::Other(place))?.then_some(mutant.path.as_str())));
-    tried.filter_map(Result::transpose).collect()
+    let fates = mutants.with_max_len(1).map(|(place, mutant)| {
+        Ok(match run(Version::Other(place))? {
+            Some(failure) if failure.report.contains("is not valid WGSL") => Fate::Invalid,
+            Some(failure) if failure.report.starts_with("stopped after") => Fate::TimesOut,
+            Some(_) => Fate::Fails,
+            None if account.equivalent.contains_key(&mutant.path) => Fate::Equivalent,
+            None => Fate::Missed,
+        })
+    });
+    fates.collect()
 }
