@@ -59,8 +59,8 @@ pub fn conjugate_gradient(times_a: &dyn Fn(&Tensor) -> Tensor, b: &Tensor) -> Te
         }
         let pushed = times_a(&direction).detach();
         let distance = error / dot(&direction, &pushed);
-        solution = solution + &direction * distance;
-        residual = residual - pushed * distance;
+        solution += &direction * distance;
+        residual -= pushed * distance;
         let previous = std::mem::replace(&mut error, dot(&residual, &residual));
         direction = &residual + direction * (error / previous);
     }

@@ -89,6 +89,7 @@ impl Module<Tensor> for MultiheadAttention {
 }
 
 impl Layer for MultiheadAttention {
+    #[track_caller]
     fn forward(&self, input: &Tensor) -> Tensor {
         let (shape, width) = (input.shape(), self.out_proj.bias.value().size());
         assert!(

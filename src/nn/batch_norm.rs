@@ -83,6 +83,7 @@ impl BatchNorm {
 }
 
 impl Layer for BatchNorm {
+    #[track_caller]
     fn forward(&self, input: &Tensor) -> Tensor {
         let mode = self.mode.get();
         input.check_channels(

@@ -74,6 +74,7 @@ impl<const N: usize> Module<Tensor> for Conv<N> {
 }
 
 impl Layer for Conv1d {
+    #[track_caller]
     fn forward(&self, input: &Tensor) -> Tensor {
         let bias = self.bias.as_ref().map(Parameter::value);
         input.convolve(&self.weight.value(), bias.as_ref(), self.options)
@@ -81,6 +82,7 @@ impl Layer for Conv1d {
 }
 
 impl Layer for Conv2d {
+    #[track_caller]
     fn forward(&self, input: &Tensor) -> Tensor {
         let bias = self.bias.as_ref().map(Parameter::value);
         input.convolve(&self.weight.value(), bias.as_ref(), self.options)

@@ -8,7 +8,8 @@ use crate::tensor::{ConvOptions, Mask, Tensor};
 ///
 /// Parameters, buffers and modules are listed under their fields' names, and those in a `Vec` or an
 /// array under `name.0`, `name.1` and so on. A [`ModeCell`] follows `train` and `eval`. Each
-/// field's type must be a [`Field`]. The struct has named fields, and no type parameters.
+/// field's type must be a [`Field`]. A plain `Tensor` is a constant, which is neither trained nor
+/// saved. The struct has named fields, and no type parameters.
 ///
 /// ```
 /// use matchstick::prelude::*;
@@ -169,3 +170,5 @@ settings!(
 );
 
 impl<const N: usize> Field for ConvOptions<N> {}
+
+impl Field for fn(&Tensor) -> Tensor {}

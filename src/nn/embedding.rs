@@ -31,6 +31,7 @@ impl Embedding {
 }
 
 impl Layer for Embedding {
+    #[track_caller]
     fn forward(&self, input: &Tensor) -> Tensor {
         self.weight.value().embedding(input)
     }

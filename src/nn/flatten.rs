@@ -11,6 +11,7 @@ pub struct Flatten;
 impl Module<Tensor> for Flatten {}
 
 impl Layer for Flatten {
+    #[track_caller]
     fn forward(&self, input: &Tensor) -> Tensor {
         let Some((&batch, rest)) = input.shape().split_first() else {
             panic!("cannot flatten []: it needs a batch axis");

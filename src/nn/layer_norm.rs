@@ -38,6 +38,7 @@ impl LayerNorm {
 }
 
 impl Layer for LayerNorm {
+    #[track_caller]
     fn forward(&self, input: &Tensor) -> Tensor {
         input.layer_norm(&self.weight.value(), &self.bias.value(), self.epsilon)
     }

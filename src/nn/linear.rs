@@ -42,6 +42,7 @@ impl Module<Tensor> for Linear {
 }
 
 impl Layer for Linear {
+    #[track_caller]
     fn forward(&self, input: &Tensor) -> Tensor {
         let fused = input.fused_linear(&self.weight.value(), Some(&self.bias.value()));
         fused.unwrap_or_else(|| self.affine(input))

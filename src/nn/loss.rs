@@ -47,7 +47,7 @@ pub fn cross_entropy(logits: &Tensor, targets: &Tensor) -> Tensor {
     assert!(
         dtype == DType::I64 && given.iter().eq(wanted()),
         "cannot take the cross-entropy of {shape:?} against {dtype} {given:?}: \
-         it needs i64 labels of {:?}, or float chances of {shape:?}",
+         with the classes on axis {axis}, it needs i64 labels of {:?}, or float chances of {shape:?}",
         wanted().collect::<Vec<_>>()
     );
     if shape.len() != 2 {
@@ -74,7 +74,7 @@ fn mean_loss(logits: &Tensor, labels: &Tensor) -> Tensor {
     let ignored = labels.eq(IGNORED_LABEL as f64);
     let labels = labels.masked_fill(&ignored, 0.0);
     // Tried here, a label that is no class is blamed on the caller's line.
-    logits.detach().gather(1, &labels.unsqueeze(1));
+    (logits.detach()).pick("find each label's class in", 1, &labels.unsqueeze(1));
     let losses = example_losses(logits, &labels).masked_fill(&ignored, 0.0);
     losses.sum_all() / ignored.eq(0.0).sum_all()
 }

@@ -48,6 +48,7 @@ macro_rules! pool {
         impl Module<Tensor> for $layer {}
 
         impl Layer for $layer {
+            #[track_caller]
             fn forward(&self, input: &Tensor) -> Tensor {
                 input.$method(self.size, self.stride, self.padding)
             }
@@ -72,6 +73,7 @@ impl ZeroPad2d {
 impl Module<Tensor> for ZeroPad2d {}
 
 impl Layer for ZeroPad2d {
+    #[track_caller]
     fn forward(&self, input: &Tensor) -> Tensor {
         let [rows, columns] = self.0.map(Int::to_isize);
         input.pad(&[(columns, columns), (rows, rows)])

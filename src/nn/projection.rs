@@ -39,6 +39,7 @@ impl Projection {
 }
 
 impl Layer for Projection {
+    #[track_caller]
     fn forward(&self, input: &Tensor) -> Tensor {
         let weight = self.weight.value();
         let fused = input.fused_linear(&weight, None);

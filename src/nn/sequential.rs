@@ -28,11 +28,32 @@ impl Sequential {
         self.layers.push(Box::new(layer));
         self
     }
+
+    /// This chain with a function that has no parameters added at its end, such as `Tensor::sin`.
+    #[must_use]
+    pub fn then_fn(self, function: impl Fn(&Tensor) -> Tensor + Send + Sync + 'static) -> Self {
+        self.then(Function(function))
+    }
 }
 
+struct Function<F>(F);
+
+impl<F> Module<Tensor> for Function<F> {}
+
+impl<F: Fn(&Tensor) -> Tensor + Send + Sync> Layer for Function<F> {
+    fn forward(&self, input: &Tensor) -> Tensor {
+        self.0(input)
+    }
+}
+
+/// Prints the name and the shape of each parameter.
 impl std::fmt::Debug for Sequential {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "Sequential({} layers)", self.layers.len())
+        let mut fields = f.debug_struct("Sequential");
+        for (name, parameter) in self.named_parameters() {
+            fields.field(&name, &format_args!("{:?}", parameter.value().shape()));
+        }
+        fields.finish_non_exhaustive()
     }
 }
 

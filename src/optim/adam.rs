@@ -1,6 +1,6 @@
 //! Adam and AdamW, which give each number a step size of its own.
 
-use super::{Optimizer, add_scaled, checked, distinct, gradient};
+use super::{Optimizer, add_scaled, check_state, checked, distinct, gradient};
 use crate::module::{Buffer, Parameter};
 use crate::tensor::{Gradients, Tensor, no_grad, unrecorded};
 use crate::tensor_ops::{AdamStep, Device, Fusion, with_device};
@@ -37,6 +37,7 @@ impl Moments {
 
     fn step(&self, mut grad: Tensor, settings: &Settings) {
         let (value, mut shrink) = (self.parameter.value(), 1.0);
+        check_state(&value, &self.mean.value());
         if settings.decoupled {
             shrink -= settings.learning_rate * settings.weight_decay;
         } else if settings.weight_decay > 0.0 {

@@ -65,6 +65,16 @@ fn gradient<'a>(grads: &'a Gradients, parameter: &Parameter<Tensor>) -> Option<&
     grads.get(parameter).filter(|_| !parameter.is_frozen())
 }
 
+/// Panics if a parameter has been converted since the optimiser made `state` for it.
+fn check_state(value: &Tensor, state: &Tensor) {
+    let [(dtype, device), (was, was_on)] = [value, state].map(|x| (x.dtype(), x.device()));
+    assert!(
+        (dtype, device) == (was, was_on),
+        "cannot train a parameter of {dtype} on {device} by an optimiser made for {was} on \
+         {was_on}: make the optimiser after `set_dtype` or `set_device`"
+    );
+}
+
 /// `x` plus `scale` times `y`.
 fn add_scaled(x: &Tensor, y: &Tensor, scale: f64) -> Tensor {
     if x.shape() == y.shape()

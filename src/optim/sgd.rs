@@ -1,6 +1,6 @@
 //! Stochastic gradient descent.
 
-use super::{Optimizer, add_scaled, checked, distinct, gradient};
+use super::{Optimizer, add_scaled, check_state, checked, distinct, gradient};
 use crate::module::{Buffer, Parameter};
 use crate::tensor::{Gradients, Tensor, no_grad};
 
@@ -69,6 +69,7 @@ impl Sgd {
             grad = add_scaled(&grad, value, self.weight_decay);
         }
         if self.momentum > 0.0 {
+            check_state(value, &velocity.value());
             velocity.set(add_scaled(&grad, &velocity.value(), self.momentum));
             grad = match self.nesterov {
                 true => add_scaled(&grad, &velocity.value(), self.momentum),

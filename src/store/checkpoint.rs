@@ -129,7 +129,16 @@ pub fn load_checkpoint(
             (serde_json::from_str::<[u64; 4]>(text).ok()).filter(|&words| words != [0; 4])
         })?;
         // The first step that changes anything is the last that can fail.
-        slots(model, optimizer)?.load(&reader.tensors(|_| true)?)?;
+        let loaded = slots(model, optimizer)?.load(&reader.tensors(|_| true)?);
+        if let Err(misfit) = &loaded {
+            let faults = misfit.faults();
+            require!(
+                !faults.iter().all(|it| it.starts_with(OPTIMIZER_PREFIX)),
+                "the model fits, but was saved with another optimiser:\n  {}",
+                faults.join("\n  ")
+            );
+        }
+        loaded?;
         optimizer.set_learning_rate(rate);
         set_generator_state(generator);
         Ok(notes)

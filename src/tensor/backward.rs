@@ -39,6 +39,29 @@ impl Tensor {
         self.propagate(self.seed(), true, None)
     }
 
+    /// The gradient of the sum of this tensor's elements for the leaf `x`, which can be
+    /// differentiated in turn. It is zeros if this tensor was not computed from `x`.
+    ///
+    /// If each row depends on its own row of `x` alone, that is each row's derivative:
+    ///
+    /// ```
+    /// # use matchstick::prelude::*;
+    /// let t = Tensor::new([1., 2.]).requires_grad();
+    /// let speed = t.pow(3).gradient_for(&t);
+    /// assert_eq!(speed.gradient_for(&t).to_vec::<f32>(), [6., 12.]);
+    /// ```
+    #[track_caller]
+    pub fn gradient_for(&self, x: &Tensor) -> Tensor {
+        if let Some(reason) = x.why_no_leaf() {
+            panic!("cannot take a gradient for this tensor: {reason}");
+        }
+        let grads = match self.is_tracked() {
+            true => self.propagate(self.ones_like(), true, None),
+            false => Gradients::default(),
+        };
+        grads.get(x).cloned().unwrap_or_else(|| x.zeros_like())
+    }
+
     /// The gradients of the sum of this tensor's elements, each weighted by its own in `upstream`.
     #[track_caller]
     pub fn backward_from(&self, upstream: &Tensor) -> Gradients {
@@ -55,7 +78,7 @@ impl Tensor {
     fn seed(&self) -> Tensor {
         assert!(
             self.size() == 1,
-            "cannot run backward from {:?}: reduce it to one element, or use `backward_from`",
+            "cannot run backward from {:?}: reduce it to one element, as `sum_all` does",
             self.shape()
         );
         self.ones_like()
@@ -72,8 +95,9 @@ impl Tensor {
         let Some(root) = &self.node else {
             panic!(
                 "cannot run backward: this tensor is not tracked. It was computed from no \
-                 `requires_grad` tensor or parameter, or under `no_grad`, or after `detach`, or it \
-                 is a gradient from `backward` and not `backward_with_graph`"
+                 `requires_grad` tensor or parameter, or under `no_grad`, or after `detach`. Or it \
+                 is a gradient that is constant, or that came from `backward` and not \
+                 `backward_with_graph`"
             );
         };
         let mut leaves = HashMap::new();
@@ -89,7 +113,7 @@ impl Tensor {
                 for edge in &node.edges {
                     let mut total = share(node, edge, &grad, &mut joint);
                     if let Some((_, so_far)) = waiting.get(&edge.input.id) {
-                        total = total + so_far;
+                        total += so_far;
                     }
                     waiting.insert(edge.input.id, (&edge.input, total));
                 }
@@ -168,10 +192,12 @@ impl<K: GradientKey> Index<&K> for Gradients {
 
     #[track_caller]
     fn index(&self, key: &K) -> &Tensor {
-        self.get(key).expect(
-            "cannot find a gradient for this: it is not a leaf (see `requires_grad`), \
-             or the result was not computed from it",
-        )
+        let Some(gradient) = self.get(key) else {
+            let unused = "the result does not depend on it. Use `get` where that may be so";
+            let reason = key.why_no_leaf().unwrap_or(unused);
+            panic!("cannot find a gradient for this: {reason}");
+        };
+        gradient
     }
 }
 
@@ -179,11 +205,27 @@ impl<K: GradientKey> Index<&K> for Gradients {
 pub trait GradientKey {
     /// What the gradient is filed under, if there can be one.
     fn gradient_id(&self) -> Option<Id>;
+
+    /// Why no backward pass can give it a gradient, if none can.
+    #[doc(hidden)]
+    fn why_no_leaf(&self) -> Option<&'static str> {
+        None
+    }
 }
 
 impl GradientKey for Tensor {
     fn gradient_id(&self) -> Option<Id> {
         Some(self.node.as_ref()?.id)
+    }
+
+    fn why_no_leaf(&self) -> Option<&'static str> {
+        match &self.node {
+            None => Some("it is not tracked. Call `requires_grad` before computing with it"),
+            Some(node) if node.edges.is_empty() => None,
+            Some(_) => Some(
+                "it is not a leaf, as it was computed from one. `detach().requires_grad()` makes it one",
+            ),
+        }
     }
 }
 
@@ -191,10 +233,18 @@ impl GradientKey for Parameter<Tensor> {
     fn gradient_id(&self) -> Option<Id> {
         Some(self.id())
     }
+
+    fn why_no_leaf(&self) -> Option<&'static str> {
+        self.is_frozen().then_some("it is frozen")
+    }
 }
 
 impl<K: GradientKey> GradientKey for &K {
     fn gradient_id(&self) -> Option<Id> {
         K::gradient_id(self)
+    }
+
+    fn why_no_leaf(&self) -> Option<&'static str> {
+        K::why_no_leaf(self)
     }
 }

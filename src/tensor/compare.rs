@@ -54,13 +54,13 @@ impl Tensor {
     #[track_caller]
     fn compare_with(&self, op: Comparison, other: Operand) -> Tensor {
         match other.0 {
-            Kind::Number(number) if self.dtype().is_float() => {
+            Kind::Number(number) | Kind::Whole(number) if self.dtype().is_float() => {
                 compare(op, self, &self.number(number, self.dtype()))
             }
-            Kind::Number(number) if !self.device.is_gpu() => {
+            Kind::Number(number) | Kind::Whole(number) if !self.device.is_gpu() => {
                 compare(op, self, &self.number(number, DType::F64))
             }
-            Kind::Number(number) => self.compare_without_f64(op, number),
+            Kind::Number(number) | Kind::Whole(number) => self.compare_without_f64(op, number),
             Kind::Tensor(tensor) => compare(op, self, &tensor),
         }
     }

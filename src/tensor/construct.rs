@@ -166,7 +166,7 @@ impl Tensor {
     }
 
     #[track_caller]
-    fn from_fn<T: Element>(shape: impl Ints, element: impl FnMut(usize) -> T) -> Tensor {
+    pub(super) fn from_fn<T: Element>(shape: impl Ints, element: impl FnMut(usize) -> T) -> Tensor {
         let shape = to_shape(MAKE, shape);
         let mut elements = or_panic(reserve(&shape), format_args!("make a tensor"));
         elements.extend((0..shape.iter().product()).map(element));

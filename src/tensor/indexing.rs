@@ -106,7 +106,7 @@ impl Tensor {
     }
 
     #[track_caller]
-    fn pick(&self, action: &str, axis: usize, index: &Tensor) -> Tensor {
+    pub(crate) fn pick(&self, action: &str, axis: usize, index: &Tensor) -> Tensor {
         let (shape, dtype) = (self.shape().to_vec(), index.dtype());
         assert!(
             dtype == DType::I64,

@@ -7,14 +7,26 @@ use crate::tensor_ops::Fusion;
 
 impl Tensor {
     /// This tensor times the transpose of `weight`, plus `bias`, if one kernel can do it.
+    /// An input that does not suit the layer is a panic either way.
     #[track_caller]
     pub(crate) fn fused_linear(&self, weight: &Tensor, bias: Option<&Tensor>) -> Option<Tensor> {
         let &[outputs, inputs] = weight.shape() else {
             return None;
         };
-        let mut shape = Dims::from_slice(self.shape());
-        let width = std::mem::replace(shape.last_mut()?, outputs);
-        let fits = width == inputs && bias.is_none_or(|bias| bias.shape() == [outputs]);
+        let (given, dtype, own) = (self.shape(), self.dtype(), weight.dtype());
+        assert!(
+            given.last() == Some(&inputs),
+            "cannot apply a linear layer of {inputs} inputs and {outputs} outputs to {given:?}: \
+             the last axis must be {inputs} long"
+        );
+        assert!(
+            dtype == own || !dtype.is_float(),
+            "cannot apply a linear layer of {own} to {dtype}: \
+             use the input's `to_dtype`, or the model's `set_dtype`"
+        );
+        let mut shape = Dims::from_slice(given);
+        *shape.last_mut()? = outputs;
+        let fits = bias.is_none_or(|bias| bias.shape() == [outputs]);
         if !fits || checked_size(&shape).is_err() {
             return None;
         }

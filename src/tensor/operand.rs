@@ -1,14 +1,15 @@
 //! Bringing the inputs of an operation to one element type.
 
 use super::Tensor;
+use crate::module::Parameter;
 use crate::tensor_data::{checked_size, shape_broadcast};
 use crate::tensor_ops::DType;
 
-/// A tensor, a reference to one or an f64: whatever can stand on one side of `+`.
+/// A tensor, a reference to one or to a parameter, an f64 or an i32: whatever can stand beside `+`.
 ///
-/// A number takes the type of the tensor that it meets, or f32 if that tensor holds no floats. Where
-/// two tensors meet, truth values give way to bytes, bytes to i64, and i64 to floats. Two float
-/// types or two devices never mix.
+/// A number takes the type of the tensor that it meets. If that holds no floats, an f64 becomes f32
+/// and an i32 becomes i64. Where two tensors meet, truth values give way to bytes, bytes to i64, and
+/// i64 to floats. Two float types or two devices never mix.
 #[derive(Clone, Debug)]
 pub struct Operand(pub(super) Kind);
 
@@ -16,6 +17,7 @@ pub struct Operand(pub(super) Kind);
 pub(super) enum Kind {
     Tensor(Tensor),
     Number(f64),
+    Whole(f64),
 }
 
 impl From<Tensor> for Operand {
@@ -36,13 +38,28 @@ impl From<f64> for Operand {
     }
 }
 
+impl From<i32> for Operand {
+    fn from(number: i32) -> Self {
+        Self(Kind::Whole(number.into()))
+    }
+}
+
+impl From<&Parameter<Tensor>> for Operand {
+    fn from(parameter: &Parameter<Tensor>) -> Self {
+        parameter.value().into()
+    }
+}
+
 impl Operand {
     /// This operand as a tensor that can meet `other`.
     pub(super) fn beside(self, other: &Tensor) -> Tensor {
         match self.0 {
             Kind::Tensor(tensor) => tensor,
-            Kind::Number(number) if other.dtype().is_float() => other.number(number, other.dtype()),
+            Kind::Number(number) | Kind::Whole(number) if other.dtype().is_float() => {
+                other.number(number, other.dtype())
+            }
             Kind::Number(number) => other.number(number, DType::F32),
+            Kind::Whole(number) => other.number(number, DType::I64),
         }
     }
 }

@@ -82,6 +82,13 @@ impl Tensor {
         }
     }
 
+    /// This tensor with `axis` and all after it joined into one, as by [`reshape`](Self::reshape).
+    #[track_caller]
+    pub fn flatten(&self, axis: impl Int) -> Tensor {
+        let (kept, joined) = self.shape().split_at(self.axis("flatten", axis));
+        self.reshape([kept, &[joined.iter().product()]].concat())
+    }
+
     /// A view broadcast to `shape`. A size of -1 leaves an axis as it is.
     #[track_caller]
     pub fn expand(&self, shape: impl Ints) -> Tensor {

@@ -39,8 +39,8 @@ pub fn to_index(ordinal: usize, shape: &[usize], index: &mut [usize]) {
 impl<T: Copy> TensorData<T> {
     /// A view with the axes reordered: axis `i` of the result is axis `order[i]` of this array.
     ///
-    /// Nothing is copied. The result shares this array's storage and offset, as
-    /// [`restride`](Self::restride) arranges.
+    /// Nothing is copied. The result shares this array's storage, and starts at the same offset,
+    /// which you must pass to [`restride`](Self::restride).
     ///
     /// # Errors
     ///

@@ -76,7 +76,7 @@ fn the_order_lists_each_node_once() {
 #[test]
 fn each_node_comes_before_its_inputs() {
     grade(
-        "a node is placed when it is first found, but it must wait for every node that uses it",
+        "a node is placed when it is first found, but it must wait for every node that uses it. If you count uses, count each one, and not only the first",
         || {
             for_all("graph", programs(), |program| {
                 let nodes = program.run();

@@ -253,7 +253,7 @@ fn grads_and_shapes(sizes: RangeInclusive<usize>) -> impl Strategy<Value = (Layo
 fn unbroadcast_sums_over_added_axes() {
     grade(
         "unbroadcast: shapes line up at the right, so the axes that `shape` lacks are the first \
-         ones of `grad`, and there may be several or none",
+         ones of `grad`, and there may be several or none. Summing one away renumbers the rest",
         || {
             let cases = (layouts(0..=4, 2..=3), 0..=4_usize).prop_map(|(grad, added)| {
                 let shape = grad.shape[added.min(grad.shape.len())..].to_vec();

@@ -1,6 +1,7 @@
 //! The formulas, where WGSL's own functions promise nothing.
 
 use matchstick::prelude::*;
+use matchstick::tensor::grad_check;
 
 use crate::agrees;
 

@@ -60,6 +60,11 @@ fn wrong_shapes() {
         x.pad(&[(-2, -2)]) => "too short";
         x.item() => "it has 6 elements";
         y.tril(0) => "two axes";
+        x.chunk::<2>(1) => "axis 1 of [2, 3] into 2 equal parts";
+        Tensor::new(1.0).unbind(0) => "needs an axis";
+        Tensor::ones([2, 0]).multinomial(1) => "not empty";
+        (-&x).multinomial(1) => "none negative";
+        (&x / 0).multinomial(1) => "must be finite";
         Tensor::cat(&[&x, &y], 0) => "join [2, 3] and [2]";
         Tensor::stack(&[&x, &y], 0) => "stack [2, 3] and [2]";
         Tensor::cat(&[] as &[Tensor], 0) => "empty list";
@@ -116,10 +121,13 @@ fn wrong_training() {
         x.detach().sum_all().backward() => "not tracked";
         x.backward_from(&Tensor::ones([3])) => "from a gradient of f32 [3]";
         x.sum_all().backward()[&x.exp()].clone() => "not a leaf";
+        x.sum_all().backward()[&x.detach()].clone() => "not tracked";
+        x.sum_all().backward()[&x.detach().requires_grad()].clone() => "does not depend on it";
+        x.gradient_for(&x.exp()) => "not a leaf";
         mse_loss(&Tensor::ones([2, 1]), &Tensor::ones([2])) => "[2, 1] against [2]";
         bce_with_logits(&x, &Tensor::ones([3])) => "[2, 3] against [3]";
         cross_entropy(&x, &Tensor::ones([2])) => "i64 labels of [2]";
-        cross_entropy(&x, &Tensor::arange(2..4)) => "no position 3";
+        cross_entropy(&x, &Tensor::arange(2..4)) => "label's class in [2, 3]: axis 1 has no position 3";
         Sgd::new(model.parameters(), f64::NAN) => "learning rate";
     }
 }
@@ -138,11 +146,35 @@ fn a_mistake_in_a_layer_is_blamed_on_the_line_inside_it() {
     let x = Tensor::ones([2, 3]);
     let (_, file, line) = refusal(|| Sequential::new().then(Square).forward(&x));
     assert_eq!((&file[..], line), (file!(), product_line));
-    let (message, ..) = refusal(|| Linear::new(4, 1).forward(&x));
-    assert!(
-        message.contains("the inner sizes 3 and 4 differ"),
-        "{message}"
-    );
+}
+
+#[test]
+fn a_wrong_input_to_a_given_layer_is_blamed_on_the_caller() {
+    let x = Tensor::ones([2, 3]);
+    refused! {
+        Linear::new(4, 1).forward(&x) => "layer of 4 inputs and 1 outputs to [2, 3]";
+        Projection::new(3, 1).forward(&x.to_dtype(DType::F64)) => "the model's `set_dtype`";
+        Embedding::new(2, 5).forward(&Tensor::arange(0..3)) => "no position 2";
+        Conv2d::new(1, 1, 3).forward(&x) => "[2, 3]";
+        LayerNorm::new(4).forward(&x) => "[2, 3]";
+        BatchNorm::new(4).forward(&x) => "[2, 3]";
+    }
+}
+
+#[test]
+fn a_model_that_is_converted_after_its_optimiser_is_made() {
+    let makers: [fn(&Linear) -> Box<dyn Optimizer>; 2] = [
+        |model| Box::new(Adam::new(model.parameters(), 0.1)),
+        |model| Box::new(Sgd::new(model.parameters(), 0.1).momentum(0.9)),
+    ];
+    for make in makers {
+        let model = Linear::new(1, 1);
+        let mut optimizer = make(&model);
+        optimizer.step(&model.bias.value().backward());
+        model.set_dtype(DType::F64);
+        let (message, ..) = refusal(|| optimizer.step(&model.bias.value().backward()));
+        assert!(message.contains("after `set_dtype`"), "{message}");
+    }
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod autodiff;
 mod constructors;
+mod conveniences;
 mod errors;
 mod grid;
 mod kernels;

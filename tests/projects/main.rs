@@ -14,6 +14,7 @@ mod inspect;
 #[cfg(feature = "mpi")]
 #[path = "../library/grid/mpirun.rs"]
 mod mpirun;
+mod oscillator;
 mod parallel;
 mod points;
 mod run;

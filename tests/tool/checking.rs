@@ -113,6 +113,7 @@ fn a_fault_is_traced_to_an_earlier_function(folder: &Folder) {
     check("check 2.3", &["index_to_position", "broadcast_index"])
         .ends(1, &[first, "2.3 passes", "--borrow 2.1 --borrow 2.2"])
         .ends(1, &[second]);
+    check("check 2", &["index_to_position"]).ends(1, &["2.3", "(it builds on 2.1, so mend"]);
     check("check 2.3", &["map"])
         .ends(1, &["my own"])
         .lacks("earlier function");

@@ -252,6 +252,15 @@ fn one_error_lists_every_misfit_and_nothing_changes() {
 }
 
 #[test]
+fn another_kind_of_optimiser_is_not_blamed_on_the_model() {
+    let ((_folder, path), model) = (scratch("run.safetensors"), Linear::new(2, 1));
+    let adam = Adam::new(model.parameters(), 0.1);
+    store::save_checkpoint(&path, &model, &adam, &store::Notes::new()).unwrap();
+    let loaded = store::load_checkpoint(&path, &model, &mut Sgd::new(model.parameters(), 0.1));
+    assert_refused(loaded, &path, "saved with another optimiser");
+}
+
+#[test]
 fn a_newer_version_or_a_bad_field_is_refused_and_nothing_changes() {
     let (_folder, path) = scratch("a.safetensors");
     let (saved, model) = (network(), network());

@@ -120,7 +120,7 @@ fn due<'a>(workspace: &Workspace<'a>, borrowed: &BTreeSet<TaskId>) -> Result<Vec
 impl<'a> Checker<'a> {
     fn check(mut self, chosen: &[&'a Task]) -> Result<bool> {
         let (mut first_fault, mut first_blank) = (None, None);
-        let mut lent = BTreeSet::new();
+        let (mut lent, mut failed) = (BTreeSet::new(), BTreeSet::new());
         for &task in chosen {
             let work = self.assembly.work(task.id);
             if !work.is_started() {
@@ -130,9 +130,15 @@ impl<'a> Checker<'a> {
             }
             let fault = self.test(task)?;
             let mut borrowed = self.workspace.course.prerequisites(task);
+            let remark = match borrowed.intersection(&failed).next() {
+                Some(earlier) => format!(" (it builds on {earlier}, so mend that first)"),
+                None if failed.is_empty() => String::new(),
+                None => format!(" (see `matchstick check {}`)", task.id),
+            };
+            failed.extend(fault.as_ref().map(|_| task.id));
             borrowed.retain(|&id| self.assembly.is_lent(id));
             match &fault {
-                Some((fault, _)) => say!("{task}: {} {}", bad("failed"), fault.headline),
+                Some((fault, _)) => say!("{task}: {} {}{remark}", bad("failed"), fault.headline),
                 None if borrowed.is_empty() => say!("{task}: {}", good("passed")),
                 None => say!("{task}: {} on borrowed code", good("passed")),
             }

@@ -38,11 +38,13 @@ fn say_next_step(workspace: &Workspace, task: Option<&Task>) -> Result<()> {
         return Ok(());
     };
     let (id, chapter, files) = (task.id, task.chapter(), listed(task.files()));
+    let is_started = workspace.work(task).is_started();
     let files = match task.holes.len() {
         1 | 2 => files,
+        _ if is_started => "the part that the report names (its chapter lists the files)".into(),
         _ => "what its chapter lists".into(),
     };
-    if workspace.work(task).is_started() {
+    if is_started {
         say!("\n{next} work on {files}, then run `matchstick check {id}`.");
         say!("Stuck? Run `matchstick hint {id}`, or go back to {chapter}.");
     } else {
