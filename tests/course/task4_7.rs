@@ -80,7 +80,7 @@ fn expect_moments(input: &Tensor) {
 #[test]
 fn moments_of_images() {
     grade(
-        "a channel's values lie along every axis but axis 1, and all share one mean",
+        "a channel's values lie along every axis but axis 1, and all share one mean. To subtract it, keep its axes with `keepdim`",
         || expect_moments(&batch(&IMAGES)),
     );
 }

@@ -237,7 +237,10 @@ where
     }
 
     fn scratch_bytes(&self, input: &Form) -> usize {
-        let problem = format_args!("a stage that takes {} i64 was asked about {input}", self.0);
+        let problem = format_args!(
+            "`scratch_bytes` was given {input}, but this stage takes {} i64. Call `declare` first, and give both the stage's input",
+            self.0
+        );
         expect(input.size() == self.0, problem);
         self.2
     }

@@ -126,7 +126,7 @@ const REDUCTION: &str = "(each axis's (length, block side), axis, devices)";
 #[test]
 fn sums_match_the_whole_arrays() {
     grade(
-        "reduce_blocks: every block along the axis must reach the result, whichever rank holds it",
+        "reduce_blocks: every block along the axis must reach the result, whichever rank holds it. Reduce a block along `axis`, but a stack of partial results along its new axis",
         || {
             for_all(REDUCTION, reductions(), |(axes, axis, devices)| {
                 let done = run(&[layout(&axes, devices)], &move |x| x[0].sum(axis));

@@ -29,9 +29,12 @@ fn hands(length: usize, ranks: usize) -> Vec<usize> {
     (0..ranks).map(hand).collect()
 }
 
-/// Every pair of a number of ranks and a length, the smallest first.
+/// Every pair of a number of ranks and a length, the smallest first. Those with an empty shard, whose
+/// faults are hard to read, come last.
 fn each_size(test: impl Fn(usize, usize)) {
     let sizes = (1..=5).flat_map(|ranks| (0..=11).map(move |length| (ranks, length)));
+    let mut sizes = Vec::from_iter(sizes);
+    sizes.sort_by_key(|(ranks, length)| length < ranks);
     for_each("(ranks, length)", sizes, |&(ranks, length)| {
         test(ranks, length)
     });

@@ -163,15 +163,11 @@ fn a_wrong_input_to_a_given_layer_is_blamed_on_the_caller() {
 
 #[test]
 fn a_model_that_is_converted_after_its_optimiser_is_made() {
-    let makers: [fn(&Linear) -> Box<dyn Optimizer>; 2] = [
-        |model| Box::new(Adam::new(model.parameters(), 0.1)),
-        |model| Box::new(Sgd::new(model.parameters(), 0.1).momentum(0.9)),
-    ];
-    for make in makers {
-        let model = Linear::new(1, 1);
-        let mut optimizer = make(&model);
-        optimizer.step(&model.bias.value().backward());
-        model.set_dtype(DType::F64);
+    let model = Linear::new(1, 1);
+    let adam = &mut Adam::new(model.parameters(), 0.1);
+    let sgd = &mut Sgd::new(model.parameters(), 0.1).momentum(0.9);
+    model.set_dtype(DType::F64);
+    for optimizer in [adam as &mut dyn Optimizer, sgd] {
         let (message, ..) = refusal(|| optimizer.step(&model.bias.value().backward()));
         assert!(message.contains("after `set_dtype`"), "{message}");
     }

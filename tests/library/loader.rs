@@ -324,3 +324,11 @@ fn what_makes_no_sense_is_refused_before_any_sample_is_read() {
         refused([pipeline], options(), reason);
     }
 }
+
+#[test]
+#[should_panic(expected = "there is no row 3 in a buffer of 3 rows")]
+fn a_row_past_the_end_is_named() {
+    use matchstick::data::loader::{Form, Rows};
+
+    Rows::new(&Form::new([2], DType::U8), 3).unwrap().row_mut(3);
+}

@@ -38,6 +38,14 @@ impl Folder {
         folder
     }
 
+    /// Has cargo optimise nothing of what it builds below here, which would be most of each build.
+    /// That suits tests of the tasks that run quickly as they are.
+    pub fn unoptimised(self) -> Self {
+        let setting = "profile.dev.package.matchstick.opt-level = 0";
+        self.write(".cargo/config.toml", setting);
+        self
+    }
+
     /// The tool, with arguments split at spaces.
     pub fn tool_command(line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_matchstick"));

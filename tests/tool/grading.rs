@@ -28,11 +28,8 @@ struct Class(Folder);
 
 impl Class {
     fn new(name: &str) -> Self {
-        let folder = Folder::empty(name);
+        let folder = Folder::empty(name).unoptimised();
         folder.write("course.toml", COURSE);
-        // These tasks run quickly as they are, and optimising would be most of each build.
-        let unoptimised = "profile.dev.package.matchstick.opt-level = 0";
-        folder.write(".cargo/config.toml", unoptimised);
         Self(folder)
     }
 

@@ -85,7 +85,7 @@ pub fn terminal() -> (File, File) {
 
 #[test]
 fn a_save_that_passes_leads_to_the_next_task() {
-    let folder = Folder::workspace("watch passing", "");
+    let folder = Folder::workspace("watch passing", "").unoptimised();
     folder.edit(
         "Cargo.toml",
         "matchstick.opt-level = 3",

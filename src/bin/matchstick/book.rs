@@ -111,8 +111,9 @@ fn task_box(course: &Course, task: &Task) -> Result<String> {
 }
 
 fn task_table(tasks: &[&Task]) -> Result<String> {
-    let mut text =
-        String::from("| Task | Kind | Points | Builds on |\n| --- | --- | --- | --- |\n");
+    let mut text = String::from(
+        "| Task | Kind | Points | Calls your code from |\n| --- | --- | --- | --- |\n",
+    );
     for task in tasks {
         let (page, requires) = (task.test_module(), listed(&task.requires));
         writeln!(

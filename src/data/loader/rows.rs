@@ -8,8 +8,7 @@ use std::sync::mpsc::SyncSender;
 use super::StageError;
 use crate::tensor::Tensor;
 use crate::tensor_data::{Storage, TensorData, checked_size};
-use crate::tensor_ops::with_type;
-use crate::tensor_ops::{DType, Element};
+use crate::tensor_ops::{DType, Element, with_type};
 
 /// The most bytes in one field of a batch, or in any other buffer of a loader: 2 GiB.
 pub const MAX_BUFFER_BYTES: usize = 1 << 31;
@@ -53,6 +52,8 @@ pub struct Rows {
     form: Form,
     /// The form's size, which is needed for every sample.
     row_size: usize,
+    /// How many elements there are in all.
+    size: usize,
     /// A `Vec` of the form's element type.
     elements: Box<dyn Any + Send>,
 }
@@ -74,6 +75,7 @@ impl Rows {
     fn holding<T: Element>(form: Form, elements: Vec<T>) -> Self {
         Self {
             row_size: form.size(),
+            size: elements.len(),
             form,
             elements: Box::new(elements),
         }
@@ -85,19 +87,32 @@ impl Rows {
     }
 
     /// The row numbered `index`, to read.
+    #[track_caller]
     pub fn row(&self, index: usize) -> Row<'_> {
         Row {
-            range: index * self.row_size..(index + 1) * self.row_size,
+            range: self.range(index),
             rows: self,
         }
     }
 
     /// The row numbered `index`, to write.
+    #[track_caller]
     pub fn row_mut(&mut self, index: usize) -> RowMut<'_> {
         RowMut {
-            range: index * self.row_size..(index + 1) * self.row_size,
+            range: self.range(index),
             rows: self,
         }
+    }
+
+    #[track_caller]
+    fn range(&self, index: usize) -> Range<usize> {
+        let end = index.saturating_add(1).saturating_mul(self.row_size);
+        assert!(
+            end <= self.size,
+            "there is no row {index} in a buffer of {} rows",
+            self.size / self.row_size
+        );
+        end - self.row_size..end
     }
 
     /// The first `count` rows as a tensor. All the rows are sent `home` once nothing reads it.

@@ -28,7 +28,8 @@ impl Runner {
     /// Asks each stage what it needs, and allocates that, for batches of up to `most_rows` samples.
     ///
     /// The first stage's input is an i64 of shape `[]`, and each later one's is what the stage
-    /// before it declared. The scratch is as large as the most that any one stage asks for.
+    /// before it declared. The scratch is as large as the most that any one stage asks for. Ask a stage
+    /// for its scratch only once its `declare` has accepted that input.
     ///
     /// # Errors
     ///

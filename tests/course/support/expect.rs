@@ -52,11 +52,25 @@ fn close(got: f64, expected: f64, tolerance: f64) -> bool {
 }
 
 fn mismatch(what: &dyn Display, got: &dyn Debug, expected: &dyn Debug) -> ! {
+    let place = first_difference(got, expected).unwrap_or_default();
     let [got, expected] = [got, expected].map(shortened);
     Failure::new(format!(
-        "{what} is wrong\n  expected: {expected}\n       got: {got}"
+        "{what} is wrong\n  expected: {expected}\n       got: {got}{place}"
     ))
     .raise()
+}
+
+/// Where two lists that are too long to compare by eye first differ.
+fn first_difference(got: &dyn Debug, expected: &dyn Debug) -> Option<String> {
+    let [got, expected] = [got, expected].map(|list| format!("{list:?}"));
+    let [got, expected] = [&got, &expected].map(|text| {
+        let items = text.strip_prefix('[')?.strip_suffix(']')?;
+        (items.len() > 100 && !items.contains(['[', '(', '{'])).then(|| items.split(", "))
+    });
+    let (place, (got, expected)) = got?.zip(expected?).enumerate().find(|(_, (a, b))| a != b)?;
+    Some(format!(
+        "\n  the first that is not the same is [{place}]: {got}, and not {expected}"
+    ))
 }
 
 /// `value` as text, cut off if it would fill the screen.

@@ -12,7 +12,7 @@ struct Sizes {
     left_across: u32,
     right_down: u32,
     right_across: u32,
-    // The side of a tile of results.
+    // The side of a tile of results, for `tile_of`. In your kernel it is `TILE`.
     side: u32,
 }
 
