@@ -44,6 +44,22 @@ fn a_student_gets_the_questions_but_no_rubric_or_hidden_test() {
 }
 
 #[test]
+fn a_week_is_graded_by_a_list_and_a_forgotten_course_file_is_noticed() {
+    let instructor = instructor("weekly");
+    hand_out(&instructor);
+    let grade = |options: &str| {
+        let mut command = Folder::tool_command(&format!("grade student --format json {options}"));
+        instructor.run(command.env("MATCHSTICK_CACHE", "cache"))
+    };
+    let week = ["\"max_score\":55", "1.4", "2.4"];
+    grade("--course class/course.toml --only 2.4,1.4 --only 1.4")
+        .ends(0, &week)
+        .lacks("warning");
+    grade("--course class/course.toml --only 1.4,3").ends(2, &["assigns nothing in 3"]);
+    grade("--only 0.1").ends(0, &["student was made for a class. Without --course"]);
+}
+
+#[test]
 fn solutions_are_off_for_assigned_tasks_only() {
     let instructor = instructor("solutions off");
     let refusal = ["is assigned", "turned solutions off"];

@@ -48,9 +48,9 @@ pub struct Options {
     /// The seed of the tests' random inputs. Students have seen 0
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// Grade only this task or module
-    #[arg(long, value_name = "TASK | MODULE")]
-    only: Option<String>,
+    /// Grade only these tasks or modules, such as 2.1,2.2
+    #[arg(long, value_name = "TASK | MODULE", value_delimiter = ',')]
+    only: Vec<String>,
     /// What to print for each submission
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
@@ -68,16 +68,18 @@ struct Grader<'a> {
 
 /// Prints a report on each submission, in order.
 pub fn grade(course: &Course, options: &Options) -> Result<()> {
-    let only = options.only.as_deref();
-    let mut tasks = only.map_or(Ok(course.tasks.iter().collect()), |name| {
-        course.select(name)
-    })?;
-    tasks.retain(|task| !task.unassigned);
-    ensure!(
-        !tasks.is_empty(),
-        "the course file assigns nothing in {}",
-        only.unwrap_or_default()
-    );
+    let mut chosen = BTreeSet::new();
+    for name in &options.only {
+        let tasks = course.select(name)?;
+        ensure!(
+            tasks.iter().any(|task| !task.unassigned),
+            "the course file assigns nothing in {name}"
+        );
+        chosen.extend(tasks.iter().map(|task| task.id));
+    }
+    let counts =
+        |task: &&Task| !task.unassigned && (chosen.is_empty() || chosen.contains(&task.id));
+    let tasks: Vec<&Task> = course.tasks.iter().filter(counts).collect();
     let (settings, cache) = (Settings::new(options.seed)?, settings::cache()?);
     let mut journal = Journal::new(&cache, course, &tasks, &settings);
     let mut copies = Copies::new(course, &tasks);
@@ -123,6 +125,12 @@ impl Grader<'_> {
 
     fn survey(&self, dir: &Path, copies: &Copies) -> Option<(Vec<TaskId>, Vec<Print>)> {
         let submission = Submission::read(self.course, dir).ok()?;
+        if submission.is_of_a_class && self.course.class.is_none() {
+            let advice = "Without --course, the tasks that came filled in earn points";
+            let name = dir.to_string_lossy();
+            let name = name.escape_debug();
+            (self.meter).aside(|| eprintln!("warning: {name} was made for a class. {advice}."));
+        }
         let started = self.started_in(&submission).into_iter().map(|task| task.id);
         Some((started.collect(), copies.prints(&submission.files)))
     }

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use proc_macro2::{TokenStream, TokenTree};
 use walkdir::{DirEntry, WalkDir};
 
+use crate::class::COURSE_FILE;
 use crate::course::Course;
 use crate::files::{Tree, cannot};
 use crate::task::Task;
@@ -28,6 +29,8 @@ pub struct Submission {
     pub files: Tree<Vec<u8>>,
     /// Why each of the other such files was not read.
     pub refused: Tree,
+    /// It has a course file, which is never read.
+    pub is_of_a_class: bool,
 }
 
 impl Submission {
@@ -51,7 +54,11 @@ impl Submission {
             let most = MOST_BYTES_IN_ALL >> 20;
             ensure!(total <= MOST_BYTES_IN_ALL, "its code is over {most} MiB");
         }
-        Ok(Self { files, refused })
+        Ok(Self {
+            files,
+            refused,
+            is_of_a_class: root.join(COURSE_FILE).is_file(),
+        })
     }
 }
 
