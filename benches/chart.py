@@ -5,7 +5,11 @@ from html import escape
 from pathlib import Path
 
 LEFT, TOP, ROW, WIDTH = 130, 58, 24, 440
-INK, WIN, LOSS = "#1f2430", "#2f6db5", "#d9662b"
+INK, WIN, LOSS = "currentColor", "#3d85d1", "#d9662b"
+STYLE = (
+    "<style>svg{color:#1f2328}.paper{fill:#fff}"
+    "@media(prefers-color-scheme:dark){svg{color:#e6edf3}.paper{fill:#1c2128}}</style>"
+)
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,8 @@ def save(bars: list[Bar], path: Path) -> None:
     font = f'font-family="sans-serif" font-size="13" fill="{INK}"'
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" {size} {font}>',
-        '<rect width="100%" height="100%" fill="white"/>',
+        STYLE,
+        '<rect width="100%" height="100%" class="paper"/>',
         text(16, 24, "Time, as a share of PyTorch's. Shorter is faster.", 'font-weight="bold"'),
         f'<path d="M{level:.1f} {TOP - 6}V{bottom}" stroke="{INK}" stroke-dasharray="4 3"/>',
         text(level, TOP - 12, "PyTorch", 'text-anchor="middle"'),

@@ -112,7 +112,7 @@ fn valley() -> Svg {
     ];
     Svg::column(paths.map(|(title, path)| {
         let mut chart = Chart::new(title, "x", "y").size(540, 110);
-        for radius in [1.0, 2.5, 4.5] {
+        for radius in [2.5, 3.5, 4.5] {
             chart = chart.guide((0..=100).map(|step| {
                 let (sin, cos) = (std::f64::consts::TAU * f64::from(step) / 100.0).sin_cos();
                 let x = radius * cos;

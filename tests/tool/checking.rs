@@ -11,6 +11,8 @@ const TODO: &str = "todo!(\"task 2.1: read book/src/module2/task2_1.md\")";
 #[test]
 fn a_student_is_always_told_what_to_do_next() {
     let folder = Folder::workspace("student", "").unoptimised();
+    // Unoptimised, this test of speed would come near the short limits below.
+    folder.edit("tests/course/task2_3.rs", "[784, 512]", "[784, 2]");
     a_wrong_answer_shows_its_smallest_input(&folder);
     passing_moves_on(&folder);
     a_fault_is_traced_to_an_earlier_function(&folder);

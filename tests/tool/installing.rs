@@ -5,6 +5,8 @@ use std::process::Command;
 
 use crate::folder::{CHECKOUT, Folder, shared_target};
 
+const UNOPTIMISED: [&str; 2] = ["--config", "profile.dev.package.matchstick.opt-level=0"];
+
 /// Cargo, sharing the dependencies that were compiled for this test.
 fn cargo(line: &str) -> Command {
     let mut cargo = Command::new(env!("CARGO"));
@@ -14,20 +16,16 @@ fn cargo(line: &str) -> Command {
     cargo
 }
 
-/// Cargo, optimising nothing, in a target folder where it cannot replace the tool under test.
+/// Cargo, not optimising matchstick, and leaving its programs where they cannot replace the tool
+/// under test. From Rust 1.91, it still shares the dependencies.
 fn cargo_apart(line: &str) -> Command {
     let mut cargo = cargo(line);
     let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("installing");
-    cargo.env("CARGO_TARGET_DIR", target);
-    for package in ["matchstick", "gemm-f32", "gemm-f64"] {
-        cargo.args(unoptimised(package));
-    }
     cargo
-}
-
-fn unoptimised(package: &str) -> [String; 2] {
-    let setting = format!("profile.dev.package.{package}.opt-level=0");
-    ["--config".into(), setting]
+        .env("CARGO_TARGET_DIR", target)
+        .env("CARGO_BUILD_BUILD_DIR", shared_target())
+        .args(UNOPTIMISED);
+    cargo
 }
 
 /// Unpacks `cargo package` into `folder`, and returns the path of what came out.
@@ -38,6 +36,11 @@ fn packaged(folder: &Folder) -> String {
         .run(package.arg(Path::new(CHECKOUT).join("Cargo.toml")))
         .ends(0, &[]);
     let name = concat!("matchstick-", env!("CARGO_PKG_VERSION"));
+    let bytes = std::fs::metadata(folder.0.join(format!("package/{name}.crate")));
+    assert!(
+        bytes.unwrap().len() < 10_000_000,
+        "crates.io would refuse it"
+    );
     folder
         .run(Command::new("tar").args(["xzf", &format!("package/{name}.crate")]))
         .ends(0, &[]);
@@ -102,7 +105,7 @@ fn the_installed_tool_makes_workspaces_that_need_only_cargo() {
         "FAILED. 0 passed",
     ];
     blank
-        .run(cargo("test task2_1").args(unoptimised("matchstick")))
+        .run(cargo("test task2_1").args(UNOPTIMISED))
         .ends(101, &named)
         .lacks("warning");
     solved
@@ -128,7 +131,9 @@ fn the_guides_first_program_runs_in_a_crate_of_its_own() {
     folder.solve("Cargo.lock");
     let dependency = format!("matchstick = {{ path = {CHECKOUT:?}, default-features = false }}");
     let package = "[package]\nname = \"dependent\"\nedition = \"2024\"\n[workspace]";
-    let profile = "[profile.dev]\ndebug = false\nlto = \"off\"";
+    // With the same profiles, the dependencies need not be compiled again.
+    let manifest = Folder(CHECKOUT.into()).read("Cargo.toml");
+    let profile = &manifest[manifest.find("[profile.dev]").unwrap()..];
     folder.write(
         "Cargo.toml",
         format!("{package}\n{profile}\n[dependencies]\n{dependency}\n"),

@@ -165,6 +165,8 @@ fn mathml(latex: &str, display_mode: DisplayMode) -> Result<String> {
         '*' | '_' | '[' | ']' | '\\' | '`' | '|' | '~' | '\'' | '$' | '\n' => {
             format!("&#{};", u32::from(c))
         }
+        // The crate writes mu as the micro sign, which a browser does not slant.
+        '\u{b5}' => "\u{3bc}".into(),
         _ => c.to_string(),
     };
     Ok(markup.chars().map(escape).collect())
@@ -185,6 +187,11 @@ mod tests {
             page.contains("&lt;") && !page.contains(['[', '|']),
             "{page}"
         );
+    }
+
+    #[test]
+    fn mu_is_a_greek_letter() {
+        assert!(with_mathml(r"$\mu$").unwrap().contains('\u{3bc}'));
     }
 
     #[test]
