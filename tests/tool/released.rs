@@ -34,10 +34,10 @@ fn a_workspace_keeps_its_work_its_verdicts_and_its_hints() {
     ] {
         assert!(folder.read(path).contains(work), "{path} lost {work:?}");
     }
-    let status = folder.tool("status").ends(0, &["passed 2 of"]).text;
+    let status = folder.tool("status").ends(0, &["passed 1 of"]).text;
     for (task, standing) in [
         ("0.1", "not started"),
-        ("0.3", "passed"),
+        ("0.3", "passed on code borrowed for 0.1"),
         ("2.1", "passed"),
         ("2.2", "failed"),
     ] {
