@@ -1,4 +1,4 @@
-//! `--save`, `--resume` and `--stop-after`, in the projects that train in epochs.
+//! `--save`, `--resume` and `--stop-after`, in the projects that train.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -104,4 +104,13 @@ fn a_diverged_run_leaves_the_earlier_checkpoint() {
     let before = contents(&file);
     save("images --limit 500 --learning-rate 1e30", &file).assert_fails(&["diverged"]);
     assert!(contents(&file) == before);
+}
+
+#[test]
+fn a_released_checkpoint_resumes_to_the_loss_of_its_unbroken_run() {
+    let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released/0.1.0");
+    let resumed = resume("gpt", &stored.join("gpt.safetensors"));
+    assert_eq!(resumed.value("steps"), 40.0);
+    let loss = resumed.value("validation_loss");
+    assert!((loss - 2.3373).abs() < 2e-3, "{resumed:#?}");
 }
