@@ -139,7 +139,7 @@ fn is_in_history(wanted: &Scalar, node: &Scalar) -> bool {
 }
 
 fn check_each_node(node: &Scalar) {
-    let what = format_args!("the value in a node that records {:?}", node.op());
+    let what = format!("the value in a node that records {:?}", node.op());
     expect_close(what, node.value(), replay(node, &[]), 1e-9);
     node.inputs().iter().for_each(check_each_node);
 }

@@ -317,7 +317,7 @@ fn join_heads_puts_them_side_by_side() {
                     "the joined results must go through `out_proj`",
                 );
                 let joined = Tensor::from_vec(joined.iter().copied().collect(), shape);
-                let what = format_args!("join_heads of {:?}", results.shape());
+                let what = format!("join_heads of {:?}", results.shape());
                 expect_tensor(what, &got, &array(&layer.out_proj.forward(&joined)));
             }
         },

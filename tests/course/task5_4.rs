@@ -162,7 +162,7 @@ fn embed_adds_each_position() {
                     resembles(&got, &looked_up(&model, &ids, &|_| None)),
                     "no positions are added to the tokens' vectors",
                 );
-                let what = format_args!("the embedding of ids of {:?}", ids.shape());
+                let what = format!("the embedding of ids of {:?}", ids.shape());
                 expect_tensor(what, &got, &looked_up(&model, &ids, &Some));
             }
         },
