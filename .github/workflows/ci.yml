@@ -18,6 +18,13 @@ jobs:
       - uses: actions/checkout@v5
       - run: cargo test --locked
 
+  oldest-rust:
+    runs-on: ubuntu-latest
+    container: rust:1.89-bookworm
+    steps:
+      - uses: actions/checkout@v5
+      - run: cargo check --locked --all-targets
+
   # The image is Debian, whose packages the script installs.
   everything:
     runs-on: ubuntu-latest
