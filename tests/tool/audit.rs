@@ -1,5 +1,8 @@
 //! The audit can fail: each kind of fault is planted in a copy of the course, and must be named.
 
+#[cfg(unix)]
+use serde_json::json;
+
 use crate::folder::{CHECKOUT, Folder};
 
 /// Whether a path or a line of code names a task after module 2.
@@ -145,4 +148,46 @@ fn every_planted_fault_is_found() {
             "mismatched types",
         ],
     );
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "builds the library once more"]
+fn a_mutant_is_caught_left_out_or_accounted_for() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let (course, file) = (
+        copy_of_the_course("mutants").unoptimised(),
+        "src/operators.rs",
+    );
+    let line = 1 + (course.read(file).lines().position(|it| it == "    x + y")).unwrap();
+    let list = ["-", "&&", "+ 0.0 +"].map(|replacement| {
+        let [start, end] = [7, 8].map(|column| json!({"line": line, "column": column}));
+        json!({"file": file, "span": {"start": start, "end": end}, "replacement": replacement})
+    });
+    course.write(
+        "cargo-mutants",
+        format!("#!/bin/sh\necho '{}'", json!(list)),
+    );
+    let mock = course.0.join("cargo-mutants");
+    std::fs::set_permissions(mock, PermissionsExt::from_mode(0o755)).unwrap();
+    let path = format!("{}:{}", course.0.display(), std::env::var("PATH").unwrap());
+    let audit = |account: &str| {
+        course.write("tasks/0.1/survivors.toml", account);
+        course.run(Folder::tool_command("audit --mutants 0.1").env("PATH", &path))
+    };
+    let survivor = "\"add: x + 0.0 + y\"";
+    let findings = [
+        "1 mutants do not compile",
+        "1 of 2 caught",
+        survivor,
+        "survives",
+    ];
+    audit("").ends(1, &findings);
+    audit(&format!("missed.{survivor} = 'Why'")).ends(1, &["1 of 2 caught"]);
+    audit(&format!("equivalent.{survivor} = 'Why'")).ends(0, &["1 of 1 caught", "1 equivalent"]);
+    audit(&format!(
+        "equivalent = {{ {survivor} = 'Why', gone = 'Why' }}"
+    ))
+    .ends(1, &["\"gone\" is listed, but does not survive"]);
 }

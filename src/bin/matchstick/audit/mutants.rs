@@ -47,6 +47,12 @@ struct Span {
     end: Place,
 }
 
+impl Span {
+    fn range(&self, text: &str) -> Range<usize> {
+        self.start.offset(text)..self.end.offset(text)
+    }
+}
+
 /// Both count from 1, and a column counts characters.
 #[derive(Deserialize)]
 struct Place {
@@ -91,16 +97,7 @@ pub fn of_task(course: &Course, task: &Task, listed: &[Listed]) -> Result<Vec<At
             false => Vec::new(),
         };
         let listed = listed.iter().filter(|change| change.file == holes.file);
-        changes.extend(listed.map(
-            |Listed {
-                 span, replacement, ..
-             }| {
-                (
-                    span.start.offset(text)..span.end.offset(text),
-                    &**replacement,
-                )
-            },
-        ));
+        changes.extend(listed.map(|change| (change.span.range(text), &*change.replacement)));
         for name in &holes.functions {
             let body = &reference.function(name)?.body;
             for (range, new) in changes.iter().filter(|it| body.contains(&it.0.start)) {
