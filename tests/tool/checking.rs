@@ -126,7 +126,8 @@ fn a_fault_is_traced_to_an_earlier_function(folder: &Folder) {
     let apart = [
         "2.3",
         "passed on code borrowed for 2.1",
-        "passed 0 of",
+        // That is 2.2, which builds on nothing.
+        "passed 1 of",
         "On borrowed code you have passed 1 more",
     ];
     folder.tool("status").ends(0, &apart);

@@ -35,6 +35,8 @@ fn a_student_gets_the_questions_but_no_rubric_or_hidden_test() {
             true => student.base(),
             false => student.read(&file),
         };
+        // The manual says how such a file is named.
+        let text = text.replace("`hidden_testsN.rs`", "");
         for private in ["Tallies", "an_ordinal_comes_back", "hidden_tests"] {
             assert!(!text.contains(private), "{file} has {private}");
         }
