@@ -15,6 +15,8 @@ pub mod operators;
 
 pub mod random;
 
+mod scoped;
+
 pub mod module;
 
 pub mod scalar;

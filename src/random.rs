@@ -8,7 +8,7 @@ use rand::seq::SliceRandom;
 
 thread_local! {
     // A named algorithm, because rand's default one may change between its releases.
-    static GENERATOR: RefCell<Xoshiro256PlusPlus> = RefCell::new(rand::make_rng());
+    static GENERATOR: RefCell<Option<Xoshiro256PlusPlus>> = const { RefCell::new(None) };
 }
 
 /// Seeds the calling thread's generator, so that what it draws next can be repeated.
@@ -23,7 +23,7 @@ thread_local! {
 /// assert_eq!(permutation(10), first);
 /// ```
 pub fn manual_seed(seed: u64) {
-    GENERATOR.set(Xoshiro256PlusPlus::seed_from_u64(seed));
+    GENERATOR.set(Some(Xoshiro256PlusPlus::seed_from_u64(seed)));
 }
 
 /// The numbers `0..count` in random order.
@@ -34,7 +34,13 @@ pub fn permutation(count: usize) -> Vec<usize> {
 }
 
 pub(crate) fn with_generator<R>(draw: impl FnOnce(&mut Xoshiro256PlusPlus) -> R) -> R {
-    GENERATOR.with_borrow_mut(draw)
+    GENERATOR.with_borrow_mut(|generator| draw(generator.get_or_insert_with(rand::make_rng)))
+}
+
+/// Runs `work` unseeded, and then gives this thread its generator back as it was.
+pub(crate) fn with_new_generator<R>(work: impl FnOnce() -> R) -> R {
+    let _restore = scopeguard::guard(GENERATOR.take(), |before| GENERATOR.set(before));
+    work()
 }
 
 /// The four words that decide all that this thread's generator will draw.
@@ -47,5 +53,5 @@ pub(crate) fn generator_state() -> [u64; 4] {
 /// Takes this thread's generator back to a [`generator_state`].
 pub(crate) fn set_generator_state(words: [u64; 4]) {
     let seed = std::array::from_fn(|i| words[i / 8].to_le_bytes()[i % 8]);
-    GENERATOR.set(Xoshiro256PlusPlus::from_seed(seed));
+    GENERATOR.set(Some(Xoshiro256PlusPlus::from_seed(seed)));
 }

@@ -1,4 +1,5 @@
-//! Memory does not grow as a language model trains or writes, or with a chunked array's size.
+//! Memory does not grow as a language model trains or writes, with the size of a batch that shares a
+//! weight, with the square of a text's length, or with a chunked array's size.
 //!
 //! The allocator counts for the whole process, so this is one test, in a program of its own.
 
@@ -26,6 +27,7 @@ fn most_held(count: usize, mut step: impl FnMut()) -> usize {
 #[test]
 fn memory_is_bounded() {
     memory_is_flat_over_training_and_generation();
+    shared_factors_and_long_texts_fit_in_100_megabytes();
     four_gibibytes_fit_in_256_megabytes_on_many_threads();
 }
 
@@ -53,6 +55,35 @@ fn memory_is_flat_over_training_and_generation() {
         most <= before + keys_and_values + SLACK,
         "generation grew from {before} to {most}"
     );
+}
+
+/// Done plainly, each of these would take over 500 megabytes.
+fn shared_factors_and_long_texts_fit_in_100_megabytes() {
+    for dtype in [DType::F32, DType::F64] {
+        let leaf = |shape: &[usize]| Tensor::randn(shape).to_dtype(dtype).requires_grad();
+        let (weight, layer) = (leaf(&[512, 512]), Linear::new(512, 512));
+        layer.set_dtype(dtype);
+        let attend = |queries: &[usize], keys: &[usize]| {
+            leaf(queries).attention(&leaf(keys), &leaf(keys), Mask::Causal)
+        };
+        let jobs: [&dyn Fn() -> Tensor; 7] = [
+            &|| leaf(&[512, 1, 512]).matmul(&weight),
+            &|| weight.matmul(&leaf(&[512, 512, 1])),
+            &|| layer.forward(&leaf(&[512, 1, 512])),
+            &|| leaf(&[512, 512, 1]).conv1d(&weight.unsqueeze(2), ConvOptions::new()),
+            &|| attend(&[1, 4, 3000, 8], &[1, 1, 3000, 8]),
+            &|| attend(&[6000, 8], &[6000, 8]),
+            &|| attend(&[512, 1, 256], &[1024, 256]),
+        ];
+        for (number, job) in jobs.into_iter().enumerate() {
+            job().sum_all().backward();
+            let most = ALLOCATOR.max_allocated();
+            assert!(
+                most < 100_000_000,
+                "job {number} in {dtype} took {most} bytes"
+            );
+        }
+    }
 }
 
 /// 4 GiB of ones, in chunks of 4 MiB. As a sink, it counts the bytes that it is given.

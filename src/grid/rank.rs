@@ -4,6 +4,8 @@ use rand::RngExt;
 
 use super::GridError;
 use crate::random::{manual_seed, with_generator};
+use crate::scoped::set_aside;
+use crate::tensor::{is_recording, with_recording};
 use crate::tensor_ops::{Device, with_device};
 
 /// Whether this process was started by an MPI launcher, such as `mpirun` or Slurm's `srun`.
@@ -21,6 +23,7 @@ pub(super) fn seeds(ranks: usize) -> Vec<u64> {
 pub(super) struct Workplace {
     pool: rayon::ThreadPool,
     device: Device,
+    recording: bool,
     seed: u64,
 }
 
@@ -33,14 +36,16 @@ impl Workplace {
         Ok(Self {
             pool: pool.map_err(refusal)?,
             device: Device::current(),
+            recording: is_recording(),
             seed,
         })
     }
 
     pub fn run<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
-        self.pool.install(|| {
+        let settled = || {
             manual_seed(self.seed);
-            with_device(self.device, work)
-        })
+            with_device(self.device, || with_recording(self.recording, work))
+        };
+        set_aside(|| self.pool.install(settled))
     }
 }

@@ -22,7 +22,8 @@ const WATCH: [Duration; 2] = [Duration::from_micros(200), Duration::from_millis(
 /// Runs `work` as each of `ranks` ranks, on threads, and returns their results in order of rank.
 ///
 /// The ranks divide the calling thread's rayon pool between them, with at least one thread each.
-/// They inherit its device, and each has a random generator of its own, seeded from the caller's.
+/// They inherit its device and its `no_grad`, and each has a random generator of its own, seeded
+/// from the caller's.
 ///
 /// ```
 /// # use matchstick::{grid::on_threads, prelude::*};

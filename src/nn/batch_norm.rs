@@ -90,10 +90,10 @@ impl Layer for BatchNorm {
             [&self.weight.value(), &self.bias.value()],
             mode == Mode::Train,
         );
-        if input.size() == 0 {
-            return input.clone();
-        }
-        let output = self.normalize(input, mode);
+        let output = match input.size() {
+            0 => input.batch_norm(&self.weight.value(), &self.bias.value(), self.epsilon),
+            _ => self.normalize(input, mode),
+        };
         if mode == Mode::Train {
             let count = self.num_batches_tracked.value();
             self.num_batches_tracked.set(&count + count.ones_like());

@@ -12,17 +12,19 @@
 
 mod report;
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::time::Instant;
 
 use report::Call;
 pub use report::{Report, Row};
 
+use crate::scoped::{self, Setting};
+
 thread_local! {
-    static ON: Cell<bool> = const { Cell::new(false) };
-    static BACKWARD_OF: Cell<Option<&'static str>> = const { Cell::new(None) };
+    static BACKWARD_OF: Setting<&'static str> = const { Setting::new(None) };
     /// One for each profile that is running, the outermost first.
-    static REPORTS: RefCell<Vec<Report>> = const { RefCell::new(Vec::new()) };
+    static REPORTS: Setting<Vec<Rc<RefCell<Report>>>> = const { Setting::new(None) };
 }
 
 /// Runs `work`, and times every kernel that the calling thread asks for in it.
@@ -30,42 +32,33 @@ thread_local! {
 /// A kernel's time covers all the threads that share it. Views run no kernel, so they do not appear.
 /// One profile may run inside another. Outside any, the cost is one test of a flag for each kernel.
 pub fn profile<R>(work: impl FnOnce() -> R) -> (R, Report) {
-    REPORTS.with_borrow_mut(|reports| reports.push(Report::begin()));
-    let end = |was_on| {
-        ON.set(was_on);
-        REPORTS
-            .with_borrow_mut(Vec::pop)
-            .expect("it was pushed above")
-    };
-    let running = scopeguard::guard(ON.replace(true), |was_on| drop(end(was_on)));
+    let report = Rc::new(RefCell::new(Report::begin()));
+    let running = scoped::push(&REPORTS, Rc::clone(&report));
     let result = work();
-    (
-        result,
-        end(scopeguard::ScopeGuard::into_inner(running)).finish(),
-    )
+    drop(running);
+    let report = Rc::into_inner(report).expect("the setting has let go of it");
+    (result, report.into_inner().finish())
 }
 
 pub(crate) fn is_on() -> bool {
-    ON.get()
+    scoped::get(&REPORTS).is_some()
 }
 
 /// Until the result is dropped, kernels are counted under the backward rule of `operation`.
 pub(crate) fn backward_of(operation: &'static str) -> Option<impl Sized> {
-    is_on().then(|| {
-        scopeguard::guard(BACKWARD_OF.replace(Some(operation)), |before| {
-            BACKWARD_OF.set(before)
-        })
-    })
+    is_on().then(|| scoped::set(&BACKWARD_OF, operation))
 }
 
 /// Notes a kernel that ran from `start` to `end`, and read or wrote `bytes`.
 pub(crate) fn record(kernel: &'static str, [start, end]: [Instant; 2], bytes: u64) {
     let call = Call {
         kernel,
-        backward_of: BACKWARD_OF.get(),
+        backward_of: scoped::get(&BACKWARD_OF),
         start,
         time: end - start,
         bytes,
     };
-    REPORTS.with_borrow_mut(|reports| reports.iter_mut().for_each(|report| report.add(call)));
+    for report in scoped::get(&REPORTS).unwrap_or_default() {
+        report.borrow_mut().add(call);
+    }
 }

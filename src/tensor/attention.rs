@@ -1,9 +1,15 @@
 //! Attention: each query takes a weighted mean of the values, by how well it matches their keys.
 
 use super::arguments::to_shape;
+use super::fused::recomputed;
 use super::operand::{common_shape, promote_all};
 use super::{Tensor, fuse};
 use crate::tensor_ops::Fusion;
+
+/// Up to so many scores, attention with no kernel is done at once: on a CPU, and on a GPU.
+const MOST_SCORES: [usize; 2] = [1 << 22, 1 << 25];
+/// Each part reads every key, so it is not worth cutting one down to fewer queries than this.
+const FEWEST_QUERIES: usize = 32;
 
 /// Which keys each query may see.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,15 +65,29 @@ impl Tensor {
         );
         self.check_room("attend with", &shape, queries.dtype());
         let (lead, inputs) = (mask.lead(&keys), [queries, keys, values]);
-        let composed =
-            move |inputs: &[Tensor]| weigh_keys(&inputs[0], &inputs[1], lead).matmul(&inputs[2]);
-        let alike = inputs.iter().all(|x| x.shape()[..x.dims() - 2] == batch);
-        if alike
-            && let Some(result) = fuse(Fusion::Attention { lead }, &inputs.each_ref(), composed)
+        let composed = move |inputs: &[Tensor]| compose(inputs, lead);
+        // The kernel gives shared keys a gradient for each sharer, which must not outweigh the scores.
+        let [count, size] = matrix(&inputs[0]);
+        if count >= size
+            || inputs[1..]
+                .iter()
+                .all(|x| x.shape()[..x.dims() - 2] == batch)
         {
-            return result;
+            let alike = inputs
+                .each_ref()
+                .map(|x| match x.shape()[..x.dims() - 2] == batch {
+                    true => x.clone(),
+                    false => x.expand([&batch[..], &matrix(x)].concat()),
+                });
+            if let Some(result) = fuse(Fusion::Attention { lead }, &alike.each_ref(), composed) {
+                return result;
+            }
         }
-        composed(&inputs)
+        let most = MOST_SCORES[usize::from(self.device.is_gpu())];
+        match scores(&inputs, &batch) > most {
+            true => in_parts(inputs, batch, lead, most / 8),
+            false => compose(&inputs, lead),
+        }
     }
 
     /// The weight that [`attention`](Self::attention) gives each key, as `[.., queries, keys]`.
@@ -92,6 +112,57 @@ impl Tensor {
             &k[..k.len() - 2],
         )
     }
+}
+
+/// The sizes of the last two axes.
+fn matrix(x: &Tensor) -> [usize; 2] {
+    *x.shape().last_chunk().expect("it has two axes")
+}
+
+/// How many scores the queries, keys and values in `inputs` make, whose batch axes come to `batch`.
+fn scores(inputs: &[Tensor], batch: &[usize]) -> usize {
+    let queries = batch.iter().product::<usize>() * matrix(&inputs[0])[0];
+    queries.saturating_mul(matrix(&inputs[1])[0])
+}
+
+fn compose(inputs: &[Tensor], lead: Option<usize>) -> Tensor {
+    weigh_keys(&inputs[0], &inputs[1], lead).matmul(&inputs[2])
+}
+
+/// Attention in parts of about `most` scores, of which only one is in memory at a time.
+fn in_parts(
+    mut inputs: [Tensor; 3],
+    batch: Vec<usize>,
+    lead: Option<usize>,
+    most: usize,
+) -> Tensor {
+    let [queries, keys] = [0, 1].map(|input| matrix(&inputs[input])[0]);
+    if let Some(seen) = lead.map(|lead| queries + lead).filter(|&seen| seen < keys) {
+        inputs[1..]
+            .iter_mut()
+            .for_each(|x| *x = x.narrow(-2, 0, seen));
+    }
+    let long = batch.iter().position(|&size| size > 1);
+    if scores(&inputs, &batch) <= most || long.is_none() && queries < 2 * FEWEST_QUERIES {
+        return recomputed("attention", &inputs, move |inputs| compose(inputs, lead));
+    }
+    let (axis, length) = long.map_or((batch.len(), queries), |axis| (axis, batch[axis]));
+    let halves = [(0, length / 2), (length / 2, length - length / 2)].map(|(first, count)| {
+        let (mut inputs, mut batch) = (inputs.clone(), batch.clone());
+        if long.is_none() {
+            inputs[0] = inputs[0].narrow(-2, first, count);
+            return in_parts(inputs, batch, lead.map(|lead| lead + first), most);
+        }
+        for x in &mut inputs {
+            let own = (axis + x.dims()).checked_sub(batch.len() + 2);
+            if let Some(own) = own.filter(|&own| x.length(own) > 1) {
+                *x = x.narrow(own, first, count);
+            }
+        }
+        batch[axis] = count;
+        in_parts(inputs, batch, lead, most)
+    });
+    Tensor::cat(&halves, axis)
 }
 
 /// The weight of each key for each query: `[.., queries, keys]`, whose rows add up to 1.

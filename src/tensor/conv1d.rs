@@ -12,6 +12,9 @@
 use super::{Operation, Tensor, no_grad};
 use crate::tensor_ops::places_along;
 
+/// The most taps in one running total, whose error grows with its length. More are added by halves.
+const MOST_TAPS: usize = 64;
+
 /// How the kernel moves.
 #[derive(Clone, Copy)]
 struct Steps {
@@ -36,6 +39,14 @@ pub(super) fn differentiable(
         dilation,
         places: places_along(length, taps, stride, dilation),
     };
+    if taps > MOST_TAPS {
+        let (half, reach) = (taps / 2, (steps.places - 1) * steps.stride + 1);
+        let [front, back] = [(0, half), (half, taps - half)].map(|(first, count)| {
+            let read = input.narrow(2, first * dilation, reach + (count - 1) * dilation);
+            differentiable(&read, &weight.narrow(2, first, count), stride, dilation)
+        });
+        return front + back;
+    }
     let (x, w) = (input.clone(), weight.clone());
     Operation::new("conv1d", no_grad(|| slide(input, weight, steps)))
         .rule(input, move |grad| input_gradient(grad, &w, steps, length))
@@ -70,10 +81,11 @@ fn input_gradient(grad: &Tensor, weight: &Tensor, steps: Steps, length: usize) -
 ///
 /// The result is `[outputs, channels, taps]`, summed over the batch.
 fn weight_gradient(grad: &Tensor, input: &Tensor, steps: Steps, taps: usize) -> Tensor {
+    let by_output = grad.transpose(0, 1).flatten(1);
     let for_tap = |tap: usize| {
         let read = input.slice(2, tap * steps.dilation, usize::MAX, steps.stride);
-        let read = read.narrow(2, 0, steps.places);
-        grad.matmul(&read.transpose(1, 2)).sum(0)
+        let by_channel = read.narrow(2, 0, steps.places).transpose(0, 1).flatten(1);
+        by_output.matmul(&by_channel.transpose(0, 1))
     };
     Tensor::stack(&(0..taps).map(for_tap).collect::<Vec<_>>(), 2)
 }

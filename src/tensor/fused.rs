@@ -37,6 +37,19 @@ pub(crate) fn fuse(
     )
 }
 
+/// `composed` of `inputs`, keeping nothing from in between. The backward pass does it again.
+pub(super) fn recomputed(
+    name: &'static str,
+    inputs: &[Tensor],
+    composed: impl Fn(&[Tensor]) -> Tensor + Send + Sync + 'static,
+) -> Tensor {
+    let (value, saved) = (with_recording(false, || composed(inputs)), inputs.to_vec());
+    let rule = move |grad: &Tensor| by_composing(&composed, grad, &saved);
+    Operation::new(name, value)
+        .joint_rule(&Vec::from_iter(inputs), rule)
+        .finish()
+}
+
 /// The `N` results of a fused kernel, or `None` if they would need a history.
 #[track_caller]
 pub(crate) fn unrecorded<const N: usize>(

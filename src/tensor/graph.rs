@@ -1,12 +1,13 @@
 //! The record of a computation. A node holds no values of its own, only rules, and each rule
 //! keeps what it needs.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
 use super::Tensor;
 use crate::module::{Id, ParameterValue};
+use crate::scoped::{self, Setting};
 use crate::tensor_data::Dims;
 use crate::tensor_ops::{Array, DType, Device};
 
@@ -38,7 +39,7 @@ pub(super) enum Rule {
 }
 
 thread_local! {
-    static RECORDING: Cell<bool> = const { Cell::new(true) };
+    static RECORDING: Setting<bool> = const { Setting::new(None) };
 }
 
 /// Runs `work` without recording what the calling thread computes, which saves time and memory.
@@ -52,12 +53,12 @@ pub fn no_grad<R>(work: impl FnOnce() -> R) -> R {
     with_recording(false, work)
 }
 
-pub(super) fn is_recording() -> bool {
-    RECORDING.get()
+pub(crate) fn is_recording() -> bool {
+    scoped::get(&RECORDING).unwrap_or(true)
 }
 
-pub(super) fn with_recording<R>(recording: bool, work: impl FnOnce() -> R) -> R {
-    let _restore = scopeguard::guard(RECORDING.replace(recording), |before| RECORDING.set(before));
+pub(crate) fn with_recording<R>(recording: bool, work: impl FnOnce() -> R) -> R {
+    let _restore = scoped::set(&RECORDING, recording);
     work()
 }
 
@@ -148,7 +149,7 @@ impl Operation {
 
     fn tracked(&self, input: &Tensor) -> Option<Arc<Node>> {
         let node = input.node.as_ref()?;
-        (RECORDING.get() && self.value.dtype().is_float()).then(|| Arc::clone(node))
+        (is_recording() && self.value.dtype().is_float()).then(|| Arc::clone(node))
     }
 
     fn edge(mut self, input: Arc<Node>, rule: Rule) -> Self {

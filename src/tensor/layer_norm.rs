@@ -38,7 +38,10 @@ impl Tensor {
 fn compose(inputs: &[Tensor], epsilon: f64) -> Tensor {
     let (x, weight, bias) = (&inputs[0], &inputs[1], &inputs[2]);
     let axes: Vec<usize> = (x.dims() - weight.dims()..x.dims()).collect();
-    let centred = x - x.mean(keepdim(&axes));
-    let variance = (&centred * &centred).mean(keepdim(&axes));
-    centred / (variance + epsilon).sqrt() * weight + bias
+    let centred = x.centred(&axes);
+    // In this unit, no square overflows.
+    let unit = centred.detach().abs().amax(keepdim(&axes)).maximum(1.0);
+    let scaled = centred / &unit;
+    let variance = (&scaled * &scaled).mean(keepdim(&axes));
+    scaled / (variance + epsilon / &unit / &unit).sqrt() * weight + bias
 }

@@ -44,23 +44,30 @@ impl Tensor {
         };
         let shape = to_shape("multiply matrices into", [&batch[..], &[m, n]].concat());
 
-        let x = left
-            .detach()
-            .numbers()
-            .expand([&batch[..], &[m, k]].concat());
-        let y = right
-            .detach()
-            .numbers()
-            .expand([&batch[..], &[k, n]].concat());
-        let backend = self.backend_for("multiply", &shape, x.dtype());
-        let value = self
-            .sibling(backend.matmul(&x.array, &y.array))
-            .to_dtype(left.dtype());
-        let (x, y) = (left.clone(), right.clone());
-        let product = Operation::new("matmul", value)
-            .rule(&left, move |grad| matmul_backward_left(grad, &y))
-            .rule(&right, move |grad| matmul_backward_right(grad, &x))
-            .finish();
+        // A factor that the batch shares would have a gradient for each item, all held at once.
+        let product = if wastes(&right, &left, &shape) {
+            with_batch_in_rows(&left, &right, &shape).contiguous()
+        } else if wastes(&left, &right, &shape) {
+            let [left, right] = [left, right].map(|x| x.transpose(-2, -1));
+            let turned = with_batch_in_rows(&right, &left, &[&batch[..], &[n, m]].concat());
+            turned.transpose(-2, -1).contiguous()
+        } else {
+            let x = left
+                .detach()
+                .numbers()
+                .expand([&batch[..], &[m, k]].concat());
+            let y = right
+                .detach()
+                .numbers()
+                .expand([&batch[..], &[k, n]].concat());
+            let backend = self.backend_for("multiply", &shape, x.dtype());
+            let value = self.sibling(backend.matmul(&x.array, &y.array));
+            let (x, y) = (left.clone(), right.clone());
+            Operation::new("matmul", value.to_dtype(left.dtype()))
+                .rule(&left, move |grad| matmul_backward_left(grad, &y))
+                .rule(&right, move |grad| matmul_backward_right(grad, &x))
+                .finish()
+        };
         let product = if a.len() == 1 {
             product.squeeze(-2)
         } else {
@@ -72,6 +79,40 @@ impl Tensor {
             product
         }
     }
+}
+
+/// Whether a copy of `shared` for each item of the batch would be large, and more than the other
+/// factor and the product, of `shape`, take together.
+fn wastes(shared: &Tensor, other: &Tensor, shape: &[usize]) -> bool {
+    const LARGE: usize = 1 << 16;
+    let sizes = shape[..shape.len() - 2]
+        .iter()
+        .chain(&shared.shape()[shared.dims() - 2..]);
+    let copies = sizes.fold(1_usize, |product, &size| product.saturating_mul(size));
+    let needed = other.size().saturating_add(shape.iter().product());
+    copies > shared.size().max(needed).max(LARGE)
+}
+
+/// The product, of `shape`, with the batch axes that share `right` joined to the rows of `left`.
+#[track_caller]
+fn with_batch_in_rows(left: &Tensor, right: &Tensor, shape: &[usize]) -> Tensor {
+    let rows = shape.len() - 2;
+    let [left, right] =
+        [left, right].map(|x| x.reshape([&vec![1; shape.len() - x.dims()], x.shape()].concat()));
+    let (shared, own): (Vec<_>, Vec<_>) = (0..rows).partition(|&axis| right.length(axis) == 1);
+    let order = [&own[..], &shared, &[rows, rows + 1]].concat();
+    let joined = |x: &Tensor| {
+        let x = x.permute(&order);
+        let (batch, rest) = x.shape().split_at(own.len());
+        let (&columns, rest) = rest.split_last().expect("it has two axes");
+        x.reshape([batch, &[rest.iter().product(), columns]].concat())
+    };
+    let product = joined(&left).matmul(&joined(&right));
+    let mut back: Vec<usize> = (0..shape.len()).collect();
+    back.sort_by_key(|&place| order[place]);
+    product
+        .reshape(order.iter().map(|&axis| shape[axis]).collect::<Vec<_>>())
+        .permute(back)
 }
 
 /// The gradient for `left`, given that for `left.matmul(right)`.

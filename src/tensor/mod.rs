@@ -38,6 +38,7 @@ mod matmul;
 mod operand;
 mod plan;
 mod pool;
+mod prod;
 mod reductions;
 mod sampling;
 mod signs;
@@ -61,6 +62,7 @@ pub use construct::Nested;
 pub use conv::ConvOptions;
 pub(crate) use fused::{fuse, unrecorded};
 pub use graph::{Operation, no_grad};
+pub(crate) use graph::{is_recording, with_recording};
 pub use operand::Operand;
 pub use unbroadcast::unbroadcast;
 

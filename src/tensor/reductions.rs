@@ -1,4 +1,4 @@
-//! Sums and products along axes, and what is made of them.
+//! Sums along axes, and what is made of them.
 
 use super::plan::Plan;
 use super::{Axes, Operation, Tensor, keepdim};
@@ -48,8 +48,12 @@ impl Tensor {
     #[track_caller]
     pub fn mean(&self, axes: impl Axes) -> Tensor {
         let plan = self.float_plan("take the mean of", axes);
-        let count = plan.count as f64;
-        self.sum_by(plan) / count
+        let (shape, value) = (self.shape().to_vec(), self.reduce(Reduction::Mean, &plan));
+        Operation::new("mean", value)
+            .rule(self, move |grad| {
+                sum_backward(&(grad / plan.count as f64), &shape, &plan.axes)
+            })
+            .finish()
     }
 
     /// The mean of all the elements, as a tensor of rank 0.
@@ -62,9 +66,18 @@ impl Tensor {
     #[track_caller]
     pub fn var(&self, axes: impl Axes) -> Tensor {
         let plan = self.float_plan("take the variance of", axes);
-        let deviation = self - self.mean(keepdim(&plan.axes));
-        let freedom = plan.count.saturating_sub(1) as f64;
-        (&deviation * &deviation).sum_by(plan) / freedom
+        let (deviation, freedom) = (self.centred(&plan.axes), plan.count.saturating_sub(1));
+        // Dividing first keeps the total from overflowing, and by a power of two it loses nothing.
+        let most = freedom.next_power_of_two() as f64;
+        (&deviation / most * deviation).sum_by(plan) / (freedom as f64 / most)
+    }
+
+    /// This tensor less its mean along `axes`.
+    #[track_caller]
+    pub(super) fn centred(&self, axes: &[usize]) -> Tensor {
+        // A large mean can be rounded by more than the spread. What is left of it is not large.
+        let roughly = self - self.detach().mean(keepdim(axes));
+        &roughly - roughly.mean(keepdim(axes))
     }
 
     /// The logarithm of the sum of the exponentials along `axes`, without overflow.
@@ -79,25 +92,5 @@ impl Tensor {
                 grad.reshape(&plan.kept) * (&x - total.reshape(&plan.kept)).exp()
             })
             .finish()
-    }
-
-    /// The product along `axes`. Bytes and truth values are multiplied as i64, and an empty product
-    /// is 1.
-    #[track_caller]
-    pub fn prod(&self, axes: impl Axes) -> Tensor {
-        let plan = self.plan("take the product of", axes);
-        let mut x = self.numbers();
-        // Multiplying halves together needs no rule, and no division that a zero would spoil.
-        for &axis in &plan.axes {
-            if x.length(axis) == 0 {
-                x = x.sum(keepdim(axis)) + x.number(1.0, x.dtype());
-            }
-            while let length @ 2.. = x.length(axis) {
-                let half = length / 2;
-                let pairs = x.narrow(axis, 0, half) * x.narrow(axis, half, half);
-                x = Tensor::cat(&[pairs, x.narrow(axis, 2 * half, length % 2)], axis);
-            }
-        }
-        x.reshape(plan.shape)
     }
 }

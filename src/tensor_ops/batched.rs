@@ -53,45 +53,69 @@ pub(super) fn col2im<L: Loops, T: Element + Float>(
     })
 }
 
-pub(super) fn layer_norm<L: Loops, T: Element + Float>(
+/// `values` in f64, in which no square of an f32 overflows and no row is too long to add up.
+fn widened<T: Element>(values: &[T]) -> Vec<f64> {
+    values.iter().map(|x| x.cast()).collect()
+}
+
+/// `row` less its first element, which normalises to the same. Its mean is then small beside its
+/// spread, so the rounding of the mean does not show, and equal elements give exactly 0.
+fn shifted<T: Element>(row: &[T]) -> Vec<f64> {
+    let first: f64 = row[0].cast();
+    row.iter().map(|x| x.cast::<f64>() - first).collect()
+}
+
+fn narrow_into<T: Element>(values: &[f64], results: &mut [T]) {
+    for (result, &value) in results.iter_mut().zip(values) {
+        *result = T::from_float(value);
+    }
+}
+
+pub(super) fn layer_norm<L: Loops, T: Element>(
     [x, weight, bias]: [&TensorData<T>; 3],
     epsilon: f64,
 ) -> TensorData<T> {
-    let (weight, bias, epsilon) = (elements(weight), elements(bias), T::from_float(epsilon));
+    let [weight, bias] = [weight, bias].map(|x| widened(elements(x)));
     by_parts::<L, T>(x, x.size() / weight.len(), x.shape(), &|row, result| {
-        layer_norm::forward(row, weight, bias, epsilon, result);
+        let mut normal = vec![0.0; row.len()];
+        layer_norm::forward(&shifted(row), &weight, &bias, epsilon, &mut normal);
+        narrow_into(&normal, result);
     })
 }
 
-pub(super) fn layer_norm_backward<L: Loops, T: Element + Float>(
+pub(super) fn layer_norm_backward<L: Loops, T: Element>(
     [grad, x, weight]: [&TensorData<T>; 3],
     epsilon: f64,
 ) -> [TensorData<T>; 3] {
-    let (width, epsilon) = (weight.size(), T::from_float(epsilon));
+    let (width, weights) = (weight.size(), widened(elements(weight)));
     // Each job has its own totals, and enough rows that those take little room.
     let job = JOB.div_ceil(width).max(16) * width;
-    let mut x_grad = vec![T::zero(); x.size()];
-    let mut totals = vec![T::zero(); x.size().div_ceil(job) * 2 * width];
+    let mut x_grad = vec![T::default(); x.size()];
+    let mut totals = vec![0.0; x.size().div_ceil(job) * 2 * width];
     let jobs = (elements(grad).chunks(job).zip(elements(x).chunks(job)))
         .zip(x_grad.chunks_mut(job).zip(totals.chunks_mut(2 * width)));
     L::each(jobs, |((grads, xs), (x_grads, totals))| {
-        let (weight_grad, bias_grad) = totals.split_at_mut(width);
+        let ((weight_grad, bias_grad), mut row_grad) =
+            (totals.split_at_mut(width), vec![0.0; width]);
         let rows = grads.chunks(width).zip(xs.chunks(width));
         for ((grad, x), x_grad) in rows.zip(x_grads.chunks_mut(width)) {
             let out = RowGradients {
-                x: x_grad,
+                x: &mut row_grad,
                 weight: weight_grad,
                 bias: bias_grad,
             };
-            layer_norm::backward(grad, x, elements(weight), epsilon, out);
+            layer_norm::backward(&widened(grad), &shifted(x), &weights, epsilon, out);
+            narrow_into(&row_grad, x_grad);
         }
     });
     let total = |first: usize| {
         let sum = |i| {
-            totals[i..]
-                .iter()
-                .step_by(2 * width)
-                .fold(T::zero(), |sum, &x| sum + x)
+            T::from_float(
+                totals[i..]
+                    .iter()
+                    .step_by(2 * width)
+                    .fold(0.0, |sum, x| sum + x),
+            )
         };
         output((first..first + width).map(sum).collect(), weight.shape())
     };

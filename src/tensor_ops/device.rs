@@ -1,15 +1,15 @@
 //! Which backend does the work.
 
-use std::cell::Cell;
 use std::fmt;
 use std::str::FromStr;
 
 use super::Backend;
 use super::cpu::Cpu;
 use super::naive::Naive;
-use super::profiled::Profiled;
 #[cfg(not(feature = "course"))]
 use super::tuned::Tuned;
+use super::wrapped::Wrapped;
+use crate::scoped::{self, Setting};
 
 /// Where a tensor's operations run. Its name, in lower case, parses and prints.
 ///
@@ -32,14 +32,14 @@ pub enum Device {
 }
 
 thread_local! {
-    static CURRENT: Cell<Device> = const { Cell::new(Device::Cpu) };
-    static NAIVE_KERNELS: Cell<bool> = const { Cell::new(false) };
+    static CURRENT: Setting<Device> = const { Setting::new(None) };
+    static NAIVE_KERNELS: Setting<()> = const { Setting::new(None) };
 }
 
 impl Device {
     /// The device on which the calling thread makes new tensors.
     pub fn current() -> Self {
-        CURRENT.get()
+        scoped::get(&CURRENT).unwrap_or(Self::Cpu)
     }
 
     /// Whether this is `Device::Gpu`. Code can ask this with or without the feature `gpu`.
@@ -64,22 +64,23 @@ impl Device {
         }
     }
 
-    /// The kernels, timed if the calling thread is being profiled.
+    /// The kernels, [`Wrapped`] if the calling thread is being profiled or may steal work.
     pub(crate) fn backend(self) -> &'static dyn Backend {
+        let is_worker = rayon::current_thread_index().is_some();
         match self {
-            _ if !crate::profile::is_on() => self.untimed_backend(),
-            Self::Naive => &Profiled(Self::Naive),
-            Self::Cpu => &Profiled(Self::Cpu),
+            _ if !is_worker && !crate::profile::is_on() => self.bare_backend(),
+            Self::Naive => &Wrapped(Self::Naive),
+            Self::Cpu => &Wrapped(Self::Cpu),
             #[cfg(feature = "gpu")]
-            Self::Gpu => &Profiled(Self::Gpu),
+            Self::Gpu => &Wrapped(Self::Gpu),
         }
     }
 
-    pub(super) fn untimed_backend(self) -> &'static dyn Backend {
+    pub(super) fn bare_backend(self) -> &'static dyn Backend {
         match self {
             Self::Naive => &Naive,
             #[cfg(feature = "course")]
-            Self::Cpu if NAIVE_KERNELS.get() => &Naive,
+            Self::Cpu if scoped::get(&NAIVE_KERNELS).is_some() => &Naive,
             #[cfg(not(feature = "course"))]
             Self::Cpu if Tuned::is_supported() => &Tuned,
             Self::Cpu => &Cpu,
@@ -97,7 +98,7 @@ impl Device {
 /// assert_eq!((x.device(), Device::current()), (Device::Naive, Device::Cpu));
 /// ```
 pub fn with_device<R>(device: Device, work: impl FnOnce() -> R) -> R {
-    let _restore = scopeguard::guard(CURRENT.replace(device), |before| CURRENT.set(before));
+    let _restore = scoped::set(&CURRENT, device);
     work()
 }
 
@@ -106,7 +107,7 @@ pub fn with_device<R>(device: Device, work: impl FnOnce() -> R) -> R {
 /// The tests of module 2 need two devices, and the kernels of `Cpu` are not written until module 3.
 #[doc(hidden)]
 pub fn with_naive_kernels<R>(work: impl FnOnce() -> R) -> R {
-    let _restore = scopeguard::guard(NAIVE_KERNELS.replace(true), |was| NAIVE_KERNELS.set(was));
+    let _restore = scoped::set(&NAIVE_KERNELS, ());
     work()
 }
 

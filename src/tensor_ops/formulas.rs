@@ -53,6 +53,7 @@ operations!(BinaryOp {
 
 operations!(Reduction {
     Sum: "sum",
+    Mean: "mean",
     Max: "max",
     Min: "min",
 });
@@ -194,11 +195,13 @@ pub(super) fn reduce<L: Loops, T: Number>(
     x: &TensorData<T>,
     axis: usize,
 ) -> TensorData<T> {
+    let add = |total: T::Total, x: T| total.plus(x.cast());
+    let totals = || L::reduce(x, axis, T::Total::default(), add, T::Total::plus);
     match op {
-        Reduction::Sum => {
-            let add = |total: T::Total, x: T| total.plus(x.cast());
-            let totals = L::reduce(x, axis, T::Total::default(), add, T::Total::plus);
-            L::map(&totals, Stored::cast)
+        Reduction::Sum => L::map(&totals(), Stored::cast),
+        Reduction::Mean => {
+            let count = T::Total::from_integer(x.shape()[axis] as i64);
+            L::map(&totals(), |total| total.over(count).cast())
         }
         Reduction::Max => L::reduce(x, axis, T::LOWEST, T::maximum, T::maximum),
         Reduction::Min => L::reduce(x, axis, T::HIGHEST, T::minimum, T::minimum),

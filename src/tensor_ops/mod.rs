@@ -20,7 +20,7 @@ mod host;
 mod lanes;
 pub mod layer_norm;
 pub mod naive;
-mod profiled;
+mod pairwise;
 // In a student's workspace, no tuned kernel may take the place of the student's own.
 #[cfg(not(feature = "course"))]
 mod tuned;
@@ -28,6 +28,7 @@ mod walk;
 #[doc(hidden)]
 pub mod wgsl;
 mod window;
+mod wrapped;
 
 pub(crate) use array::{Array, with_data, with_layout};
 pub use device::{Device, ParseDeviceError, with_device, with_naive_kernels};
@@ -58,7 +59,7 @@ pub(crate) trait Backend {
     /// Copies the elements, converting them to `dtype`.
     fn copy(&self, x: &Array, dtype: DType) -> Array;
 
-    /// Combines the elements along `axis`, which is left with size 1.
+    /// Combines the elements along `axis`, which is left with size 1. A mean is asked only of floats.
     fn reduce(&self, op: Reduction, x: &Array, axis: usize) -> Array;
 
     /// Where along `axis` the first NaN is, or else the first maximum. It is left with size 1.

@@ -55,9 +55,17 @@ fn functions_of_one_number() {
     for (name, function) in functions {
         agrees(name, 5e-5, 1e-30, || function(&awkward()));
     }
-    let angles = || Tensor::linspace(-1000.0, 1000.0, 999);
-    agrees("sin", 5e-4, 1.0, || angles().sin());
-    agrees("cos", 5e-4, 1.0, || angles().cos());
+}
+
+#[test]
+fn sine_and_cosine_of_any_angle() {
+    // Every exponent, and the f32 nearest to many a multiple of a quarter turn.
+    let scattered = (0..=u32::MAX).step_by(40_009).map(f32::from_bits);
+    let quarters = (0..20_000).map(|n| (f64::from(n) * std::f64::consts::FRAC_PI_2) as f32);
+    let all: Vec<f32> = scattered.chain(quarters).chain([545_000.0]).collect();
+    let angles = || Tensor::cat(&[Tensor::from_vec(all.clone(), all.len()), awkward()], 0);
+    agrees("sin", 1e-6, 1e-4, || angles().sin());
+    agrees("cos", 1e-6, 1e-4, || angles().cos());
 }
 
 #[test]

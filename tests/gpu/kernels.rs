@@ -27,6 +27,7 @@ static RUNS: LazyLock<Vec<Recorded>> = LazyLock::new(|| {
                 .cumsum(1)
                 .argmax(1);
             Tensor::randn([2, 1100]).amax(1);
+            (Tensor::randn([9]) * 1e6).sin().mean(0);
             Tensor::cat(&[&x, &x.narrow(0, 1, 1)], 0);
             x.embedding(&Tensor::from_vec(vec![2_i64, 0, 2], 3))
                 .sum_all()

@@ -1,5 +1,7 @@
 //! What is particular to `Device::Gpu`. Every test here fails if there is no adapter.
 
+#[path = "../library/accuracy.rs"]
+mod accuracy;
 mod functions;
 mod kernels;
 mod limits;
@@ -7,6 +9,8 @@ mod sizes;
 mod training;
 
 use matchstick::prelude::*;
+
+const DEVICES: [Device; 1] = [Device::Gpu];
 
 fn on_gpu<R>(work: impl FnOnce() -> R) -> R {
     with_device(Device::Gpu, work)

@@ -1,5 +1,6 @@
 //! Tests of the library through its public interface.
 
+mod accuracy;
 mod autodiff;
 mod constructors;
 mod conveniences;
@@ -14,6 +15,7 @@ mod promotion;
 mod sample;
 mod scale;
 mod sentence_files;
+mod sharing;
 mod source_order;
 mod store;
 mod tensor_data;

@@ -1,6 +1,9 @@
 //! What threads may share, and what their number may not change.
 
+use matchstick::grid::on_threads;
 use matchstick::prelude::*;
+use matchstick::profile::profile;
+use rayon::prelude::*;
 
 /// Asserts that `work` gives the very same bits in pools of several sizes.
 fn same_in_every_pool(name: &str, work: impl Fn() -> Tensor + Sync) {
@@ -125,4 +128,75 @@ fn each_thread_has_its_own_seed() {
     manual_seed(5);
     assert_eq!(std::thread::spawn(move || draw(6)).join().unwrap(), six);
     assert_eq!(Tensor::rand([8]).to_vec::<f32>(), five);
+}
+
+/// Runs `job` for many numbers at once on eight threads, which steal each other's while they wait.
+fn in_a_crowd(job: impl Fn(u64) + Sync) {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(8).build();
+    pool.unwrap().install(|| {
+        for _ in 0..6 {
+            (0..64_u32)
+                .into_par_iter()
+                .with_max_len(1)
+                .for_each(|number| job(number.into()));
+        }
+    });
+}
+
+/// For most numbers, runs a kernel that waits for other threads: each kind of wait has its turn.
+fn wait_in_a_kernel(number: u64) {
+    let ones =
+        |shape: &[usize]| with_device(Device::Cpu, || Tensor::ones(shape).to_dtype(DType::F64));
+    match number % 5 {
+        0 => drop(ones(&[200_000]).log()),
+        1 => drop(ones(&[150, 150]).matmul(&ones(&[150, 150]))),
+        2 => drop(ones(&[200_000]).amax(0)),
+        3 => drop(ones(&[200, 500]).layer_norm(&ones(&[500]), &ones(&[500]), 1e-5)),
+        _ => {}
+    }
+}
+
+#[test]
+fn a_job_in_a_pool_does_not_get_anothers_no_grad_or_device() {
+    in_a_crowd(|number| {
+        let x = Tensor::ones([if number % 2 == 0 { 100_000 } else { 10 }]).requires_grad();
+        assert_eq!(x.device(), Device::Cpu);
+        assert_eq!(x.pow(3.0).sum_all().backward()[&x].mean_all().item(), 3.0);
+        no_grad(|| {
+            with_device(Device::Naive, || {
+                wait_in_a_kernel(number);
+                assert!(!x.exp().is_tracked() && Device::current() == Device::Naive);
+            });
+        });
+    });
+}
+
+#[test]
+fn a_job_in_a_pool_draws_what_it_would_alone() {
+    let draw = |number| {
+        manual_seed(number);
+        wait_in_a_kernel(number);
+        Tensor::rand([4]).to_vec::<f32>()
+    };
+    let alone: Vec<_> = (0..64).map(draw).collect();
+    in_a_crowd(|number| assert_eq!(draw(number), alone[number as usize]));
+}
+
+#[test]
+fn a_profile_in_a_pool_has_only_its_own_jobs_kernels() {
+    in_a_crowd(|number| {
+        Tensor::ones([3]).tanh();
+        let ((), report) = profile(|| wait_in_a_kernel(number));
+        assert!(!report.to_string().contains("tanh"), "{report}");
+    });
+}
+
+#[test]
+fn no_grad_reaches_the_ranks() {
+    let x = Tensor::new(1.0).requires_grad();
+    let tracked = || on_threads(2, |_| Ok(x.exp().is_tracked())).unwrap();
+    assert_eq!(
+        (tracked(), no_grad(tracked)),
+        (vec![true; 2], vec![false; 2])
+    );
 }

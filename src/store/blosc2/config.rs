@@ -1,10 +1,10 @@
 //! How arrays are compressed and computed: for the program, or for a while on one thread.
 
-use std::cell::RefCell;
 use std::num::NonZero;
 use std::sync::{LazyLock, PoisonError, RwLock};
 use std::thread::available_parallelism;
 
+use crate::scoped::{self, Setting};
 use crate::store::Cause;
 use crate::store::chunks::{ChunkError, EvalOptions, Evaluation};
 use crate::store::error::require;
@@ -13,7 +13,7 @@ use crate::tensor_ops::DType;
 static DEFAULTS: LazyLock<RwLock<Config>> = LazyLock::new(RwLock::default);
 
 thread_local! {
-    static OVERRIDE: RefCell<Option<Config>> = const { RefCell::new(None) };
+    static OVERRIDE: Setting<Config> = const { Setting::new(None) };
 }
 
 /// What compresses each block.
@@ -102,9 +102,7 @@ impl Default for Config {
 impl Config {
     /// That of this thread's innermost [`with_config`], or else the global defaults.
     pub fn current() -> Self {
-        OVERRIDE
-            .with_borrow(Option::clone)
-            .unwrap_or_else(Self::defaults)
+        scoped::get(&OVERRIDE).unwrap_or_else(Self::defaults)
     }
 
     /// The global defaults.
@@ -188,8 +186,7 @@ impl Config {
 /// If the settings do not go together. The message names them, and `work` does not run.
 pub fn with_config<R>(config: Config, work: impl FnOnce() -> R) -> Result<R, ChunkError> {
     config.check().map_err(invalid)?;
-    let before = OVERRIDE.replace(Some(config));
-    let _restore = scopeguard::guard(before, |before| OVERRIDE.set(before));
+    let _restore = scoped::set(&OVERRIDE, config);
     Ok(work())
 }
 

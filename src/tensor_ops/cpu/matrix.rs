@@ -1,6 +1,7 @@
 //! One matrix inside a storage, and a safe way to hand two of them to the gemm crate.
 
 use crate::tensor_ops::Element;
+use crate::tensor_ops::pairwise::{LONGEST, pairwise};
 
 /// `multiply(left, right, product)` overwrites the row-major `product` with `left` times `right`.
 pub type Multiply<'a, T> = dyn Fn(&Matrix<T>, &Matrix<T>, &mut [T]) + Sync + 'a;
@@ -82,29 +83,33 @@ pub fn gemm<T: Element>(left: &Matrix<T>, right: &Matrix<T>, product: &mut [T]) 
         product.len()
     );
     let (zero, one) = (T::from_integer(0), T::from_integer(1));
-    // SAFETY: gemm reads the elements that the shapes and strides describe, which `Matrix` keeps
-    // inside its slices, and writes the m × n elements of `product`, which nothing else borrows.
-    unsafe {
-        gemm::gemm(
-            m,
-            n,
-            k,
-            product.as_mut_ptr(),
-            1,
-            n as isize,
-            false,
-            left.storage.as_ptr(),
-            left.gemm_stride(1),
-            left.gemm_stride(0),
-            right.storage.as_ptr(),
-            right.gemm_stride(1),
-            right.gemm_stride(0),
-            zero,
-            one,
-            false,
-            false,
-            false,
-            gemm::Parallelism::Rayon(0),
-        );
-    }
+    // For a row or a column, gemm keeps one running total. For more, it has one for each block.
+    let most = if m.min(n) == 1 { 1024 } else { LONGEST };
+    pairwise(0..k, most, product, &mut |steps, product| {
+        // SAFETY: gemm reads some of the elements that the shapes and strides describe, which
+        // `Matrix` keeps inside its slices, and writes the m × n elements of `product`.
+        unsafe {
+            gemm::gemm(
+                m,
+                n,
+                steps.len(),
+                product.as_mut_ptr(),
+                1,
+                n as isize,
+                false,
+                left.storage[steps.start * left.strides[1]..].as_ptr(),
+                left.gemm_stride(1),
+                left.gemm_stride(0),
+                right.storage[steps.start * right.strides[0]..].as_ptr(),
+                right.gemm_stride(1),
+                right.gemm_stride(0),
+                zero,
+                one,
+                false,
+                false,
+                false,
+                gemm::Parallelism::Rayon(0),
+            );
+        }
+    });
 }

@@ -1,6 +1,9 @@
 //! Counting what is asked of the GPU.
 
 use std::cell::RefCell;
+use std::rc::Rc;
+
+use crate::scoped::{self, Setting};
 
 /// What one thread asked of the GPU, in one call of [`count`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -28,20 +31,18 @@ pub struct Counts {
 
 thread_local! {
     /// One for each call of `count` that is running.
-    static RUNNING: RefCell<Vec<Counts>> = const { RefCell::new(Vec::new()) };
+    static RUNNING: Setting<Vec<Rc<RefCell<Counts>>>> = const { Setting::new(None) };
 }
 
 /// Runs `work`, and counts what the calling thread asks of the GPU in it.
 pub fn count<R>(work: impl FnOnce() -> R) -> (R, Counts) {
-    RUNNING.with_borrow_mut(|running| running.push(Counts::default()));
-    scopeguard::defer!(RUNNING.with_borrow_mut(Vec::pop););
-    let result = work();
-    (
-        result,
-        RUNNING.with_borrow(|running| running[running.len() - 1]),
-    )
+    let counts = Rc::default();
+    let _running = scoped::push(&RUNNING, Rc::clone(&counts));
+    (work(), counts.take())
 }
 
 pub(super) fn note(change: impl Fn(&mut Counts)) {
-    RUNNING.with_borrow_mut(|running| running.iter_mut().for_each(change));
+    for counts in scoped::get(&RUNNING).unwrap_or_default() {
+        change(&mut counts.borrow_mut());
+    }
 }

@@ -8,6 +8,8 @@ use crate::tensor_ops::{AdamStep, BinaryOp, DType, Fusion, Reduction, Sliding};
 
 /// The longest row that one workgroup takes, and the most products in one result of a convolution.
 const LONGEST: usize = 1 << 14;
+/// The most channels of a convolution, whose kernel adds them up in one running total.
+const MOST_CHANNELS: usize = 512;
 
 pub(super) fn forward(fusion: Fusion, inputs: &[&GpuArray]) -> Option<Vec<GpuArray>> {
     let x = inputs[0];
@@ -185,6 +187,7 @@ fn convolve(inputs: &[&GpuArray], sliding: Sliding) -> Option<GpuArray> {
     if !plain
         || window.size[0].max(window.size[1]) > MOST_TAPS
         || inputs[1].size() / weight[0] > LONGEST / 4
+        || weight[1] > MOST_CHANNELS
     {
         return None;
     }

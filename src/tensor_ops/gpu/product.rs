@@ -7,8 +7,9 @@ use crate::tensor_ops::{BinaryOp, wgsl};
 
 /// The side of the square of results that a workgroup of the blocked kernel computes.
 const BLOCK: usize = 64;
-/// The most steps along the inner axis in one kernel, which keeps its loops within any adapter's patience.
-const DEPTH: usize = 8192;
+/// The most steps along the inner axis in one kernel. That keeps its totals accurate, and its loops
+/// within any adapter's patience.
+const DEPTH: usize = 4096;
 
 impl GpuArray {
     /// Multiplies `[batch.., m, k]` by `[batch.., k, n]`.
@@ -26,31 +27,25 @@ impl GpuArray {
         let bounds = Bounds::of_result([self, right], |[x, y]| {
             x.combined(BinaryOp::Mul, y).summed(k)
         });
-        let part = |first| {
-            let (left, right) = (
-                self.narrowed(last, first, DEPTH),
-                right.narrowed(last - 1, first, DEPTH),
-            );
-            let (result, layouts) = (
-                Self::blank(&shape, self.dtype, bounds),
-                [&left.layout, &right.layout],
-            );
-            let launch = match m.min(n) >= BLOCK / 2 && !cfg!(feature = "course") {
-                true => wgsl::product(
-                    "blocked",
-                    include_str!("kernels/blocked.wgsl"),
-                    BLOCK,
-                    layouts,
-                ),
-                false => wgsl::matmul(layouts),
-            };
-            result.filled(launch, &[&left, &right])
+        let layouts = [&self.layout, &right.layout];
+        if k > DEPTH {
+            // Added by halves, a part is rounded only as many times as their count's logarithm.
+            let half = k.div_ceil(2).next_multiple_of(DEPTH);
+            let [front, back] = [0, half].map(|first| {
+                let left = self.narrowed(last, first, half);
+                left.matmul(&right.narrowed(last - 1, first, half))
+            });
+            return front.zipped(&back, "x + y", 0.0, self.dtype, bounds);
+        }
+        let launch = match m.min(n) >= BLOCK / 2 && !cfg!(feature = "course") {
+            true => wgsl::product(
+                "blocked",
+                include_str!("kernels/blocked.wgsl"),
+                BLOCK,
+                layouts,
+            ),
+            false => wgsl::matmul(layouts),
         };
-        let add = |total: Self, part: Self| total.zipped(&part, "x + y", 0.0, self.dtype, bounds);
-        (0..k)
-            .step_by(DEPTH)
-            .map(part)
-            .reduce(add)
-            .expect("k is not 0")
+        Self::blank(&shape, self.dtype, bounds).filled(launch, &[self, right])
     }
 }

@@ -1,10 +1,12 @@
 //! Keeping what each kernel was given and what it gave, so that it can be run again elsewhere.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 
 use super::adapter::GpuError;
 use super::memory::Memory;
 use super::queue::Queue;
+use crate::scoped::{self, Setting};
 use crate::tensor_ops::wgsl::Launch;
 
 /// One run of a kernel.
@@ -20,16 +22,15 @@ pub struct Recorded {
 }
 
 thread_local! {
-    static RECORDED: RefCell<Option<Vec<Recorded>>> = const { RefCell::new(None) };
+    static RECORDED: Setting<Rc<RefCell<Vec<Recorded>>>> = const { Setting::new(None) };
 }
 
 /// Runs `work`, and reads back the buffers of each kernel that the calling thread runs in it.
 pub fn record(work: impl FnOnce()) -> Vec<Recorded> {
-    let _restore = scopeguard::guard(RECORDED.replace(Some(Vec::new())), |outer| {
-        RECORDED.set(outer)
-    });
+    let recorded = Rc::default();
+    let _restore = scoped::set(&RECORDED, Rc::clone(&recorded));
     work();
-    RECORDED.take().unwrap_or_default()
+    recorded.take()
 }
 
 pub(super) fn run(
@@ -38,9 +39,9 @@ pub(super) fn run(
     outputs: &[&Memory],
     inputs: &[&Memory],
 ) -> Result<(), GpuError> {
-    if RECORDED.with_borrow(Option::is_none) {
+    let Some(recorded) = scoped::get(&RECORDED) else {
         return queue.run(launch, outputs, inputs);
-    }
+    };
     let read = |buffers: &[&Memory]| -> Result<Vec<_>, _> {
         buffers
             .iter()
@@ -50,12 +51,10 @@ pub(super) fn run(
     let before = read(&[outputs, inputs].concat())?;
     queue.run(launch, outputs, inputs)?;
     let (launch, after) = (launch.clone(), read(outputs)?);
-    RECORDED.with_borrow_mut(|all| {
-        all.get_or_insert_default().push(Recorded {
-            launch,
-            before,
-            after,
-        })
+    recorded.borrow_mut().push(Recorded {
+        launch,
+        before,
+        after,
     });
     Ok(())
 }

@@ -23,6 +23,7 @@ impl GpuArray {
                 0.0,
                 Bounds::of_result([self], |[x]| x.summed(length)),
             ),
+            Reduction::Mean => return self.mean(axis),
             Reduction::Max => (BinaryOp::Maximum, f32::NEG_INFINITY, self.bounds),
             Reduction::Min => (BinaryOp::Minimum, f32::INFINITY, self.bounds),
         };
@@ -58,6 +59,21 @@ impl GpuArray {
                 return x.reshaped(&shape);
             }
         }
+    }
+
+    /// With no f64 for totals, dividing first keeps them from overflowing, and a second pass finds
+    /// what the first lost to rounding.
+    fn mean(&self, axis: usize) -> Self {
+        let length = self.shape()[axis];
+        if length == 0 {
+            return self.full_like(&replaced(self.shape(), axis, 1), f32::NAN);
+        }
+        let zip = |x: &Self, y: &Self, formula| {
+            x.zipped(y, formula, length as f32, DType::F32, Bounds::UNUSED)
+        };
+        let rough = zip(self, self, "x / sizes.number").reduced(Reduction::Sum, axis);
+        let lost = zip(self, &rough, "(x - y) / sizes.number").reduced(Reduction::Sum, axis);
+        zip(&rough, &lost, "select(x, x + y, is_finite(y))")
     }
 
     /// The least position among those that hold the maximum.

@@ -7,6 +7,7 @@ pub use strided::{map, reduce, zip};
 use super::Element;
 use super::formulas::Number;
 use super::host::{Loops, output, replaced};
+use super::pairwise::pairwise;
 use crate::tensor_data::{TensorData, index_to_position, to_index};
 
 pub(super) struct Naive;
@@ -55,16 +56,25 @@ impl Loops for Naive {
         let to_column = replaced(right.strides(), rows, 0);
         let (across, down) = (left.strides()[columns], right.strides()[rows]);
         let mut index = vec![0; shape.len()];
-        let element = |ordinal| {
-            to_index(ordinal, &shape, &mut index);
-            let row = left.offset() + index_to_position(&index, &to_row);
-            let column = right.offset() + index_to_position(&index, &to_column);
-            (0..left.shape()[columns]).fold(T::default(), |total, k| {
-                let x = left.storage()[row + k * across];
-                total.plus(x.times(right.storage()[column + k * down]))
-            })
-        };
-        output((0..shape.iter().product()).map(element).collect(), &shape)
+        let mut results = vec![T::default(); shape.iter().product()];
+        let most = if T::DTYPE.is_float() { 256 } else { usize::MAX };
+        pairwise(
+            0..left.shape()[columns],
+            most,
+            &mut results,
+            &mut |steps, results| {
+                for (ordinal, result) in results.iter_mut().enumerate() {
+                    to_index(ordinal, &shape, &mut index);
+                    let row = left.offset() + index_to_position(&index, &to_row);
+                    let column = right.offset() + index_to_position(&index, &to_column);
+                    *result = steps.clone().fold(T::default(), |total, k| {
+                        let x = left.storage()[row + k * across];
+                        total.plus(x.times(right.storage()[column + k * down]))
+                    });
+                }
+            },
+        );
+        output(results, &shape)
     }
 
     fn each<J: Send>(jobs: impl Iterator<Item = J>, work: impl Fn(J) + Send + Sync) {

@@ -10,6 +10,7 @@ use super::source::dense;
 use super::tile::{Start, Tiles};
 use super::{MULTIPLY_ADDS, buffers, crew};
 use crate::tensor_data::TensorData;
+use crate::tensor_ops::pairwise::{LONGEST, pairwise};
 use crate::tensor_ops::{Array, Sliding};
 
 /// About how many elements a band's input and output take together: 384 KiB.
@@ -28,6 +29,7 @@ pub fn forward(
     let planes = Planes::new(sliding, channels, [height, width], rows)?;
     let (images, weights, bias) = (dense(x), dense(weight), bias.map(dense));
     let (taps, bands) = (planes.taps(), down.div_ceil(rows));
+    let start = bias.as_deref().map_or(Start::Zero, Start::OfRow);
     let pitch = planes
         .span(planes.places[0])
         .next_multiple_of(super::simd::LANES);
@@ -49,17 +51,20 @@ pub fn forward(
                 let image = &images[number / bands * channels * height * width..];
                 planes.deal(image, number % bands * rows, 0.0, &mut dealt);
                 let shape = [stretches[0].len() / across, across];
-                Tiles {
-                    shape: [outputs, planes.span(shape[0])],
-                    left: &weights,
-                    row_start: |output| output * taps.len(),
-                    right: &dealt,
-                    steps: taps.iter().enumerate().map(|(tap, &start)| [tap, start]),
-                    start: bias.as_deref().map_or(Start::Zero, Start::OfRow),
-                    out: &mut sums,
-                    pitch,
-                }
-                .compute();
+                pairwise(0..taps.len(), LONGEST, &mut sums, &mut |steps, out| {
+                    Tiles {
+                        shape: [outputs, planes.span(shape[0])],
+                        left: &weights,
+                        row_start: |output| output * taps.len(),
+                        right: &dealt,
+                        start: start.of_part(&steps),
+                        steps,
+                        offsets: (1, &taps[..]),
+                        out,
+                        pitch,
+                    }
+                    .compute();
+                });
                 for (elements, stretch) in sums.chunks(pitch).zip(stretches) {
                     Matrix {
                         elements,

@@ -5,6 +5,8 @@
 //! Neither writes out columns. Threads take groups of images, and each group has its own totals for
 //! the weights, which are added up in a fixed order at the end.
 
+use std::ops::Range;
+
 use super::matrix::Matrix;
 use super::planes::Planes;
 use super::simd::LANES;
@@ -12,11 +14,14 @@ use super::source::dense;
 use super::tile::{Start, Tiles};
 use super::{MULTIPLY_ADDS, buffers, crew, sum};
 use crate::tensor_data::TensorData;
+use crate::tensor_ops::pairwise::{LONGEST, pairwise};
 use crate::tensor_ops::{Results, Sliding};
 
 /// How many places are worked on at once, so that their gradients stay in the cache.
 const PLACES: usize = 256;
 const MOST_GROUPS: usize = 16;
+/// The most shares that are added to a running total: taps for an image, stretches for a weight.
+const SHARES: usize = 64;
 
 struct Convolution<'a> {
     planes: Planes,
@@ -110,24 +115,46 @@ impl Convolution<'_> {
             for (channel, spaced) in grad.chunks(down * across).zip(spaced.chunks_mut(pitch)) {
                 Matrix::dense(channel, across).copy_to(spaced, planes.pitch);
             }
-            dealt.fill(0.0);
-            for first in (0..span).step_by(PLACES) {
-                for (tap, &start) in self.taps[..taps].iter().enumerate() {
-                    let weights_of_output = self.taps.len();
-                    Tiles {
-                        shape: [self.channels, PLACES.min(span - first)],
-                        left: &self.weights[tap..],
-                        row_start: |channel| channel * taps,
-                        right: &spaced[first..],
-                        steps: (0..self.outputs).map(|o| [o * weights_of_output, o * pitch]),
-                        start: Start::Output,
-                        out: &mut dealt[start + first..],
-                        pitch: planes.channel_size(),
-                    }
-                    .compute();
-                }
-            }
+            pairwise(
+                0..self.outputs,
+                LONGEST,
+                &mut dealt,
+                &mut |outputs, dealt| {
+                    pairwise(0..taps, SHARES, dealt, &mut |taps, dealt| {
+                        self.for_planes(&spaced, outputs.clone(), taps, dealt);
+                    });
+                },
+            );
             planes.collect(&dealt, image);
+        }
+    }
+
+    /// Fills `dealt` with what some of the outputs pass back through some of a channel's taps.
+    fn for_planes(
+        &self,
+        spaced: &[f32],
+        outputs: Range<usize>,
+        taps: Range<usize>,
+        dealt: &mut [f32],
+    ) {
+        let span = self.planes.span(self.planes.places[0]);
+        let taps_of_channel = self.taps.len() / self.channels;
+        dealt.fill(0.0);
+        for first in (0..span).step_by(PLACES) {
+            for tap in taps.clone() {
+                Tiles {
+                    shape: [self.channels, PLACES.min(span - first)],
+                    left: &self.weights[tap..],
+                    row_start: |channel| channel * taps_of_channel,
+                    right: &spaced[first..],
+                    steps: outputs.clone(),
+                    offsets: (self.taps.len(), span.next_multiple_of(LANES)),
+                    start: Start::Output,
+                    out: &mut dealt[self.taps[tap] + first..],
+                    pitch: self.planes.channel_size(),
+                }
+                .compute();
+            }
         }
     }
 
@@ -139,30 +166,41 @@ impl Convolution<'_> {
         let width = self.outputs.next_multiple_of(LANES);
         let mut turned = buffers::take(PLACES.min(places.len()) * width);
         let mut dealt = buffers::take(planes.size());
-        totals.fill(0.0);
-        let grads = grads.chunks(self.outputs * places.len());
-        for (image, grad) in images.chunks(images.len() / grads.len()).zip(grads) {
-            planes.deal(image, 0, 0.0, &mut dealt);
-            let by_place = Matrix::dense(grad, places.len()).transposed();
-            for (number, places) in places.chunks(PLACES).enumerate() {
-                by_place
-                    .rows(number * PLACES, PLACES)
-                    .copy_to(&mut turned, width);
-                Tiles {
-                    shape: [self.taps.len(), self.outputs],
-                    left: &dealt,
-                    row_start: |tap| self.taps[tap],
-                    right: &turned,
-                    steps: places
-                        .iter()
-                        .enumerate()
-                        .map(|(i, &place)| [place, i * width]),
-                    start: Start::Output,
-                    out: totals,
-                    pitch: self.outputs,
+        let (values, stretches) = (self.outputs * places.len(), places.len().div_ceil(PLACES));
+        let count = grads.len() / values;
+        pairwise(
+            0..count * stretches,
+            SHARES,
+            totals,
+            &mut |shares, totals| {
+                totals.fill(0.0);
+                for share in shares {
+                    let (image, first) = (share / stretches, share % stretches * PLACES);
+                    if first == 0 {
+                        planes.deal(
+                            &images[image * (images.len() / count)..],
+                            0,
+                            0.0,
+                            &mut dealt,
+                        );
+                    }
+                    let grad = Matrix::dense(&grads[image * values..][..values], places.len());
+                    let by_place = grad.transposed().rows(first, PLACES);
+                    by_place.copy_to(&mut turned, width);
+                    Tiles {
+                        shape: [self.taps.len(), self.outputs],
+                        left: &dealt,
+                        row_start: |tap| self.taps[tap],
+                        right: &turned,
+                        steps: 0..by_place.shape[0],
+                        offsets: (&places[first..], width),
+                        start: Start::Output,
+                        out: totals,
+                        pitch: self.outputs,
+                    }
+                    .compute();
                 }
-                .compute();
-            }
-        }
+            },
+        );
     }
 }

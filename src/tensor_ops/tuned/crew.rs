@@ -90,10 +90,9 @@ pub fn pieces<T: Send>(results: &mut [T], piece: usize, work: impl Fn(usize, &mu
 fn share(most_helpers: usize, work: Work) {
     // A thread that is ending may have dropped its board.
     let board = BOARD.try_with(Arc::clone).unwrap_or_default();
-    {
-        let _take_down = scopeguard::guard(&board, |board| board.take_down());
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
         // SAFETY: this only lengthens the borrow. Helpers reach `work` under the read lock alone,
-        // and the guard removes it under the write lock before this block ends, even in a panic.
+        // and `take_down` removes it under the write lock before this returns, even after a panic.
         let posted = unsafe { std::mem::transmute::<Work<'_>, Work<'static>>(work) };
         *board.work.write().expect(UNPOISONED) = Some(posted);
         board.posts.fetch_add(1, Ordering::Release);
@@ -104,9 +103,11 @@ fn share(most_helpers: usize, work: Work) {
             rayon::spawn(move || board.help());
         }
         work(false);
-    }
+    }));
+    board.take_down();
+    // It is taken even if the caller has one too, or the next kernel would raise it.
     let helpers_panic = board.panic.lock().expect(UNPOISONED).take();
-    if let Some(payload) = helpers_panic {
+    if let Some(payload) = outcome.err().or(helpers_panic) {
         panic::resume_unwind(payload);
     }
 }
@@ -169,14 +170,14 @@ mod tests {
     }
 
     #[test]
-    fn a_panic_reaches_the_caller_from_either_end() {
-        for bad in [0, 1] {
-            in_a_pool(2, || {
+    fn a_panic_at_either_end_or_both_reaches_the_caller_and_no_later_kernel() {
+        for bad in [0..1, 1..2, 0..2] {
+            in_a_pool(8, || {
                 // Neither job ends until both have begun, so a helper must take one.
                 let both = Barrier::new(2);
                 let job = |job| {
                     both.wait();
-                    assert_ne!(job, bad);
+                    assert!(!bad.contains(&job));
                 };
                 assert!(panic::catch_unwind(|| each(0..2, job)).is_err());
                 each(0..2, |job| assert!(job < 2));

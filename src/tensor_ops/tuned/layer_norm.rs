@@ -3,26 +3,32 @@
 //! The formulas are those of [`tensor_ops::layer_norm`](crate::tensor_ops::layer_norm). There each sum
 //! is one chain of additions, which the compiler may not reorder, and so cannot vectorise.
 
-use super::simd::{sum_of, sum_of_pairs, vectorized};
+use super::simd::{LANES, fold, sum_of, sum_of_pairs, vectorized};
 use super::source::dense;
 use super::{GRAIN, buffers, crew, sum};
 use crate::tensor_data::TensorData;
 use crate::tensor_ops::{Array, Results};
 
 /// Fills `normal` with `row` at mean 0 and variance 1, and returns the scale that took it there.
+///
+/// It works in f64. An f32 mean can be out by more than the row's spread, and a square can overflow.
 #[inline(always)]
-fn normalize(row: &[f32], epsilon: f32, normal: &mut [f32]) -> f32 {
-    let count = row.len() as f32;
-    let mean = sum_of(row, |x| x) / count;
-    let variance = sum_of(row, |x| (x - mean) * (x - mean)) / count;
+fn normalize(row: &[f32], epsilon: f64, normal: &mut [f32]) -> f32 {
+    let mean = mean_of(row, |x| x);
+    let variance = mean_of(row, |x| (x - mean) * (x - mean));
     let scale = (variance + epsilon).sqrt().recip();
-    for (normal, x) in normal.iter_mut().zip(row) {
-        *normal = (x - mean) * scale;
+    for (normal, &x) in normal.iter_mut().zip(row) {
+        *normal = ((f64::from(x) - mean) * scale) as f32;
     }
-    scale
+    scale as f32
 }
 
-pub fn forward([x, weight, bias]: [&TensorData<f32>; 3], epsilon: f32) -> Array {
+#[inline(always)]
+fn mean_of(row: &[f32], term: impl Fn(f64) -> f64) -> f64 {
+    fold::<LANES, _>([row, row], 0.0, |x, _| term(x.into()), |a, b| a + b) / row.len() as f64
+}
+
+pub fn forward([x, weight, bias]: [&TensorData<f32>; 3], epsilon: f64) -> Array {
     let (rows, weight, bias) = (dense(x), dense(weight), dense(bias));
     let (weight, bias, width) = (&*weight, &*bias, weight.len());
     buffers::array(x.shape(), |out| {
@@ -44,7 +50,7 @@ pub fn forward([x, weight, bias]: [&TensorData<f32>; 3], epsilon: f32) -> Array 
 }
 
 /// The gradients for all three inputs.
-pub fn backward([grad, x, weight]: [&TensorData<f32>; 3], epsilon: f32) -> Results {
+pub fn backward([grad, x, weight]: [&TensorData<f32>; 3], epsilon: f64) -> Results {
     let (grads, rows, weights) = (dense(grad), dense(x), dense(weight));
     let (weights, width) = (&*weights, weights.len());
     // Each job has its own totals, and enough rows that those take little room.

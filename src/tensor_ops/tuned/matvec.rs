@@ -11,6 +11,8 @@ use super::{GRAIN, buffers, crew};
 
 /// How many stretches of the matrix are read at once.
 const STREAMS: usize = 4;
+/// The most rows in one running total, whose error grows with its length.
+const RUN: usize = 64;
 
 /// Fills `out` with `row` times `matrix`, one of whose strides is 1, plus `start`.
 pub fn multiply(row: Matrix, matrix: Matrix, start: Start, out: &mut [f32]) {
@@ -35,7 +37,16 @@ pub fn multiply(row: Matrix, matrix: Matrix, start: Start, out: &mut [f32]) {
             #[inline(always)]
             || match by_columns {
                 true => add_dot_products(&x, matrix.transposed(), out),
-                false => add_scaled_rows(&x, matrix, out),
+                false => {
+                    let mut sums = buffers::take(out.len());
+                    for (number, x) in x.chunks(RUN).enumerate() {
+                        sums.fill(0.0);
+                        add_scaled_rows(x, matrix.rows(number * RUN, RUN), &mut sums);
+                        out.iter_mut()
+                            .zip(&*sums)
+                            .for_each(|(out, sum)| *out += sum);
+                    }
+                }
             },
         );
     });
@@ -76,10 +87,7 @@ fn add_scaled_rows(x: &[f32], rows: Matrix, out: &mut [f32]) {
         let row = |i: usize| &rows.row(STREAMS * number + i)[..count];
         let (a, b, c, d) = (row(0), row(1), row(2), row(3));
         for j in 0..count {
-            out[j] = x[3].mul_add(
-                d[j],
-                x[2].mul_add(c[j], x[1].mul_add(b[j], x[0].mul_add(a[j], out[j]))),
-            );
+            out[j] += x[3].mul_add(d[j], x[2].mul_add(c[j], x[1].mul_add(b[j], x[0] * a[j])));
         }
     }
     for (i, x) in tail.iter().enumerate() {

@@ -87,12 +87,19 @@ impl Backend for Tuned {
     }
 
     fn reduce(&self, op: Reduction, x: &Array, axis: usize) -> Array {
-        let (Reduction::Sum, Some(elements)) = (op, f32s(x).and_then(TensorData::as_slice)) else {
+        let (Reduction::Sum | Reduction::Mean, Some(elements)) =
+            (op, f32s(x).and_then(TensorData::as_slice))
+        else {
             return Cpu.reduce(op, x, axis);
         };
         let (shape, inner) = (x.shape(), x.shape()[axis + 1..].iter().product());
+        let count = if op == Reduction::Mean {
+            shape[axis]
+        } else {
+            1
+        };
         buffers::array(&replaced(shape, axis, 1), |out| {
-            sum::sum(elements, shape[axis], inner, out)
+            sum::scaled(elements, shape[axis], inner, 1.0 / count as f64, out)
         })
     }
 
@@ -149,9 +156,7 @@ impl Backend for Tuned {
             Fusion::Linear => linear::forward(x, input(1), bias()),
             Fusion::Conv(sliding) => conv::forward(x, input(1), bias(), sliding)?,
             Fusion::MaxPool(sliding) => pool::forward(x, sliding),
-            Fusion::LayerNorm { epsilon } => {
-                layer_norm::forward([x, input(1), input(2)], epsilon as f32)
-            }
+            Fusion::LayerNorm { epsilon } => layer_norm::forward([x, input(1), input(2)], epsilon),
             Fusion::GeluTanh => elementwise::map(x, math::gelu_tanh),
             Fusion::ReluGradient => {
                 elementwise::zip(x, input(1), |grad, y| if y <= 0.0 { 0.0 } else { grad })
@@ -188,7 +193,7 @@ impl Backend for Tuned {
             }
             Fusion::MaxPool(sliding) => pool::backward(grad, x, sliding),
             Fusion::LayerNorm { epsilon } => {
-                let all = layer_norm::backward([grad, x, input(1)], epsilon as f32);
+                let all = layer_norm::backward([grad, x, input(1)], epsilon);
                 return Some(only(all, wanted));
             }
             Fusion::Attention { lead } => {

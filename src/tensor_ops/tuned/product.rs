@@ -15,6 +15,7 @@ use super::{MULTIPLY_ADDS, buffers, crew, matvec};
 use crate::tensor_data::TensorData;
 use crate::tensor_ops::Array;
 use crate::tensor_ops::host::replaced;
+use crate::tensor_ops::pairwise::{LONGEST, pairwise};
 
 /// How much of the inner axis a block covers.
 const DEPTH: usize = 512;
@@ -50,9 +51,25 @@ pub fn batched(left: &TensorData<f32>, right: &TensorData<f32>) -> Array {
 
 /// Fills the row-major `out` with `start` plus `left` times `right`.
 pub fn multiply(left: Matrix, right: Matrix, start: Start, out: &mut [f32]) {
+    pairwise(0..left.shape[1], LONGEST, out, &mut |steps, out| {
+        let (first, count) = (steps.start, steps.len());
+        let (left, right) = (left.columns(first, count), right.rows(first, count));
+        multiply_part(left, right, start.of_part(&steps), out);
+    });
+}
+
+fn multiply_part(left: Matrix, right: Matrix, start: Start, out: &mut [f32]) {
     let ([m, k], n) = (left.shape, right.shape[1]);
     if m == 1 && right.strides.contains(&1) {
         return matvec::multiply(left, right, start, out);
+    }
+    if n == 1 && k >= 4 * LANES && left.strides.contains(&1) {
+        return matvec::multiply(
+            right.transposed(),
+            left.transposed(),
+            start.transposed(),
+            out,
+        );
     }
     // The transpose of the result is the product of the transposes, in the other order. That has
     // the other factor to pack, and fills its vectors from the other axis.
@@ -60,10 +77,8 @@ pub fn multiply(left: Matrix, right: Matrix, start: Start, out: &mut [f32]) {
         const PACKING: usize = 24;
         (rows.next_multiple_of(ROWS) + PACKING) * columns.next_multiple_of(LANES) * k
     };
-    if cost(n, m) + 32 * m * n + 4096 < cost(m, n)
-        && let Some(start) = start.transposed()
-    {
-        let mut turned = buffers::take(m * n);
+    if cost(n, m) + 32 * m * n + 4096 < cost(m, n) && !matches!(start, Start::Output) {
+        let (mut turned, start) = (buffers::take(m * n), start.transposed());
         in_bands(right.transposed(), left.transposed(), start, &mut turned);
         Matrix::dense(&turned, m).transposed().copy_to(out, n);
     } else {
@@ -125,7 +140,8 @@ fn in_bands(left: Matrix, right: Matrix, start: Start, out: &mut [f32]) {
                     left: block.elements,
                     row_start: |i| i * pitch,
                     right,
-                    steps: (0..steps).map(move |step| [step * across, step * down]),
+                    steps: 0..steps,
+                    offsets: (across, down),
                     start: if depth == 0 {
                         start.from(first / n, column)
                     } else {

@@ -19,13 +19,18 @@ const FEWEST_ROWS: usize = 256;
 
 /// Sums `x`, which is `[outer, length, inner]`, into `out`, which is `[outer, inner]`.
 pub fn sum(x: &[f32], length: usize, inner: usize, out: &mut [f32]) {
+    scaled(x, length, inner, 1.0, out);
+}
+
+/// Like [`sum`], with each total multiplied by `scale` before it is rounded, or can overflow.
+pub fn scaled(x: &[f32], length: usize, inner: usize, scale: f64, out: &mut [f32]) {
     let part = JOB.div_ceil(inner).max(FEWEST_ROWS);
     if length <= part {
-        return sum_parts(x, [length, length, inner], out);
+        return sum_parts(x, [length, length, inner], scale, out);
     }
     let parts = length.div_ceil(part);
     let mut partial = vec![0.0_f64; out.len() * parts];
-    sum_parts(x, [length, part, inner], &mut partial);
+    sum_parts(x, [length, part, inner], scale, &mut partial);
     for (out, partial) in out.chunks_mut(inner).zip(partial.chunks_mut(parts * inner)) {
         let (totals, rest) = partial.split_at_mut(inner);
         for row in rest.chunks(inner) {
@@ -41,7 +46,7 @@ pub fn sum(x: &[f32], length: usize, inner: usize, out: &mut [f32]) {
 }
 
 /// Sums each `part` rows of `[outer, length, inner]` into `out`, which is `[outer, parts, inner]`.
-fn sum_parts<T: Element>(x: &[f32], [length, part, inner]: [usize; 3], out: &mut [T]) {
+fn sum_parts<T: Element>(x: &[f32], [length, part, inner]: [usize; 3], scale: f64, out: &mut [T]) {
     let parts = length.div_ceil(part);
     let rows_of = |number: usize| {
         let (outer, top) = if parts == 1 {
@@ -59,12 +64,10 @@ fn sum_parts<T: Element>(x: &[f32], [length, part, inner]: [usize; 3], out: &mut
                 || {
                     for (i, out) in out.iter_mut().enumerate() {
                         let row = rows_of(first + i);
-                        *out = T::from_float(fold::<32, _>(
-                            [row, row],
-                            0.0,
-                            |x, _| f64::from(x),
-                            |a, b| a + b,
-                        ));
+                        *out = T::from_float(
+                            scale
+                                * fold::<32, _>([row, row], 0.0, |x, _| f64::from(x), |a, b| a + b),
+                        );
                     }
                 },
             );
@@ -76,7 +79,7 @@ fn sum_parts<T: Element>(x: &[f32], [length, part, inner]: [usize; 3], out: &mut
             totals.resize((inner - column).min(out.len() - done).min(WIDEST), 0.0);
             add_rows(rows_of(number), inner, column, &mut totals);
             for (out, &total) in out[done..].iter_mut().zip(&totals) {
-                *out = T::from_float(total);
+                *out = T::from_float(scale * total);
             }
             done += totals.len();
         }

@@ -7,7 +7,9 @@
 //!
 //! Steps and rows are given as offsets, so the factors need not be matrices in memory. That is how
 //! a convolution reads an image in place. Every result takes its steps in order, so it is the same
-//! however the work is cut up.
+//! however the rows and columns are shared out.
+
+use std::ops::Range;
 
 use bytemuck::{cast_slice, pod_read_unaligned};
 use pulp::{Simd, WithSimd};
@@ -16,6 +18,8 @@ use super::simd::ARCH;
 
 /// The rows of a tile.
 pub const ROWS: usize = 6;
+/// The most steps in one running total, whose error grows with its length.
+const RUN: usize = 256;
 
 /// An array with the value of `$body` for each row of a tile. It is written out in full, because an
 /// array that a loop indexes has to live in memory, and not in registers.
@@ -41,7 +45,35 @@ pub fn tile_width() -> usize {
     ARCH.dispatch(Width)
 }
 
-/// What results hold before the first step.
+/// Where each step reads in one factor: a `usize` is a stride, and a slice has one for each step.
+///
+/// # Safety
+///
+/// A step's offset must be the same every time, because only the farthest is checked, and once.
+#[allow(unsafe_code)]
+pub unsafe trait Offsets: Copy {
+    fn of(self, steps: Range<usize>) -> impl Iterator<Item = usize>;
+}
+
+// SAFETY: it depends on two numbers alone.
+#[allow(unsafe_code)]
+unsafe impl Offsets for usize {
+    #[inline(always)]
+    fn of(self, steps: Range<usize>) -> impl Iterator<Item = usize> {
+        steps.map(move |step| step * self)
+    }
+}
+
+// SAFETY: nothing can change a borrowed slice.
+#[allow(unsafe_code)]
+unsafe impl Offsets for &[usize] {
+    #[inline(always)]
+    fn of(self, steps: Range<usize>) -> impl Iterator<Item = usize> {
+        self[steps].iter().copied()
+    }
+}
+
+/// What the products are added to.
 #[derive(Clone, Copy)]
 pub enum Start<'a> {
     Zero,
@@ -54,14 +86,18 @@ pub enum Start<'a> {
 }
 
 impl Start<'_> {
-    /// The same, for the transpose of the results, unless they are to start from the output.
-    pub fn transposed(self) -> Option<Self> {
+    /// The same, for the transpose of the results.
+    pub fn transposed(self) -> Self {
         match self {
-            Self::Zero => Some(Self::Zero),
-            Self::Output => None,
-            Self::OfRow(numbers) => Some(Self::OfColumn(numbers)),
-            Self::OfColumn(numbers) => Some(Self::OfRow(numbers)),
+            Self::OfRow(numbers) => Self::OfColumn(numbers),
+            Self::OfColumn(numbers) => Self::OfRow(numbers),
+            same => same,
         }
+    }
+
+    /// The start of a part of a pairwise sum: only the first has one.
+    pub fn of_part(self, steps: &Range<usize>) -> Self {
+        if steps.start == 0 { self } else { Self::Zero }
     }
 
     /// The same, for the results from `row` down and from `column` across.
@@ -74,23 +110,24 @@ impl Start<'_> {
     }
 }
 
-/// Result `[i, j]` is its start plus, for each `[a, b]` of `steps`,
+/// Result `[i, j]` is its start plus, for the `offsets` `(a, b)` of each of `steps`,
 /// `left[row_start(i) + a] × right[b + j]`. It goes to `out[i × pitch + j]`.
 ///
 /// `right` is read in whole vectors, so it must reach that far past the last column. There is at
 /// least one step.
-pub struct Tiles<'a, R, K> {
+pub struct Tiles<'a, R, A, B> {
     pub shape: [usize; 2],
     pub left: &'a [f32],
     pub row_start: R,
     pub right: &'a [f32],
-    pub steps: K,
+    pub steps: Range<usize>,
+    pub offsets: (A, B),
     pub start: Start<'a>,
     pub out: &'a mut [f32],
     pub pitch: usize,
 }
 
-impl<R: Fn(usize) -> usize, K: Iterator<Item = [usize; 2]> + Clone> Tiles<'_, R, K> {
+impl<R: Fn(usize) -> usize, A: Offsets, B: Offsets> Tiles<'_, R, A, B> {
     pub fn compute(self) {
         ARCH.dispatch(self);
     }
@@ -108,38 +145,42 @@ impl<R: Fn(usize) -> usize, K: Iterator<Item = [usize; 2]> + Clone> Tiles<'_, R,
         let (wide, zero) = ((width - column).min(V * lanes), simd.splat_f32s(0.0));
         // Below the last row, a tile repeats that row and throws the results away.
         let row = |i: usize| (top + i).min(height - 1);
-        let place = |i: usize| row(i) * self.pitch + column;
-
-        let mut sums: [[S::f32s; V]; ROWS] = match self.start {
-            Start::Zero => [[zero; V]; ROWS],
-            Start::Output => each_row!(i => load(simd, &self.out[place(i)..][..wide])),
-            Start::OfRow(numbers) => each_row!(i => [simd.splat_f32s(numbers[row(i)]); V]),
-            Start::OfColumn(numbers) => [load(simd, &numbers[column..][..wide]); ROWS],
-        };
-
         let rows = each_row!(i => &self.left[(self.row_start)(row(i))..][..=farthest[0]]);
         let right = &self.right[column..];
         assert!(right[farthest[1]..].len() >= V * lanes);
-        for [a, b] in self.steps.clone() {
-            // SAFETY: each clone of `steps` gives the same offsets, and the farthest were checked
-            // above. Checking each one here would cost as much as a quarter of the speed.
-            let (numbers, factors) = unsafe {
-                (
-                    each_row!(i => *rows[i].get_unchecked(a)),
-                    right.get_unchecked(b..b + V * lanes),
-                )
-            };
-            let factors: [S::f32s; V] = load(simd, factors);
-            sums = each_row!(i => multiply_add(simd, numbers[i], factors, sums[i]));
-        }
 
-        each_row!(i => if top + i < height {
-            store(simd, sums[i], &mut self.out[place(i)..][..wide]);
-        });
+        let (mut first, mut start) = (self.steps.start, self.start);
+        while first < self.steps.end {
+            let run = first..self.steps.end.min(first + RUN);
+            let mut sums = [[zero; V]; ROWS];
+            for (a, b) in (self.offsets.0.of(run.clone())).zip(self.offsets.1.of(run)) {
+                // SAFETY: `Offsets` gives the same ones every time, and the farthest were checked
+                // above. Checking each one here would cost as much as a quarter of the speed.
+                let (numbers, factors) = unsafe {
+                    (
+                        each_row!(i => *rows[i].get_unchecked(a)),
+                        right.get_unchecked(b..b + V * lanes),
+                    )
+                };
+                let factors: [S::f32s; V] = load(simd, factors);
+                sums = each_row!(i => multiply_add(simd, numbers[i], factors, sums[i]));
+            }
+            each_row!(i => if top + i < height {
+                let out = &mut self.out[(top + i) * self.pitch + column..][..wide];
+                let totals = match start {
+                    Start::Zero => sums[i],
+                    Start::Output => add(simd, sums[i], load(simd, out)),
+                    Start::OfRow(numbers) => add(simd, sums[i], [simd.splat_f32s(numbers[top + i]); V]),
+                    Start::OfColumn(numbers) => add(simd, sums[i], load(simd, &numbers[column..][..wide])),
+                };
+                store(simd, totals, out);
+            });
+            (first, start) = (first + RUN, Start::Output);
+        }
     }
 }
 
-impl<R: Fn(usize) -> usize, K: Iterator<Item = [usize; 2]> + Clone> WithSimd for Tiles<'_, R, K> {
+impl<R: Fn(usize) -> usize, A: Offsets, B: Offsets> WithSimd for Tiles<'_, R, A, B> {
     type Output = ();
 
     #[inline(always)]
@@ -147,8 +188,10 @@ impl<R: Fn(usize) -> usize, K: Iterator<Item = [usize; 2]> + Clone> WithSimd for
         if const { S::F32_LANES == 1 } {
             unreachable!("a CPU with no vectors takes the general kernels");
         }
-        let steps = self.steps.clone();
-        let farthest = steps.fold([0, 0], |[x, y], [a, b]| [a.max(x), b.max(y)]);
+        let farthest = [
+            self.offsets.0.of(self.steps.clone()).fold(0, usize::max),
+            self.offsets.1.of(self.steps.clone()).fold(0, usize::max),
+        ];
         // Going down first keeps one strip of `right` in the fastest cache.
         for column in (0..self.shape[1]).step_by(vectors::<S>() * S::F32_LANES) {
             for top in (0..self.shape[0]).step_by(ROWS) {
@@ -165,6 +208,18 @@ impl<R: Fn(usize) -> usize, K: Iterator<Item = [usize; 2]> + Clone> WithSimd for
             }
         }
     }
+}
+
+#[inline(always)]
+fn add<S: Simd, const V: usize>(
+    simd: S,
+    mut sums: [S::f32s; V],
+    more: [S::f32s; V],
+) -> [S::f32s; V] {
+    for v in 0..V {
+        sums[v] = simd.add_f32s(sums[v], more[v]);
+    }
+    sums
 }
 
 #[inline(always)]

@@ -31,12 +31,14 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_id) t
         }
         workgroupBarrier();
         var tap = (tile.output * sizes.channels + channel) * sizes.tap_rows * sizes.tap_columns;
+        var part = 0.0;
         for (var r = 0u; r < sizes.tap_rows; r++) {
             for (var c = 0u; c < sizes.tap_columns; c++) {
-                total += weight[tap] * pixels[thread.y + r][thread.x + c];
+                part += weight[tap] * pixels[thread.y + r][thread.x + c];
                 tap++;
             }
         }
+        total += part;
         workgroupBarrier();
     }
     let row = tile.row + thread.y;

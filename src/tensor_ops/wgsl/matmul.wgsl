@@ -25,9 +25,11 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_id) t
         lefts[thread.y][thread.x] = a;
         rights[thread.y][thread.x] = b;
         workgroupBarrier();
+        var part = Out();
         for (var i = 0u; i < TILE; i++) {
-            total += lefts[thread.y][i] * rights[i][thread.x];
+            part += lefts[thread.y][i] * rights[i][thread.x];
         }
+        total += part;
         workgroupBarrier();
     }
     if row < sizes.m && column < sizes.n {

@@ -3,6 +3,9 @@
 // In the plain tiled kernel, each multiplication costs two loads from workgroup memory. Here two
 // loads of a vector feed sixteen. A workgroup of 16 by 16 threads computes 64 by 64 results.
 
+// The most steps in one running total, whose error grows with its length.
+const RUN = 16u * TILE;
+
 // For each of `TILE` steps along k, the tile's 64 rows of one factor and 64 columns of the other.
 var<workgroup> lefts: array<array<vec4<In>, TILE>, TILE>;
 var<workgroup> rights: array<array<vec4<In>, TILE>, TILE>;
@@ -32,7 +35,15 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_id) t
     var second_row = vec4<Out>();
     var third_row = vec4<Out>();
     var fourth_row = vec4<Out>();
+    var earlier = array<vec4<Out>, 4>();
     for (var first = 0u; first < sizes.k; first += TILE) {
+        if first % RUN == 0u {
+            earlier = array(earlier[0] + first_row, earlier[1] + second_row, earlier[2] + third_row, earlier[3] + fourth_row);
+            first_row = vec4<Out>();
+            second_row = vec4<Out>();
+            third_row = vec4<Out>();
+            fourth_row = vec4<Out>();
+        }
         if first + thread.x < sizes.k {
             let at = rows + (first + thread.x) * sizes.left_across;
             lefts[thread.x][thread.y] = vec4(left[at.x], left[at.y], left[at.z], left[at.w]);
@@ -52,8 +63,8 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_id) t
         }
         workgroupBarrier();
     }
-    store_row(tile.out_start, row, column, first_row);
-    store_row(tile.out_start, row + 1u, column, second_row);
-    store_row(tile.out_start, row + 2u, column, third_row);
-    store_row(tile.out_start, row + 3u, column, fourth_row);
+    store_row(tile.out_start, row, column, earlier[0] + first_row);
+    store_row(tile.out_start, row + 1u, column, earlier[1] + second_row);
+    store_row(tile.out_start, row + 2u, column, earlier[2] + third_row);
+    store_row(tile.out_start, row + 3u, column, earlier[3] + fourth_row);
 }

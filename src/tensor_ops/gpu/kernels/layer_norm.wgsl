@@ -10,6 +10,6 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     let start = group_number(group) * sizes.width;
     let row = moments(thread, start);
     for (var i = thread; i < sizes.width; i += TEAM) {
-        out[start + i] = (x[start + i] - row.x) * row.y * weight[i] + bias[i];
+        out[start + i] = normalized(x[start + i], row) * weight[i] + bias[i];
     }
 }

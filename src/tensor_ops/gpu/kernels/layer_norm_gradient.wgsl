@@ -12,14 +12,14 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     let row = moments(thread, start);
     var totals = vec2(0.0);
     for (var i = thread; i < sizes.width; i += TEAM) {
-        let normal = (x[start + i] - row.x) * row.y;
+        let normal = normalized(x[start + i], row);
         for_weight[start + i] = grad[start + i] * normal;
         totals += grad[start + i] * weight[i] * vec2(1.0, normal);
     }
     let shift = mean_over_team(thread, totals.x);
     let stretch = mean_over_team(thread, totals.y);
     for (var i = thread; i < sizes.width; i += TEAM) {
-        let normal = (x[start + i] - row.x) * row.y;
-        out[start + i] = (grad[start + i] * weight[i] - shift - normal * stretch) * row.y;
+        let normal = normalized(x[start + i], row);
+        out[start + i] = (grad[start + i] * weight[i] - shift - normal * stretch) * row.scale;
     }
 }

@@ -70,12 +70,40 @@ fn square_root(x: f32) -> f32 {
     return select(select(x, nan(), x < 0.0), sqrt(x), is_finite(x) && x > 0.0);
 }
 
-// The same angle, between -π and π, outside which `sin` and `cos` promise nothing.
-fn within_a_turn(x: f32) -> f32 {
-    let turns = round(x * 0.15915494);
-    // A turn is taken off in two parts, of which the first is exact. The clamp keeps a compiler
-    // from adding the parts together again.
-    return clamp(x - turns * 6.28125, -1e6, 1e6) - turns * 1.9353072e-3;
+// What `x`, which is at least a half, has beyond whole turns: the upper and the lower 32 bits of that
+// fraction. The product is of whole numbers, so no bit of it is lost. The method is Payne and Hanek's.
+fn beyond_whole_turns(x: f32) -> vec2<u32> {
+    // 1 / 2π, with the point after the first word.
+    var words = array(0u, 0x28be60dbu, 0x9391054au, 0x7f09d5f4u, 0x7d4d3770u, 0x36d8a566u, 0x4f10e410u);
+    let digits = (bitcast<u32>(x) & 0x7fffffu) | 0x800000u;
+    // The bits before this one would make only whole turns.
+    let skipped = clamp(bitcast<u32>(x) >> 23u, 126u, 254u) - 118u;
+    let word = skipped / 32u;
+    let kept = vec2(words[word], words[word + 1u]) << vec2(skipped % 32u);
+    let window = kept | ((vec2(words[word + 1u], words[word + 2u]) >> vec2(1u)) >> vec2(31u - skipped % 32u));
+    // What the lower word's product carries to the upper, found by halves.
+    let a = vec2(digits >> 16u, digits & 0xffffu);
+    let b = vec2(window.y >> 16u, window.y & 0xffffu);
+    let middle = a.x * b.y + ((a.y * b.y) >> 16u) + ((a.y * b.x) & 0xffffu);
+    let carry = a.x * b.x + ((a.y * b.x) >> 16u) + (middle >> 16u);
+    return vec2(digits * window.x + carry, digits * window.y);
+}
+
+// The sine of `x`, which is not negative, plus `ahead` quarters of a turn. The built-ins promise only
+// three decimal places, and nothing past π.
+fn wave(x: f32, ahead: u32) -> f32 {
+    var quarters = ahead;
+    var angle = x;
+    if x > 0.78 {
+        let turn = beyond_whole_turns(x);
+        let nearest = (turn.x + 0x20000000u) >> 30u;
+        quarters += nearest;
+        angle = (f32(bitcast<i32>(turn.x - (nearest << 30u))) + f32(turn.y) * 0x1p-32f) * 1.4629181e-9;
+    }
+    let q = angle * angle;
+    let sine = angle + angle * q * (-1.0 / 6.0 + q * (1.0 / 120.0 + q * (-1.0 / 5040.0 + q / 362880.0)));
+    let cosine = 1.0 + q * (-0.5 + q * (1.0 / 24.0 + q * (-1.0 / 720.0 + q * (1.0 / 40320.0 - q / 3628800.0))));
+    return select(nan(), flip_sign(select(sine, cosine, quarters % 2u == 1u), quarters % 4u > 1u), is_finite(x));
 }
 
 // The built-in is a ratio of exponentials, which is NaN on some GPUs once both overflow.

@@ -1,4 +1,6 @@
-//! A backend that times another. Operations are given it only while a profile runs.
+//! What happens around a kernel: its caller's settings are set aside, and a profile times it.
+//!
+//! Every kernel comes through here, so none has to know of either, whoever wrote it.
 
 use std::time::Instant;
 
@@ -6,8 +8,10 @@ use super::{
     Array, Backend, BinaryOp, Comparison, DType, Device, Fusion, Reduction, Results, UnaryOp,
     Window, with_layout,
 };
+use crate::profile;
+use crate::scoped::set_aside;
 
-pub(super) struct Profiled(pub Device);
+pub(super) struct Wrapped(pub Device);
 
 /// What a kernel returns.
 trait Outcome {
@@ -44,16 +48,25 @@ fn bytes(x: &Array, device: Device) -> u64 {
     (distinct.product::<usize>() * each) as u64
 }
 
-impl Profiled {
-    fn time<R: Outcome>(
+impl Wrapped {
+    fn run<R: Outcome>(
         &self,
         name: &'static str,
         inputs: &[&Array],
         kernel: impl FnOnce(&dyn Backend) -> R,
     ) -> R {
+        let backend = self.0.bare_backend();
+        // A GPU's kernels never wait for rayon, and `gpu::count` must see them.
+        let kernel = || match self.0.is_gpu() {
+            true => kernel(backend),
+            false => set_aside(|| kernel(backend)),
+        };
+        if !profile::is_on() {
+            return kernel();
+        }
         self.0.synchronize();
         let start = Instant::now();
-        let outcome = kernel(self.0.untimed_backend());
+        let outcome = kernel();
         self.0.synchronize();
         let end = Instant::now();
         if let Some(results) = outcome.arrays() {
@@ -63,60 +76,60 @@ impl Profiled {
                 .chain(results)
                 .map(|x| bytes(x, self.0))
                 .sum();
-            crate::profile::record(name, [start, end], moved);
+            profile::record(name, [start, end], moved);
         }
         outcome
     }
 }
 
-impl Backend for Profiled {
+impl Backend for Wrapped {
     fn map(&self, op: UnaryOp, x: &Array) -> Array {
-        self.time(op.name(), &[x], |backend| backend.map(op, x))
+        self.run(op.name(), &[x], |backend| backend.map(op, x))
     }
 
     fn zip(&self, op: BinaryOp, left: &Array, right: &Array) -> Array {
-        self.time(op.name(), &[left, right], |backend| {
+        self.run(op.name(), &[left, right], |backend| {
             backend.zip(op, left, right)
         })
     }
 
     fn compare(&self, op: Comparison, left: &Array, right: &Array) -> Array {
-        self.time("compare", &[left, right], |backend| {
+        self.run("compare", &[left, right], |backend| {
             backend.compare(op, left, right)
         })
     }
 
     fn select(&self, mask: &Array, yes: &Array, no: &Array) -> Array {
-        self.time("select", &[mask, yes, no], |backend| {
+        self.run("select", &[mask, yes, no], |backend| {
             backend.select(mask, yes, no)
         })
     }
 
     fn copy(&self, x: &Array, dtype: DType) -> Array {
-        self.time("copy", &[x], |backend| backend.copy(x, dtype))
+        self.run("copy", &[x], |backend| backend.copy(x, dtype))
     }
 
     fn reduce(&self, op: Reduction, x: &Array, axis: usize) -> Array {
-        self.time(op.name(), &[x], |backend| backend.reduce(op, x, axis))
+        self.run(op.name(), &[x], |backend| backend.reduce(op, x, axis))
     }
 
     fn argmax(&self, x: &Array, axis: usize) -> Array {
-        self.time("argmax", &[x], |backend| backend.argmax(x, axis))
+        self.run("argmax", &[x], |backend| backend.argmax(x, axis))
     }
 
     fn cumsum(&self, x: &Array, axis: usize) -> Array {
-        self.time("cumsum", &[x], |backend| backend.cumsum(x, axis))
+        self.run("cumsum", &[x], |backend| backend.cumsum(x, axis))
     }
 
     fn matmul(&self, left: &Array, right: &Array) -> Array {
-        self.time("matmul", &[left, right], |backend| {
+        self.run("matmul", &[left, right], |backend| {
             backend.matmul(left, right)
         })
     }
 
     fn gather(&self, x: &Array, axis: usize, index: &Array) -> Result<Array, i64> {
         // Of `x`, it reads only as much as it writes.
-        let read_and_written = self.time("gather", &[index], |backend| {
+        let read_and_written = self.run("gather", &[index], |backend| {
             let picked = backend.gather(x, axis, index)?;
             Ok([picked.clone(), picked])
         });
@@ -124,28 +137,28 @@ impl Backend for Profiled {
     }
 
     fn scatter_add(&self, values: &Array, axis: usize, index: &Array, shape: &[usize]) -> Array {
-        self.time("scatter_add", &[values, index], |backend| {
+        self.run("scatter_add", &[values, index], |backend| {
             backend.scatter_add(values, axis, index, shape)
         })
     }
 
     fn place(&self, parts: &[(&Array, usize)], axis: usize, step: usize, shape: &[usize]) -> Array {
         let inputs: Vec<&Array> = parts.iter().map(|&(part, _)| part).collect();
-        self.time("join", &inputs, |backend| {
+        self.run("join", &inputs, |backend| {
             backend.place(parts, axis, step, shape)
         })
     }
 
     fn im2col(&self, x: &Array, window: Window) -> Array {
-        self.time("im2col", &[x], |backend| backend.im2col(x, window))
+        self.run("im2col", &[x], |backend| backend.im2col(x, window))
     }
 
     fn col2im(&self, x: &Array, window: Window, shape: [usize; 2]) -> Array {
-        self.time("col2im", &[x], |backend| backend.col2im(x, window, shape))
+        self.run("col2im", &[x], |backend| backend.col2im(x, window, shape))
     }
 
     fn fused(&self, fusion: Fusion, inputs: &[&Array]) -> Option<Results> {
-        self.time(fusion.name(), inputs, |backend| {
+        self.run(fusion.name(), inputs, |backend| {
             backend.fused(fusion, inputs)
         })
     }
@@ -158,7 +171,7 @@ impl Backend for Profiled {
         wanted: &[bool],
     ) -> Option<Results> {
         let all = [&[grad], inputs].concat();
-        self.time(fusion.name(), &all, |backend| {
+        self.run(fusion.name(), &all, |backend| {
             backend.fused_backward(fusion, grad, inputs, wanted)
         })
     }
