@@ -31,40 +31,39 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_id) t
     let rows = tile.left_start + four_lines(row, sizes.m) * sizes.left_down;
     let columns = tile.right_start + four_lines(column, sizes.n) * sizes.right_across;
     // An array that a loop indexes would live in memory, and not in registers.
-    var first_row = vec4<Out>();
-    var second_row = vec4<Out>();
-    var third_row = vec4<Out>();
-    var fourth_row = vec4<Out>();
-    var earlier = array<vec4<Out>, 4>();
-    for (var first = 0u; first < sizes.k; first += TILE) {
-        if first % RUN == 0u {
-            earlier = array(earlier[0] + first_row, earlier[1] + second_row, earlier[2] + third_row, earlier[3] + fourth_row);
-            first_row = vec4<Out>();
-            second_row = vec4<Out>();
-            third_row = vec4<Out>();
-            fourth_row = vec4<Out>();
+    var totals = array<vec4<Out>, 4>();
+    for (var run = 0u; run < sizes.k; run += RUN) {
+        var first_row = vec4<Out>();
+        var second_row = vec4<Out>();
+        var third_row = vec4<Out>();
+        var fourth_row = vec4<Out>();
+        for (var first = run; first < min(run + RUN, sizes.k); first += TILE) {
+            if first + thread.x < sizes.k {
+                let at = rows + (first + thread.x) * sizes.left_across;
+                lefts[thread.x][thread.y] = vec4(left[at.x], left[at.y], left[at.z], left[at.w]);
+            }
+            if first + thread.y < sizes.k {
+                let at = columns + (first + thread.y) * sizes.right_down;
+                rights[thread.y][thread.x] = vec4(right[at.x], right[at.y], right[at.z], right[at.w]);
+            }
+            workgroupBarrier();
+            for (var step = 0u; step < min(TILE, sizes.k - first); step++) {
+                let down = lefts[step][thread.y];
+                let across = rights[step][thread.x];
+                first_row += down.x * across;
+                second_row += down.y * across;
+                third_row += down.z * across;
+                fourth_row += down.w * across;
+            }
+            workgroupBarrier();
         }
-        if first + thread.x < sizes.k {
-            let at = rows + (first + thread.x) * sizes.left_across;
-            lefts[thread.x][thread.y] = vec4(left[at.x], left[at.y], left[at.z], left[at.w]);
-        }
-        if first + thread.y < sizes.k {
-            let at = columns + (first + thread.y) * sizes.right_down;
-            rights[thread.y][thread.x] = vec4(right[at.x], right[at.y], right[at.z], right[at.w]);
-        }
-        workgroupBarrier();
-        for (var step = 0u; step < min(TILE, sizes.k - first); step++) {
-            let down = lefts[step][thread.y];
-            let across = rights[step][thread.x];
-            first_row += down.x * across;
-            second_row += down.y * across;
-            third_row += down.z * across;
-            fourth_row += down.w * across;
-        }
-        workgroupBarrier();
+        totals[0] += first_row;
+        totals[1] += second_row;
+        totals[2] += third_row;
+        totals[3] += fourth_row;
     }
-    store_row(tile.out_start, row, column, earlier[0] + first_row);
-    store_row(tile.out_start, row + 1u, column, earlier[1] + second_row);
-    store_row(tile.out_start, row + 2u, column, earlier[2] + third_row);
-    store_row(tile.out_start, row + 3u, column, earlier[3] + fourth_row);
+    store_row(tile.out_start, row, column, totals[0]);
+    store_row(tile.out_start, row + 1u, column, totals[1]);
+    store_row(tile.out_start, row + 2u, column, totals[2]);
+    store_row(tile.out_start, row + 3u, column, totals[3]);
 }
