@@ -9,6 +9,10 @@ use crate::tensor_ops::{DType, Device};
 /// Tensors by name, as a model gives them and as a file holds them.
 pub type StateDict = BTreeMap<String, Tensor>;
 
+/// A batch norm's count of its batches, on which no result depends. Older files lack it, and a file
+/// that was converted to f16 has it as a float. PyTorch loads both.
+const BATCH_COUNT: &str = "num_batches_tracked";
+
 /// What every module of tensors can do with its parameters and buffers together.
 ///
 /// ```
@@ -29,7 +33,8 @@ pub trait Model: Module<Tensor> {
 
     /// Replaces every parameter and buffer. Each keeps its own element type and device.
     ///
-    /// A tied parameter may come under any of its paths, or under several if they agree.
+    /// A tied parameter may come under any of its paths, or under several if they agree. As in
+    /// PyTorch, a batch norm's `num_batches_tracked` may be absent, and then stays as it is.
     ///
     /// # Errors
     ///
@@ -166,13 +171,19 @@ impl Slots {
 
 /// The entry of `state` under any of `paths`, converted to stand in for `old`.
 fn fitted(paths: &[String], old: &Tensor, state: &StateDict) -> Result<Tensor, String> {
+    let is_count = paths[0].rsplit('.').next() == Some(BATCH_COUNT);
     let mut found: Option<(&String, Tensor)> = None;
     for (path, new) in paths.iter().filter_map(|path| state.get_key_value(path)) {
+        // Some of NumPy's functions give a scalar an axis, and PyTorch takes it off again.
+        let new = match (new.shape(), old.shape()) {
+            ([1], []) => &new.detach().select(0, 0),
+            _ => new,
+        };
         if new.shape() != old.shape() {
             let (given, wanted) = (new.shape(), old.shape());
             return Err(format!("{path} has shape {given:?}, not {wanted:?}"));
         }
-        if new.dtype().is_float() != old.dtype().is_float() {
+        if new.dtype().is_float() != old.dtype().is_float() && !is_count {
             return Err(format!("{path} holds {}, not {}", new.dtype(), old.dtype()));
         }
         let new = new.detach().to_dtype(old.dtype()).to_device(old.device());
@@ -184,8 +195,11 @@ fn fitted(paths: &[String], old: &Tensor, state: &StateDict) -> Result<Tensor, S
             None => found = Some((path, new.contiguous())),
         }
     }
-    let missing = || format!("{} is missing", paths[0]);
-    found.map(|(_, value)| value).ok_or_else(missing)
+    match found {
+        Some((_, value)) => Ok(value),
+        None if is_count => Ok(old.clone()),
+        None => Err(format!("{} is missing", paths[0])),
+    }
 }
 
 /// Whether any pair of elements differs. Here NaN agrees with NaN.

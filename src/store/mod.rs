@@ -32,6 +32,8 @@ mod format;
 #[cfg(feature = "hdf5")]
 pub mod hdf5;
 pub mod hyperslab;
+#[cfg(any(feature = "blosc2", feature = "hdf5"))]
+mod lock;
 mod npy;
 mod npy_header;
 mod npz;

@@ -14,7 +14,7 @@ use super::{Cause, StoreError, replace_file};
 use crate::tensor::Tensor;
 
 /// The array in a `.npy` file. One in Fortran's order keeps that layout, as a view, and a
-/// complex one gains a last axis of 2.
+/// complex one gains a last axis of 2. As in NumPy, whatever follows the array is ignored.
 ///
 /// # Errors
 ///
@@ -36,7 +36,7 @@ pub fn save_npy(path: impl AsRef<Path>, tensor: &Tensor) -> Result<(), StoreErro
     on_file(path, |path| replace_file(path, |file| write(file, tensor)))
 }
 
-/// An open file whose header is known to describe exactly the bytes that follow it.
+/// An open file whose header is known to claim no more bytes than follow it.
 pub(super) struct Reader {
     file: File,
     header: Header,
@@ -93,7 +93,7 @@ pub(super) fn read(reader: &mut dyn Read, length: u64) -> Result<Tensor, Cause> 
 fn check_length(header: &Header, held: u64) -> Result<(), Cause> {
     let claimed = byte_count(header.number()?.1, &header.tensor_shape())?;
     require!(
-        claimed as u64 == held,
+        claimed as u64 <= held,
         "its header claims {claimed} bytes of elements, but it holds {held}"
     );
     Ok(())

@@ -12,7 +12,7 @@ use super::elements::{ByteOrder, Encoding};
 use super::error::require;
 use super::{ArrayInfo, Cause};
 
-const MAGIC: &[u8] = b"\x93NUMPY";
+pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 
 /// Stands for a list of fields, where other arrays have one type.
 const STRUCTURED: &str = "structured";
@@ -48,6 +48,12 @@ impl Header {
     /// Whether each element is two numbers, which a tensor holds along a last axis of 2.
     pub fn is_complex(&self) -> bool {
         self.descr.ends_with("c8") || self.descr.ends_with("c16")
+    }
+
+    /// Whether it holds no plain numbers at all, but text, bytes, objects, times or records.
+    pub fn is_not_numeric(&self) -> bool {
+        let code = self.descr.trim_start_matches(['<', '>', '|', '=']);
+        self.descr == STRUCTURED || code.starts_with(['S', 'U', 'V', 'O', 'M', 'm'])
     }
 
     /// How each number is held.

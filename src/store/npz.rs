@@ -14,7 +14,7 @@ use zip::{CompressionMethod, ZipArchive, ZipWriter};
 use super::chunks::{copied, view_of};
 use super::error::{on_file, require};
 use super::format::{ArrayInfo, Format};
-use super::npy_header::read_header;
+use super::npy_header::{Header, MAGIC, read_header};
 use super::{Cause, StoreError, npy, replace_file};
 use crate::nn::StateDict;
 use crate::tensor::Tensor;
@@ -26,17 +26,38 @@ const SURELY_SAFE_BYTES: u64 = 1 << 30;
 /// Past that, it may unpack to this many times its own length.
 const MAX_EXPANSION: u64 = 100;
 
-/// Every array in a `.npz` file, stored or deflated.
+/// Every array of numbers in a `.npz` file, stored or deflated.
+///
+/// Arrays of text, objects, times or records are left out, as are members that are not arrays, such
+/// as a `metadata.json`. An [`ArrayFile`](super::ArrayFile) lists those too.
 ///
 /// # Errors
 ///
-/// If the file cannot be read, is damaged, or holds anything that [`load_npy`](super::load_npy)
-/// would refuse. Also if it would unpack to more than both 1 GiB and 100 times its own length.
+/// If the file cannot be read, is damaged, holds numbers that [`load_npy`](super::load_npy) would
+/// refuse, or holds only what is left out. Also if it would unpack to more than both 1 GiB and 100
+/// times its own length.
 pub fn load_npz(path: impl AsRef<Path>) -> Result<StateDict, StoreError> {
     on_file(path, |path| {
-        let reader = Reader::open(path)?;
-        let read = |name: &String| Ok((name.clone(), reader.read(name)?));
-        reader.entries.keys().map(read).collect()
+        let (reader, mut tensors) = (Reader::open(path)?, StateDict::new());
+        for name in reader.entries.keys() {
+            // Checked first, so that a damaged header is not taken for one of text.
+            let length = reader.checked_length(name)?;
+            if !reader.header(name)?.is_not_numeric() {
+                tensors.insert(name.clone(), reader.read(name, length)?);
+            }
+        }
+        if tensors.is_empty()
+            && let Some(ArrayInfo {
+                name,
+                unreadable: Some(reason),
+                ..
+            }) = reader.arrays()?.first()
+        {
+            return Err(Cause::contents(reason)
+                .in_entry(name)
+                .within("it has no array of numbers"));
+        }
+        Ok(tensors)
     })
 }
 
@@ -64,50 +85,98 @@ pub(super) struct Reader {
     archive: RefCell<ZipArchive<BufReader<File>>>,
     /// Each array's place in the archive.
     entries: BTreeMap<String, usize>,
+    /// The names of the members that are not arrays.
+    others: Vec<String>,
     /// The array that was last read in part, and its name, so that further parts unpack nothing.
     unpacked: Cell<Option<(String, Tensor)>>,
 }
 
 impl Reader {
     pub fn open(path: &Path) -> Result<Self, Cause> {
-        let (archive, mut entries) = (open(File::open(path)?)?, BTreeMap::new());
+        let mut archive = open(File::open(path)?)?;
+        let (mut entries, mut others) = (BTreeMap::new(), Vec::new());
         for index in 0..archive.len() {
             let entry = archive.by_index_data(index).map_err(damaged)?;
-            let file_name = entry.name().map_err(damaged)?;
+            let file_name = entry.name().map_err(damaged)?.to_string();
+            if entry.is_dir() {
+                continue;
+            }
+            if !is_array(&mut archive, index, &file_name) {
+                others.push(file_name);
+                continue;
+            }
             let name = file_name.strip_suffix(".npy").unwrap_or(&file_name);
             require!(
-                entry.is_dir() || entries.insert(name.to_owned(), index).is_none(),
+                entries.insert(name.to_owned(), index).is_none(),
                 "it has two arrays called {name:?}"
             );
         }
+        others.retain(|name| !entries.contains_key(name));
         Ok(Self {
             archive: archive.into(),
             entries,
+            others,
             unpacked: Cell::new(None),
         })
     }
 
-    fn read(&self, name: &str) -> Result<Tensor, Cause> {
-        read_entry(&mut self.archive.borrow_mut(), self.entries[name])
-            .map_err(|cause| cause.in_entry(name))
+    /// Does `work` on an array's bytes, and names the array in any error.
+    fn on_entry<T>(
+        &self,
+        name: &str,
+        work: impl FnOnce(&mut dyn Read, u64) -> Result<T, Cause>,
+    ) -> Result<T, Cause> {
+        let mut archive = self.archive.borrow_mut();
+        let entry = archive.by_index(self.entries[name]).map_err(damaged);
+        let result = entry.and_then(|mut entry| {
+            let claimed = entry.size();
+            work(&mut entry, claimed)
+        });
+        result.map_err(|cause| cause.in_entry(name))
+    }
+
+    /// An entry's size is only a claim. Unpacking it to nowhere tests that, and its checksum too.
+    fn checked_length(&self, name: &str) -> Result<u64, Cause> {
+        self.on_entry(name, |entry, claimed| {
+            let held = io::copy(&mut entry.take(claimed + 1), &mut io::sink())
+                .map_err(|error| Cause::Contents(format!("it cannot be unpacked: {error}")))?;
+            require!(
+                claimed == held,
+                "the archive claims {claimed} bytes for it, but it holds {held}"
+            );
+            Ok(held)
+        })
+    }
+
+    fn header(&self, name: &str) -> Result<Header, Cause> {
+        self.on_entry(name, |entry, _| read_header(entry))
+    }
+
+    fn read(&self, name: &str, length: u64) -> Result<Tensor, Cause> {
+        self.on_entry(name, |entry, _| npy::read(entry, length))
     }
 }
 
 impl Format for Reader {
     fn arrays(&self) -> Result<Vec<ArrayInfo>, Cause> {
-        let mut archive = self.archive.borrow_mut();
-        let describe = |(name, &index): (&String, &usize)| {
-            let header = read_header(&mut archive.by_index(index).map_err(damaged)?);
-            Ok(header.map_err(|cause| cause.in_entry(name))?.describe(name))
+        let array = |name: &String| Ok(self.header(name)?.describe(name));
+        let other = |name: &String| {
+            Ok(ArrayInfo {
+                name: name.clone(),
+                shape: Vec::new(),
+                stored_type: "file".to_owned(),
+                unreadable: Some("it does not begin as a .npy file does".to_owned()),
+            })
         };
-        self.entries.iter().map(describe).collect()
+        let arrays = self.entries.keys().map(array);
+        arrays.chain(self.others.iter().map(other)).collect()
     }
 
     fn read_region(&self, name: &str, region: &[Range<usize>]) -> Result<Tensor, Cause> {
         let kept = self.unpacked.take().filter(|(last, _)| last == name);
         let array = match kept {
             Some((_, array)) => array.to_device(Device::current().host()),
-            None => self.read(name)?,
+            None => self.read(name, self.checked_length(name)?)?,
         };
         let part = view_of(&array, region);
         if part.size() == array.size() {
@@ -116,6 +185,15 @@ impl Format for Reader {
         self.unpacked.set(Some((name.to_owned(), array)));
         Ok(copied(&part))
     }
+}
+
+/// NumPy goes by how a member begins. One that is named as an array counts too, so that damage to
+/// it is reported, unless it is among the notes that macOS adds to an archive.
+fn is_array(archive: &mut ZipArchive<impl Read + Seek>, index: usize, file_name: &str) -> bool {
+    let (mut start, last_part) = ([0; MAGIC.len()], file_name.rsplit('/').next());
+    last_part.is_some_and(|name| name.ends_with(".npy") && !name.starts_with("._"))
+        || (archive.by_index(index))
+            .is_ok_and(|mut member| member.read_exact(&mut start).is_ok() && start == MAGIC)
 }
 
 /// The archive in `file`, unless it would unpack to more than the limit.
@@ -132,20 +210,6 @@ fn open(file: File) -> Result<ZipArchive<BufReader<File>>, Cause> {
          {MAX_EXPANSION} times its length: save it uncompressed"
     );
     Ok(archive)
-}
-
-fn read_entry(archive: &mut ZipArchive<impl Read + Seek>, index: usize) -> Result<Tensor, Cause> {
-    // An entry's size is only a claim. Unpacking it to nowhere tests that, and its checksum too.
-    let mut entry = archive.by_index(index).map_err(damaged)?;
-    let claimed = entry.size();
-    let held = io::copy(&mut entry.by_ref().take(claimed + 1), &mut io::sink())
-        .map_err(|error| Cause::Contents(format!("it cannot be unpacked: {error}")))?;
-    require!(
-        claimed == held,
-        "the archive claims {claimed} bytes for it, but it holds {held}"
-    );
-    drop(entry);
-    npy::read(&mut archive.by_index(index).map_err(damaged)?, held)
 }
 
 fn damaged(error: ZipError) -> Cause {

@@ -55,6 +55,8 @@ impl Array {
 
     /// Opens a `.b2nd` file, or the folder of a sparse one, for reading. No chunk is read yet.
     ///
+    /// If the file is then written in place, reads fail until it is opened again.
+    ///
     /// # Errors
     ///
     /// If it cannot be read, is damaged, or holds a type that a tensor cannot.
@@ -62,11 +64,12 @@ impl Array {
         on_file(path, |path| Self::at(path, false))
     }
 
-    /// Opens it for [writing](Self::write) too. Nothing else may use the file meanwhile.
+    /// Opens it for [writing](Self::write) too. Until this is dropped, any other writer is refused,
+    /// in this process or another, and so is a save that would replace the file.
     ///
     /// # Errors
     ///
-    /// As for [`open`](Self::open), or if it cannot be written.
+    /// As for [`open`](Self::open), or if it cannot be written or has a writer already.
     pub fn open_mut(path: impl AsRef<Path>) -> Result<Self, StoreError> {
         on_file(path, |path| Self::at(path, true))
     }

@@ -12,23 +12,27 @@ use super::frame::Frame;
 use super::layout::{Region, zeroed};
 use super::medium::Medium;
 use super::storage::{Backing, Storage};
+use super::watch::Watch;
 use super::writer::Encoder;
+use crate::store::Cause;
 use crate::store::chunks::{
     ChunkError, ChunkSink, Expr, chunk_counts, chunk_region, indices_in, view_of, whole,
 };
 use crate::store::elements::{encoding_of, write_tensor};
 use crate::store::error::require;
+use crate::store::lock::replace_unless_locked;
 use crate::store::npy_header::type_code;
-use crate::store::{Cause, replace_file};
 use crate::tensor::Tensor;
 use crate::tensor_ops::DType;
 
-/// Each of these is made under the [current](Config::current) settings.
+/// Each of these is made under the [current](Config::current) settings. One in a file is that file's
+/// writer until it is dropped, as if from [`open_mut`](Self::open_mut).
 ///
 /// # Errors
 ///
 /// If the storage contradicts itself or does not suit the shape, the settings do not suit the type,
-/// a limit is passed, or the file cannot be written. A file that was there is then unchanged.
+/// a limit is passed, or the file cannot be written or has a writer. A file that was there is then
+/// unchanged.
 impl Array {
     /// An array of zeros, which takes almost no room until it is written, unless it is plain.
     pub fn zeros(
@@ -72,14 +76,17 @@ impl Array {
         let Some(file) = path else {
             return build(Medium::Memory(Vec::new()));
         };
-        let mut built = None;
-        let replaced = replace_file(file, |writer| {
-            let medium = Medium::File(Arc::new(writer.get_ref().try_clone()?));
-            built = Some(build(medium).map_err(Failure::Building)?);
-            Ok(())
+        let replaced = replace_unless_locked(file, |new| {
+            let new = Arc::new(new.as_file().try_clone()?);
+            let mut array = build(Medium::File(new.clone())).map_err(Failure::Building)?;
+            if let Contents::Frame(frame) = &mut array.contents {
+                // Locked before it has its name, so that no other writer can come first.
+                frame.watch = Some(Watch::new(new, true)?);
+            }
+            Ok(array)
         });
         match replaced {
-            Ok(()) => Ok(built.expect("the file was written")),
+            Ok(array) => Ok(array),
             Err(Failure::File(error)) => Err(blame(path, error.into())),
             Err(Failure::Building(error)) => Err(error),
         }

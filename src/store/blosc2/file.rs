@@ -26,7 +26,8 @@ pub fn load_b2nd(path: impl AsRef<Path>) -> Result<Tensor, StoreError> {
 ///
 /// # Errors
 ///
-/// If the file cannot be written, the rank is above 16, or the settings do not suit the type.
+/// If the file cannot be written or has a writer, the rank is above 16, or the settings do not suit
+/// the type.
 pub fn save_b2nd(path: impl AsRef<Path>, tensor: &Tensor) -> Result<(), StoreError> {
     on_file(path, |path| {
         match Array::from_tensor(tensor, &Storage::file(path)) {

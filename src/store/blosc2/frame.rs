@@ -11,8 +11,9 @@ use super::config::{Codec, Config, Filter};
 use super::description::Description;
 use super::ffi::Compressor;
 use super::header::{EMPTY_TRAILER, Header, trailer};
-use super::medium::{Medium, Window};
+use super::medium::{Medium, Window, open_file};
 use super::stream::Decoder;
+use super::watch::Watch;
 use crate::store::error::require;
 use crate::store::{Cause, replace_file};
 
@@ -22,6 +23,8 @@ const INDEX_BLOCK_BYTES: usize = 1 << 14;
 
 pub(super) struct Frame {
     pub medium: Medium,
+    /// There is one for a file, once that has its name.
+    pub watch: Option<Watch>,
     folder: Option<PathBuf>,
     header: Header,
     /// Each chunk's offset after the header, or its file's number. A lone entry stands for all.
@@ -35,6 +38,7 @@ impl Frame {
     pub fn new(medium: Medium, description: &Description, config: &Config) -> Self {
         Self {
             medium,
+            watch: None,
             folder: None,
             header: Header::new(description, config),
             index: vec![SPECIAL | u64::from(ZEROS) << 56; description.chunk_count()],
@@ -43,13 +47,17 @@ impl Frame {
     }
 
     pub fn open(path: &Path, writable: bool) -> Result<(Self, Description), Cause> {
-        if !path.is_dir() {
-            return Self::read(Medium::open(path, writable)?, None, writable);
+        let (mut main, mut folder) = (path.to_owned(), None);
+        if path.is_dir() {
+            main.push("chunks.b2frame");
+            require!(main.exists(), "it is a folder with no chunks.b2frame in it");
+            folder = Some(std::path::absolute(path)?);
         }
-        let main = path.join("chunks.b2frame");
-        require!(main.exists(), "it is a folder with no chunks.b2frame in it");
-        let folder = std::path::absolute(path)?;
-        Self::read(Medium::open(&main, writable)?, Some(folder), writable)
+        let file = open_file(&main, writable)?;
+        let watch = Watch::new(file.clone(), writable)?;
+        let (mut frame, description) = Self::read(Medium::File(file), folder, writable)?;
+        frame.watch = Some(watch);
+        Ok((frame, description))
     }
 
     pub fn read(
@@ -78,6 +86,7 @@ impl Frame {
             index: index.map_err(|cause| cause.within("its index"))?,
             trailer: trailer.transpose()?,
             medium,
+            watch: None,
             folder,
             header,
         };
@@ -113,6 +122,7 @@ impl Frame {
 
     /// Replaces a chunk. One that outgrows its place goes at the end, and leaves a gap.
     pub fn put(&mut self, number: usize, chunk: &[u8]) -> Result<(), Cause> {
+        self.watch.as_mut().map_or(Ok(()), Watch::begin_change)?;
         let (old, length) = (self.index[number], chunk.len() as u64);
         // A chunk whose length is damaged has no place that can be trusted.
         let place = (old < SPECIAL).then(|| stored_length(&self.window(old)?));
@@ -138,6 +148,8 @@ impl Frame {
 
     /// Writes the index, the trailer and the header, which makes the frame whole again.
     pub fn commit(&mut self) -> Result<(), Cause> {
+        // An empty slice puts no chunk.
+        self.watch.as_mut().map_or(Ok(()), Watch::begin_change)?;
         let mut tail = Vec::new();
         if !self.index.is_empty() {
             let config = Config {
@@ -161,7 +173,8 @@ impl Frame {
         header.frame_bytes = start + tail.len() as u64;
         self.medium.write(start, &tail)?;
         self.medium.truncate(header.frame_bytes)?;
-        Ok(self.medium.write(0, header.updated())?)
+        self.medium.write(0, header.updated())?;
+        Ok(self.watch.as_mut().map_or(Ok(()), Watch::end_change)?)
     }
 }
 

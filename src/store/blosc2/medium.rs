@@ -15,10 +15,6 @@ pub(super) enum Medium {
 }
 
 impl Medium {
-    pub fn open(path: &Path, writable: bool) -> Result<Self, Cause> {
-        Ok(Self::File(open_file(path, writable)?))
-    }
-
     pub fn window(&self) -> io::Result<Window<'_>> {
         match self {
             Self::Memory(bytes) => Ok(Window::from(&bytes[..])),
@@ -50,7 +46,7 @@ impl Medium {
     }
 }
 
-fn open_file(path: &Path, writable: bool) -> Result<Arc<File>, Cause> {
+pub(super) fn open_file(path: &Path, writable: bool) -> Result<Arc<File>, Cause> {
     // Opening a pipe would wait for a writer.
     require!(fs::metadata(path)?.is_file(), "it is not a regular file");
     let file = File::options().read(true).write(writable).open(path)?;

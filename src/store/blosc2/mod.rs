@@ -49,6 +49,7 @@ mod random;
 mod reader;
 mod storage;
 mod stream;
+mod watch;
 mod writer;
 
 pub use array::Array;

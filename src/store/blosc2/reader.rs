@@ -25,7 +25,8 @@ impl Array {
     ///
     /// # Errors
     ///
-    /// If it is not within the array or is too large for memory, or a chunk that it touches is damaged.
+    /// If it is not within the array or is too large for memory, a chunk that it touches is damaged,
+    /// or something else has written to the file since it was opened.
     pub fn read(&self, region: &[Range<usize>]) -> Result<Tensor, ChunkError> {
         self.slice(region).map_err(|cause| self.blame(cause))
     }
@@ -139,6 +140,12 @@ impl<'a> Reader<'a> {
         for overlap in touched(&layout.chunk_shape, region)? {
             let number = layout.chunk_number(&overlap.chunk);
             let result = self.read_overlap(number, &overlap, out, &shape);
+            // A change to the file explains any damage, so its error comes first.
+            if let Contents::Frame(frame) = &self.array.contents
+                && let Some(watch) = &frame.watch
+            {
+                watch.check_unchanged()?;
+            }
             result.map_err(|cause| cause.within(format_args!("chunk {number}")))?;
         }
         Ok(())

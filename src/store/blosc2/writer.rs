@@ -24,7 +24,7 @@ impl Array {
     /// # Errors
     ///
     /// If the region, the shape or the type is wrong, a chunk that it shares with other elements is
-    /// damaged, or the array cannot be written.
+    /// damaged, the array cannot be written, or another program has changed its file.
     pub fn write(&mut self, region: &[Range<usize>], tensor: &Tensor) -> Result<(), ChunkError> {
         let mut write = || {
             self.layout.check_region(region)?;

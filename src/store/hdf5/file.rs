@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use hdf5_metno as h5;
 
 use super::links;
-use crate::atomic::replace_with;
 use crate::store::error::{on_file, require};
+use crate::store::lock::replace_unless_locked;
 use crate::store::{Cause, StoreError};
 
 /// An open HDF5 file. Dropping it closes it.
@@ -45,6 +45,7 @@ impl File {
     /// Opens a file to change it in place. Each change is passed to the system before it returns.
     ///
     /// Unlike [`create`](Self::create), this is not safe against a crash: HDF5 keeps no journal.
+    /// Until this is dropped, a save that would replace the file is refused.
     ///
     /// # Errors
     ///
@@ -72,14 +73,14 @@ impl File {
     ///
     /// # Errors
     ///
-    /// If the file cannot be written, or `fill` fails.
+    /// If the file cannot be written or is being [edited](Self::edit), or `fill` fails.
     pub fn create<T>(
         path: impl AsRef<Path>,
         fill: impl FnOnce(&mut Self) -> Result<T, StoreError>,
     ) -> Result<T, StoreError> {
         let mut failure = None;
         let outcome = on_file(path, |path| {
-            replace_with(path, |partial| {
+            replace_unless_locked(path, |partial| {
                 // Nobody else knows of it, and a child process could inherit a lock and keep it.
                 let root = (options().with_fapl(|access| access.file_locking(false)))
                     .create(partial.path())?;

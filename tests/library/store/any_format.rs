@@ -90,6 +90,8 @@ fn complex_numbers_gain_an_axis_and_other_types_are_only_listed() {
     );
     assert_refused(file.read("text"), &path, "(text) is not supported");
     assert_refused(file.read("table"), &path, "structured arrays");
+    let loaded = matchstick::store::load_npz(&path).unwrap();
+    assert_eq!(Vec::from_iter(loaded.keys()), ["c", "fortran"]);
 }
 
 #[test]

@@ -92,6 +92,27 @@ fn a_model_from_pytorch_gives_pytorchs_output_and_is_saved_as_it_came() {
 }
 
 #[test]
+fn a_batch_norms_count_may_be_absent_a_float_or_a_vector() {
+    const COUNT: &str = "1.num_batches_tracked";
+    let mut state = store::load_safetensors(sample("network.safetensors")).unwrap();
+    for (given, count) in [
+        (None, 0_i64),
+        (Some(Tensor::new(3.0)), 3),
+        (Some(Tensor::from_vec(vec![4_i64], [1])), 4),
+    ] {
+        state.remove(COUNT);
+        state.extend(given.map(|value| (COUNT.to_owned(), value)));
+        let model = network();
+        model.load_state_dict(&state).unwrap();
+        state.insert(COUNT.to_owned(), Tensor::from_vec(vec![count], ()));
+        assert_eq!(all_exact(&model.state_dict()), all_exact(&state));
+    }
+    state.remove("1.running_var");
+    let error = network().load_state_dict(&state).unwrap_err();
+    assert_eq!(error.faults(), ["1.running_var is missing"]);
+}
+
+#[test]
 fn a_resumed_run_equals_the_unbroken_run() {
     type MakeOptimizer = fn(&Sequential) -> Box<dyn Optimizer>;
     let optimizers: [MakeOptimizer; 4] = [

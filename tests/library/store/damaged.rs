@@ -7,7 +7,7 @@ use std::io::{Cursor, ErrorKind, Write};
 use std::path::Path;
 
 use matchstick::prelude::*;
-use matchstick::store::{self, Cause};
+use matchstick::store::{self, ArrayFile, Cause};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
@@ -199,7 +199,6 @@ fn an_npy_header_is_checked_against_the_file_alone_or_in_an_archive() {
                 npy("'<f4'", "250000000,", &[0; 4]),
                 "claims 1000000000 bytes of elements, but it holds 4",
             ),
-            (npy("'<f4'", "", &[0; 4]).repeat(2), "claims 4 bytes"),
             (npy("'<f8'", "2305843009213693952,", &[]), "too large"),
             (
                 npy("'<f4'", "0, 4294967296, 4294967296", &[]),
@@ -285,7 +284,7 @@ fn an_archive_too_compressed_to_load_is_not_saved() {
 }
 
 #[test]
-fn an_archive_may_hold_folders_but_only_arrays_of_distinct_names() {
+fn an_archive_may_hold_folders_but_needs_arrays_of_distinct_names() {
     let (_folder, path) = scratch("a.npz");
     let (array, method) = (npy("'|u1'", "", &[7]), CompressionMethod::Stored);
     fs::write(&path, zipped(method, &[("in/", &[]), ("in/x.npy", &array)])).unwrap();
@@ -294,6 +293,53 @@ fn an_archive_may_hold_folders_but_only_arrays_of_distinct_names() {
     assert_unreadable(&path, &twice, r#"two arrays called "x""#);
     let stray = zipped(method, &[("notes.txt", b"not an array")]);
     assert_unreadable(&path, &stray, r#""notes.txt": it does not begin as a .npy"#);
+}
+
+#[test]
+fn what_follows_an_array_is_ignored() {
+    let (_folder, path) = scratch("a.npy");
+    let (first, archive) = (npy("'|u1'", "2,", &[7, 8]), path.with_extension("npz"));
+    for rest in [npy("'<f4'", "", &[0; 4]), b"\n".to_vec()] {
+        let bytes = [&first[..], &rest].concat();
+        fs::write(&path, &bytes).unwrap();
+        let members = [("array.npy", &bytes[..])];
+        fs::write(&archive, zipped(CompressionMethod::Deflated, &members)).unwrap();
+        for path in [&path, &archive] {
+            assert_eq!(load(path).unwrap()["array"].to_vec::<u8>(), [7, 8]);
+            let file = ArrayFile::open(path).unwrap();
+            assert_eq!(file.read("array").unwrap().to_vec::<u8>(), [7, 8]);
+        }
+    }
+}
+
+#[test]
+fn notes_beside_the_arrays_of_an_archive_are_listed_and_not_loaded() {
+    let (_folder, path) = scratch("a.npz");
+    let (array, method) = (npy("'|u1'", "", &[7]), CompressionMethod::Stored);
+    let members = [
+        ("metadata.json", &b"{}"[..]),
+        ("__MACOSX/._x.npy", b"\0\x05\x16\x07\0\x02\0\0"),
+        ("title.npy", &npy("'<U1'", "", b"a\0\0\0")),
+        ("settings.npy", &npy("'|O'", "", b"a pickle")),
+        ("x.npy", &array),
+        ("y", &array),
+    ];
+    fs::write(&path, zipped(method, &members)).unwrap();
+    let seven = || Tensor::from_vec(vec![7_u8], ());
+    let expected = named([("x", seven()), ("y", seven())]);
+    assert_eq!(all_exact(&load(&path).unwrap()), all_exact(&expected));
+    let file = ArrayFile::open(&path).unwrap();
+    assert_eq!(file.arrays().len(), members.len());
+    assert_eq!(file.read("x").unwrap().item(), 7.0);
+    assert_refused(file.read("metadata.json"), &path, "not begin as a .npy");
+
+    // Damage to an array does not make a note of it.
+    let cut = zipped(method, &[("x.npy", &array), ("y.npy", &array[1..])]);
+    assert_unreadable(&path, &cut, r#""y": it does not begin as a .npy"#);
+    let mut changed = zipped(method, &[("x.npy", &array), ("y.npy", &array)]);
+    let code = changed.windows(3).position(|it| it == b"|u1").unwrap();
+    changed[code + 1] = b'U';
+    assert_unreadable(&path, &changed, r#""x": it cannot be unpacked"#);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod arrays;
 mod damaged;
 mod expressions;
+mod handles;
 mod python;
 mod settings;
 

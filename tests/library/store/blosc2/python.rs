@@ -139,6 +139,7 @@ fn change_theirs(folder: &Path) {
     ] {
         let path = folder.join(format!("{name}.b2nd"));
         let mut array = Array::open_mut(&path).unwrap();
+        assert_refused(Array::open_mut(&path), &path, "it is open for writing");
         let region = Vec::from_iter(array.shape().iter().map(|&length| length / 3..length));
         let (new, mut expected) = (
             Tensor::randn(shape_of(&region)),

@@ -265,3 +265,25 @@ fn an_attribute_is_written_once_and_read_exactly() {
     assert_refused(file.read_text_attribute("a", "turned"), &path, "not text");
     assert_refused(file.read_text_attribute("a", "none"), &path, "no attribute");
 }
+
+#[test]
+fn no_write_is_lost_to_a_second_editor_or_to_a_save() {
+    within_memory(16, |folder| {
+        let (path, data) = (folder.join("a.h5"), counting::<f32>(&[2]));
+        File::create(&path, |_| Ok(())).unwrap();
+        // Within a process, HDF5 gives both handles the same open file.
+        let (mut first, mut second) = (File::edit(&path).unwrap(), File::edit(&path).unwrap());
+        let other = named([("other", Tensor::ones([3]))]);
+        assert_refused(save_hdf5(&path, &other), &path, "it is open for writing");
+        first.write("a", &data, plain()).unwrap();
+        second.write("b", &data, plain()).unwrap();
+        drop((first, second));
+
+        let reader = File::open(&path).unwrap();
+        for name in ["a", "b"] {
+            assert!(reader.read::<f32>(name).unwrap().0 == data);
+        }
+        save_hdf5(&path, &other).unwrap();
+        assert_eq!(all_exact(&load_hdf5(&path).unwrap()), all_exact(&other));
+    });
+}
