@@ -48,6 +48,12 @@ struct Options {
     /// A file, or a folder of files, with a sentence and 0 or 1 on each line [default: generated sentences]
     #[arg(long, value_name = "PATH")]
     data: Option<PathBuf>,
+    /// The column of --data that holds the sentences: its name in the header, or its number from 1
+    #[arg(long, value_name = "COLUMN", requires = "data")]
+    text_column: Option<String>,
+    /// The column that holds the labels, likewise
+    #[arg(long, value_name = "COLUMN", requires = "data")]
+    label_column: Option<String>,
     /// Give a verdict on TEXT. With a finished checkpoint to --resume, this needs no --data
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = sentence)]
     sentence: Option<String>,
@@ -136,7 +142,11 @@ fn run(options: &Options, mut checkpoint: Checkpoint) -> Result<String> {
 /// The sentences to train on and those to test on. The vocabulary of the first goes in the notes.
 fn load(options: &Options, checkpoint: &mut Checkpoint) -> Result<(Vec<Sentence>, Vec<Sentence>)> {
     let data = match &options.data {
-        Some(path) => SentenceData::read(path)?,
+        Some(path) => SentenceData::read_columns(
+            path,
+            options.text_column.as_deref(),
+            options.label_column.as_deref(),
+        )?,
         None => {
             eprintln!("{WHERE_TO_GET_DATA}");
             SentenceData::generated(1000)

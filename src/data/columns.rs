@@ -1,168 +1,132 @@
-//! Finding the sentence and the label in the rows of a file.
+//! Which row of a file is its header, and which columns hold the sentence and the label.
 
-use super::delimited::{Row, rows};
+use super::delimited::Row;
+use super::labels::{is_value, parse_label};
 use super::{Sentence, SentenceData};
 
-/// In order of preference: the later, the likelier to be part of a sentence.
-const SEPARATORS: [char; 4] = ['\t', '|', ';', ','];
-/// What a header may call each column, best name first.
-const LABEL_NAMES: [&str; 8] = [
-    "label",
-    "sentiment",
-    "polarity",
-    "class",
-    "target",
-    "liked",
-    "score",
-    "rating",
+/// The names that leave no doubt what a column holds.
+const TEXT_NAMES: &[&str] = &["text", "sentence", "review"];
+const LABEL_NAMES: &[&str] = &["label", "sentiment"];
+/// These show that a row is a header, but choose no column among several.
+const OTHER_NAMES: &[&str] = &[
+    "class", "comment", "id", "liked", "message", "phrase", "polarity", "rating", "score",
+    "target", "tweet",
 ];
-const TEXT_NAMES: [&str; 7] = [
-    "text", "sentence", "review", "comment", "phrase", "tweet", "message",
-];
-/// How many rows decide a file's separator and the order of its columns.
-pub(super) const SAMPLE: usize = 200;
+const OPTIONS: [&str; 2] = ["--text-column", "--label-column"];
 
-/// The separator that sets a label apart in the most rows, or failing that, splits the most rows.
-pub(super) fn find_separator(text: &str) -> char {
-    let merit = |&separator: &char| {
-        let split = rows(text, separator, is_value)
-            .take(SAMPLE)
-            .filter(|row| row.cells.len() > 1);
-        let labelled: Vec<bool> = split
-            .map(|row| row.cells.iter().any(|cell| is_value(cell)))
-            .collect();
-        match labelled.iter().filter(|&&is| is).count() {
-            0 => (0, labelled.len()),
-            count => (count, 0),
-        }
+/// The columns of the sentence and of the label, if the user gave them, by name or by number.
+pub(super) type Choice<'a> = [Option<&'a str>; 2];
+
+/// The header among a file's first rows. It cannot come after data, so no sentence is taken for a title.
+pub(super) fn find_header<'a>(sample: &'a [Row], choice: Choice) -> Option<&'a Row> {
+    let given = choice.into_iter().flatten();
+    let given = Vec::from_iter(given.filter(|name| name.parse::<usize>().is_err()));
+    let is_header = |row: &&Row| {
+        // A column may be called `2024` or `positive`, but then one familiar name is not enough.
+        let familiar = familiar_names(row) > usize::from(row.could_be_data());
+        let named = (row.cells()).any(|cell| given.iter().any(|name| is_same(cell, name)));
+        // pandas numbers the columns that have no names.
+        let mut numbers = row.cells().skip_while(|cell| cell.is_empty()).zip(0..);
+        let numbered = numbers.all(|(cell, number): (_, usize)| cell == number.to_string());
+        row.is_split() && (familiar || named || numbered)
     };
-    // Of equals, this takes the last.
-    SEPARATORS
-        .into_iter()
-        .rev()
-        .max_by_key(merit)
-        .expect("there are separators")
+    let data = sample.iter().position(Row::could_be_data);
+    let top = &sample[..data.map_or(sample.len(), |first| first + 1)];
+    // A title may use a familiar word too, so the lowest wins.
+    top.iter().rfind(is_header)
 }
 
-fn parse_label(cell: &str) -> Option<i64> {
-    match (cell.to_lowercase().as_str(), parse_number(cell)) {
-        ("neg" | "negative" | "false", _) | (_, Some(0.0)) => Some(0),
-        ("pos" | "positive" | "true", _) | (_, Some(1.0)) => Some(1),
-        _ => None,
-    }
-}
-
-/// A spreadsheet may write 1 as `1.0` or `1,0`.
-fn parse_number(cell: &str) -> Option<f64> {
-    cell.replace(',', ".")
-        .parse()
-        .ok()
-        .filter(|x: &f64| x.is_finite())
-}
-
-/// Whether `cell` is a label, or a number that was perhaps meant as one.
-pub(super) fn is_value(cell: &str) -> bool {
-    parse_label(cell).is_some() || parse_number(cell).is_some()
-}
-
-/// Whether `row` has something like a label beside something else, as no title or header does.
-pub(super) fn could_be_data(row: &Row) -> bool {
-    let filled: Vec<_> = row.cells.iter().filter(|cell| !cell.is_empty()).collect();
-    filled.len() > 1 && filled.iter().any(|cell| is_value(cell))
-}
-
-/// Where a row has its sentence and its label.
-#[derive(Clone, Copy)]
-pub(super) enum Columns {
-    /// The label, and then the sentence, in which a separator is only text.
-    LabelFirst,
-    LabelLast,
-    /// Two among `count`.
-    Named {
-        text: usize,
-        label: usize,
-        count: usize,
-    },
+/// Where each row has its sentence and its label.
+pub(super) struct Columns {
+    text: usize,
+    label: usize,
+    /// How many cells a row has, and the line that shows it.
+    width: usize,
+    line: usize,
+    /// How many cells the first row has, since a header may lack the separator that ends the rest.
+    first_width: usize,
 }
 
 impl Columns {
-    /// The columns that `row` names, if it is a header.
-    pub fn named(row: &Row) -> Option<Self> {
-        let names: Vec<String> = row.cells.iter().map(|cell| cell.to_lowercase()).collect();
-        let filled: Vec<usize> = (0..names.len()).filter(|&i| !names[i].is_empty()).collect();
-        let exact = |known: &[&str]| find(&names, known, |name| name);
-        let loose =
-            |known: &[&str]| exact(known).or_else(|| find(&names, known, last_of_two_words));
-        let (text, label) = match (exact(&TEXT_NAMES), exact(&LABEL_NAMES), &filled[..]) {
-            // Of two columns, one name is enough.
-            (Some(text), _, &[a, b]) => (text, a + b - text),
-            (_, Some(label), &[a, b]) => (a + b - label, label),
-            _ => (loose(&TEXT_NAMES)?, loose(&LABEL_NAMES)?),
+    /// Takes the columns that were chosen, that the header names, or that are the only two.
+    pub fn find(header: Option<&Row>, rows: &[&Row], choice: Choice) -> Result<Self, String> {
+        let first = rows.first().ok_or("it has no sentences")?;
+        // A sentence with a separator in it makes a row wider, so the narrowest shows the columns.
+        let split = rows.iter().copied().filter(|row| row.is_split());
+        let model = header.or(split.min_by_key(|row| row.width()));
+        let model = model.unwrap_or(first);
+        let width = model.width().max(2);
+        let is_used = |&place: &usize| {
+            (rows.iter().chain(&header)).any(|row| !row.cell(place).is_empty()) || width == 2
         };
-        Some(match (text, label, filled.len()) {
-            (0, 1, 2) => Self::LabelLast,
-            (1, 0, 2) => Self::LabelFirst,
-            _ => Self::Named {
-                text,
-                label,
-                count: names.len(),
-            },
-        })
-    }
-
-    /// Puts the label at whichever end of the rows more often looks like one.
-    pub fn guess(sample: &[Row]) -> Result<Self, String> {
-        let count = |end: fn(&[String]) -> Option<&String>| {
-            let ends = sample
-                .iter()
-                .filter_map(|row| end(without_margins(&row.cells)));
-            ends.filter(|cell| parse_label(cell).is_some()).count()
+        let used = Vec::from_iter((0..width).filter(is_used));
+        let doubt = |reason: &str| {
+            let listed = |&place: &usize| format!("{} {:?}", place + 1, start(model.cell(place)));
+            format!(
+                "line {}: {reason}. The columns are {}. Choose with {}, by name or number",
+                model.line,
+                Vec::from_iter(used.iter().take(30).map(listed)).join(", "),
+                OPTIONS.join(" and ")
+            )
         };
-        let (first, last) = (count(<[_]>::first), count(<[_]>::last));
-        let labels = |row: &Row| {
-            row.cells
-                .iter()
-                .filter_map(|cell| parse_label(cell))
-                .count()
+        let [text, label] = [0, 1].map(|which| {
+            let given = choice[which].map(|name| chosen(name, header, width));
+            let failed = |reason| doubt(&format!("{} {reason}", OPTIONS[which]));
+            given.transpose().map_err(failed)
+        });
+        let (text, label) = (text?, label?);
+        let named = |names, taken| {
+            only(header?, |cell| is_among(cell, names)).filter(|&place| Some(place) != taken)
         };
-        if !sample.is_empty() && sample.iter().all(|row| labels(row) > 1) {
-            let reason = "more than one of its columns could be the label";
-            return Err(format!(
-                "{reason}. Add a header with the names text and label"
-            ));
-        }
-        Ok(if first > last {
-            Self::LabelFirst
-        } else {
-            Self::LabelLast
-        })
-    }
-
-    pub fn sentence(self, cells: &[String], separator: char) -> Result<Sentence, String> {
-        let joined = |cells: &[String]| cells.join(&format!("{separator} "));
-        let cell = |place: usize| cells.get(place).map_or("", String::as_str);
-        let (text, label) = match (self, without_margins(cells)) {
-            (Self::Named { count, .. }, _)
-                if cells.iter().skip(count).any(|cell| !cell.is_empty()) =>
-            {
-                return Err(format!(
-                    "it has more than the header's {count} cells. Put quotes around a sentence that holds {separator:?}"
+        let places = (
+            text.or(named(TEXT_NAMES, label)),
+            label.or(named(LABEL_NAMES, text)),
+        );
+        let (text, label) = match (places, &used[..]) {
+            ((Some(text), Some(label)), _) if text != label => (text, label),
+            ((Some(_), Some(_)), _) => {
+                return Err(doubt(
+                    "one column cannot be both the sentence and the label",
                 ));
             }
-            (Self::Named { text, label, .. }, _) => (cell(text).to_owned(), cell(label)),
-            (_, [only]) if is_value(only) => (String::new(), &only[..]),
-            (_, [only]) => (only.clone(), ""),
-            (Self::LabelFirst, [label, text @ ..]) | (Self::LabelLast, [text @ .., label]) => {
-                (joined(text), &label[..])
+            ((Some(text), _), &[a, b]) => (text, if text == a { b } else { a }),
+            ((_, Some(label)), &[a, b]) => (if label == a { b } else { a }, label),
+            (_, &[_, _])
+                if header.is_none() && first.could_be_data() && familiar_names(first) > 0 =>
+            {
+                return Err(doubt("its first row could be a header or a sentence"));
             }
-            (_, []) => (String::new(), ""),
+            (_, &[a, b]) => {
+                let order = rows.iter().find_map(|row| by_contents(row, a, b));
+                order.ok_or_else(|| doubt("it is not clear which column is the label"))?
+            }
+            ((_, Some(_)), _) => return Err(doubt("it is not clear which column is the sentence")),
+            ((Some(_), _), _) => return Err(doubt("it is not clear which column is the label")),
+            _ => {
+                let doubt = doubt("it is not clear which columns are the sentence and the label");
+                return Err(doubt + ", or put quotes around a sentence that was cut apart");
+            }
         };
-        let start = |text: &str| text.chars().take(40).collect::<String>();
+        Ok(Self {
+            text,
+            label,
+            width,
+            line: model.line,
+            first_width: first.width(),
+        })
+    }
+
+    pub fn sentence(&self, row: &Row, separator: char) -> Result<Sentence, String> {
+        let (text, label) = self.cells(row, separator).ok_or_else(|| {
+            format!(
+                "it has {} cells, and line {} has {}. Put quotes around a sentence that holds {separator:?}",
+                row.width(),
+                self.line,
+                self.width
+            )
+        })?;
         match parse_label(label) {
-            None if label.is_empty() => Err(format!(
-                "{:?} has no label",
-                start(&joined(without_margins(cells)))
-            )),
+            None if label.is_empty() => Err(format!("{:?} has no label", start(&text))),
             None => Err(format!(
                 "{:?} is not a label: use 0 or 1, or negative or positive",
                 start(label)
@@ -175,24 +139,70 @@ impl Columns {
             Some(label) => Ok(Sentence { text, label }),
         }
     }
+
+    /// The sentence and the label, unless cells to spare leave them in doubt.
+    fn cells<'a>(&self, row: &'a Row, separator: char) -> Option<(String, &'a str)> {
+        let only_padded = row.cells().skip(self.width).all(str::is_empty)
+            && (self.width == 2 || row.width() == self.first_width);
+        if row.width() <= self.width || only_padded {
+            return Some((row.cell(self.text).to_owned(), row.cell(self.label)));
+        }
+        // With two columns, punctuation that was left unquoted can only be the sentence's.
+        let mut pieces = Vec::from_iter(&row.record);
+        let end = if self.label == 0 { 0 } else { row.width() - 1 };
+        let label = pieces.remove(end).trim();
+        let is_prose = matches!(separator, ',' | ';')
+            && !row.quoted
+            && !pieces.iter().any(|piece| is_value(piece.trim()));
+        let text = pieces.join(&separator.to_string());
+        (self.width == 2 && is_prose).then(|| (text.trim().to_owned(), label))
+    }
 }
 
-/// The place of the name whose `part` is the earliest of `known`, or its plural.
-fn find(names: &[String], known: &[&str], part: fn(&str) -> &str) -> Option<usize> {
-    known.iter().find_map(|known| {
-        let is_known = |name: &String| matches!(part(name).strip_prefix(known), Some("" | "s"));
-        names.iter().position(is_known)
-    })
+/// The place of the column that the user gave by name, or by number from 1.
+fn chosen(name: &str, header: Option<&Row>, width: usize) -> Result<usize, String> {
+    match name.parse::<usize>() {
+        Ok(number) if (1..=width).contains(&number) => Ok(number - 1),
+        Ok(number) => Err(format!("is {number}, and must be from 1 to {width}")),
+        Err(_) => header
+            .and_then(|header| only(header, |cell| is_same(cell, name)))
+            .ok_or_else(|| format!("is {name:?}, which a header must have exactly once")),
+    }
 }
 
-/// `text`, of `review_text` or `review text`.
-fn last_of_two_words(name: &str) -> &str {
-    name.split_once([' ', '_', '-']).unwrap_or_default().1
+/// Which of two columns is the sentence and which the label, if `row` has a value at only one end.
+fn by_contents(row: &Row, left: usize, right: usize) -> Option<(usize, usize)> {
+    let mut filled = row.cells().filter(|cell| !cell.is_empty());
+    match (is_value(filled.next()?), is_value(filled.next_back()?)) {
+        (false, true) => Some((left, right)),
+        (true, false) => Some((right, left)),
+        _ => None,
+    }
 }
 
-/// `cells` without the empty ones that a spreadsheet leaves at either end.
-fn without_margins(cells: &[String]) -> &[String] {
-    let filled = |cell: &String| !cell.is_empty();
-    let end = cells.iter().rposition(filled).map_or(0, |last| last + 1);
-    &cells[cells.iter().position(filled).unwrap_or(0)..end]
+/// The place of the cell that `fits`, if exactly one does.
+fn only(row: &Row, fits: impl Fn(&str) -> bool) -> Option<usize> {
+    let mut places = (0..row.width()).filter(|&place| fits(row.cell(place)));
+    places.next().filter(|_| places.next().is_none())
+}
+
+fn familiar_names(row: &Row) -> usize {
+    let lists = [TEXT_NAMES, LABEL_NAMES, OTHER_NAMES];
+    let is_familiar = |cell: &&str| lists.iter().any(|names| is_among(cell, names));
+    row.cells().filter(is_familiar).count()
+}
+
+/// Whether `cell` is one of `names`, or its plural.
+fn is_among(cell: &str, names: &[&str]) -> bool {
+    let cell = cell.to_lowercase();
+    (names.iter()).any(|name| matches!(cell.strip_prefix(name), Some("" | "s")))
+}
+
+fn is_same(cell: &str, name: &str) -> bool {
+    cell.to_lowercase() == name.trim().to_lowercase()
+}
+
+/// Enough of `text` for a message.
+fn start(text: &str) -> String {
+    text.chars().take(40).collect()
 }

@@ -1,85 +1,107 @@
-//! Cutting text into rows of cells.
-//!
-//! A CSV parser will not do: to one, a sentence that opens a quote and never closes it swallows the
-//! rows that follow, and published data sets have such sentences. Here a quote is CSV's only if it
-//! is closed where a cell ends and encloses no other row. Any other is part of the text.
+//! Cutting text into rows of cells, with the csv crate.
+
+use csv::{ReaderBuilder, StringRecord};
+
+use super::labels::is_value;
+use super::quotes::as_csv;
+
+/// The later, the likelier to be part of a sentence or of a number.
+const SEPARATORS: [char; 4] = ['\t', '|', ';', ','];
+/// How many rows settle a file's separator and its columns. Every row is then held to those.
+pub(super) const SAMPLE: usize = 1000;
+
+/// A file's text, whose lines end in `\n`, and how it is cut.
+pub(super) struct Table {
+    text: String,
+    pub separator: char,
+    quoting: bool,
+}
+
+impl Table {
+    /// The separator is the one that sets a label apart in the most rows, or failing that, splits the most.
+    pub fn new(text: String) -> Result<Self, String> {
+        let merit = |&separator: &char| {
+            // Whether quotes count is known only once the separator is.
+            let sample = |quoting| rows(&text, separator, quoting).take(SAMPLE);
+            let split = sample(true).chain(sample(false)).filter(Row::is_split);
+            let labelled = Vec::from_iter(split.map(|row| row.could_be_data()));
+            match labelled.iter().filter(|&&is| is).count() {
+                0 => (0, labelled.len()),
+                count => (count, 0),
+            }
+        };
+        // Of equals, this takes the last.
+        let separator = SEPARATORS.into_iter().rev().max_by_key(merit);
+        let separator = separator.expect("there are separators");
+        let csv = as_csv(&text, separator)?;
+        Ok(Self {
+            separator,
+            quoting: csv.is_some(),
+            text: csv.unwrap_or(text),
+        })
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = Row> {
+        rows(&self.text, self.separator, self.quoting)
+    }
+}
 
 /// A row that is not blank.
 pub(super) struct Row {
     /// The line on which it begins, from 1.
     pub line: usize,
-    /// Without the quotes of CSV, or the spaces around them.
-    pub cells: Vec<String>,
+    /// Whether CSV's quotes were taken off any cell.
+    pub quoted: bool,
+    /// The cells, with any spaces around them.
+    pub record: StringRecord,
 }
 
-/// The rows of `text`, whose lines end in `\n`. `is_value` knows a cell that is not prose.
-pub(super) fn rows(
-    mut text: &str,
-    separator: char,
-    is_value: fn(&str) -> bool,
-) -> impl Iterator<Item = Row> {
-    let mut line = 1;
-    let next_row = move || {
-        let mut row = Row {
-            line,
-            cells: Vec::new(),
-        };
-        while !text.is_empty() {
-            let (cell, rest) = quoted(text, separator)
-                .filter(|(cell, _)| !encloses_a_row(cell, separator, is_value))
-                .unwrap_or_else(|| plain(text, separator));
-            line += cell.matches('\n').count();
-            row.cells.push(cell.trim().to_owned());
-            text = rest.get(1..).unwrap_or_default();
-            if !rest.starts_with(separator) {
-                break;
-            }
-        }
-        line += 1;
-        (!row.cells.is_empty()).then_some(row)
-    };
-    std::iter::from_fn(next_row).filter(|row| row.cells.iter().any(|cell| !cell.is_empty()))
-}
+impl Row {
+    /// The cells, without the spaces around them.
+    pub fn cells(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.record.iter().map(str::trim)
+    }
 
-/// The cell with which `text` begins, and the rest from the separator or line end on.
-fn plain(text: &str, separator: char) -> (String, &str) {
-    let (cell, rest) = text.split_at(text.find([separator, '\n']).unwrap_or(text.len()));
-    (cell.to_owned(), rest)
-}
+    /// One cell, which is empty if the row ends before it.
+    pub fn cell(&self, place: usize) -> &str {
+        self.record.get(place).unwrap_or_default().trim()
+    }
 
-/// Like [`plain`], if the cell is quoted as CSV quotes one.
-fn quoted(text: &str, separator: char) -> Option<(String, &str)> {
-    let (mut cell, mut rest) = (
-        String::new(),
-        text.trim_start_matches(' ').strip_prefix('"')?,
-    );
-    loop {
-        let (piece, after) = rest.split_once('"')?;
-        cell += piece;
-        if let Some(after) = after.strip_prefix('"') {
-            cell.push('"');
-            rest = after;
-        } else {
-            let after = after.trim_start_matches(' ');
-            let ends_cell = after.is_empty() || after.starts_with([separator, '\n']);
-            return ends_cell.then_some((cell, after));
-        }
+    pub fn width(&self) -> usize {
+        self.record.len()
+    }
+
+    /// Whether it has something in more than one cell.
+    pub fn is_split(&self) -> bool {
+        self.cells().filter(|cell| !cell.is_empty()).count() > 1
+    }
+
+    /// Whether it has something like a label beside something else.
+    pub fn could_be_data(&self) -> bool {
+        self.is_split() && self.cells().any(is_value)
     }
 }
 
-/// Whether a line break in `cell` has what looks like the end of a row before it, or a start after.
-///
-/// A tab always counts as a separator, to catch rows that a spreadsheet swallowed before it wrote CSV.
-fn encloses_a_row(cell: &str, separator: char, is_value: fn(&str) -> bool) -> bool {
-    let separator = [separator, '\t'];
-    let lines = cell.split('\n');
-    lines.clone().zip(lines.skip(1)).any(|(above, below)| {
-        let above = above.trim_end().trim_end_matches(separator);
-        let last = above.rsplit_once(separator).map(|(_, last)| last);
-        let first = below.split_once(separator).map(|(first, _)| first);
-        [last, first]
-            .into_iter()
-            .flatten()
-            .any(|cell| is_value(cell.trim()))
-    })
+fn rows(text: &str, separator: char, quoting: bool) -> impl Iterator<Item = Row> {
+    let reader = ReaderBuilder::new()
+        .delimiter(separator as u8)
+        .quoting(quoting)
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(text.as_bytes());
+    let row = move |record: csv::Result<StringRecord>| {
+        let record = record.expect("it is UTF-8 in memory, and rows may differ in length");
+        // A record's position is that of any empty lines above it.
+        let position = record.position().expect("it came from a reader");
+        let rest = &text[position.byte() as usize..];
+        let start = rest.trim_start_matches('\n');
+        let as_written = Vec::from_iter(&record).join(&separator.to_string());
+        Row {
+            line: position.line() as usize + rest.len() - start.len(),
+            quoted: !start.starts_with(&as_written),
+            record,
+        }
+    };
+    let rows = reader.into_records().map(row);
+    rows.filter(|row| row.cells().any(|cell| !cell.is_empty()))
 }

@@ -5,8 +5,9 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::DataError;
-use super::columns::{Columns, SAMPLE, could_be_data, find_separator, is_value};
-use super::delimited::{Row, rows};
+use super::columns::{Choice, Columns, find_header};
+use super::delimited::{Row, SAMPLE, Table};
+use super::labels::is_value;
 
 const EXTENSIONS: [&str; 4] = ["txt", "tsv", "csv", "tab"];
 
@@ -42,13 +43,39 @@ impl SentenceData {
     /// A row is a sentence and its label, in either order, with a tab, comma, semicolon or `|`
     /// between them. A label is `0`, `neg`, `negative` or `false`, or else `1`, `pos`, `positive` or
     /// `true`. A file with further columns needs a header that names these two, as `text` and
-    /// `label` do. A title may stand above a header. Quotes may be those of CSV, or stray.
+    /// `label` do, or else [`read_columns`](Self::read_columns). A title may stand above a header.
+    /// A file's quotes may be those of CSV, or stray. Spaces around a sentence are dropped.
     ///
     /// # Errors
     ///
-    /// If a file cannot be read, is past a limit or has no sentences, or if a row lacks a sentence or
-    /// a label. It names the file and the line.
+    /// If a file cannot be read, is past a limit or has no sentences, if its columns or its quotes
+    /// are ambiguous, or if a row lacks a sentence or a label. It names the file and the line.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, DataError> {
+        Self::read_columns(path, None, None)
+    }
+
+    /// Like [`read`](Self::read), given the column of the sentence, of the label or of both. Each is
+    /// a name in the header, in any case, or a number from 1.
+    ///
+    /// ```
+    /// # use matchstick::data::SentenceData;
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("reviews.csv");
+    /// std::fs::write(&path, "title,body,liked\nLunch,Good food,1\n")?;
+    /// let data = SentenceData::read_columns(&path, Some("body"), Some("3"))?;
+    /// assert_eq!(data.sentences[0].text, "Good food");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`read`](Self::read), or if a file has no such column. Messages call the two
+    /// `--text-column` and `--label-column`, as the `sentiment` project does.
+    pub fn read_columns(
+        path: impl AsRef<Path>,
+        text_column: Option<&str>,
+        label_column: Option<&str>,
+    ) -> Result<Self, DataError> {
         let (path, mut data) = (path.as_ref(), Self::default());
         let files = match path.is_dir() {
             true => data
@@ -57,7 +84,8 @@ impl SentenceData {
             false => vec![path.to_owned()],
         };
         for file in files {
-            let read = read_text(&file).and_then(|text| data.add(&file, &text));
+            let table = read_text(&file).and_then(Table::new);
+            let read = table.and_then(|table| data.add(&file, &table, [text_column, label_column]));
             read.map_err(|reason| DataError::new(&file, reason))?;
         }
         Ok(data)
@@ -88,46 +116,42 @@ impl SentenceData {
         Ok(files)
     }
 
-    fn add(&mut self, file: &Path, text: &str) -> Result<(), String> {
-        let separator = find_separator(text);
-        let sample: Vec<Row> = rows(text, separator, is_value).take(SAMPLE).collect();
-        // A header comes before anything that could be a label, so no sentence is taken for a title.
-        let mut preamble = sample.iter().take_while(|row| !could_be_data(row));
-        let header = preamble.find_map(|row| Some((row, Columns::named(row)?)));
-        let columns = match header {
-            Some((_, columns)) => columns,
-            None => Columns::guess(&sample)?,
-        };
-        let (before, mut faults) = (self.sentences.len(), Vec::new());
-        for row in rows(text, separator, is_value) {
+    fn add(&mut self, file: &Path, table: &Table, choice: Choice) -> Result<(), String> {
+        let sample: Vec<Row> = table.rows().take(SAMPLE).collect();
+        let header = find_header(&sample, choice);
+        let aside = |row: &Row| match header {
             // Files that were joined together repeat their header.
-            let what = match header {
-                Some((header, _)) if row.cells == header.cells => Some("a header"),
-                Some((header, _)) if row.line < header.line => Some("a title"),
-                _ if row.line == 1 && row.cells[0].starts_with("sep=") => Some("a hint to Excel"),
-                _ => None,
-            };
-            if let Some(what) = what {
+            Some(header) if row.cells().eq(header.cells()) => Some("a header"),
+            Some(header) if row.line < header.line => Some("a title"),
+            _ if row.line == 1 && row.cell(0) == "sep=" => Some("a hint to Excel"),
+            _ => None,
+        };
+        let data = Vec::from_iter(sample.iter().filter(|row| aside(row).is_none()));
+        let columns = Columns::find(header, &data, choice)?;
+        let (before, mut faults) = (self.sentences.len(), Vec::new());
+        for row in table.rows() {
+            if let Some(what) = aside(&row) {
                 let remark = format!("{}: line {} is {what}", file.display(), row.line);
                 self.passed_over.push(remark);
                 continue;
             }
-            match columns.sentence(&row.cells, separator) {
+            match columns.sentence(&row, table.separator) {
                 Ok(sentence) => self.sentences.push(sentence),
                 Err(reason) => faults.push((row.line, reason)),
             }
         }
-        // A column of numbers, such as ids, is not one of sentences.
-        let is_prose = |sentence: &Sentence| sentence.text.contains(char::is_alphabetic);
+        let is_prose = |Sentence { text, .. }: &Sentence| {
+            text.contains(char::is_alphabetic) && !is_value(text)
+        };
         match &faults[..] {
             [] if !self.sentences[before..].iter().any(is_prose) => {
-                Err("it has no sentences".to_owned())
+                Err("it has no sentences, only numbers or labels in their column".to_owned())
             }
             [] => Ok(()),
             [(line, reason), others @ ..] => {
                 let mut message = format!("line {line}: {reason}");
-                if header.is_none() && *line == sample[0].line {
-                    message += ". A header needs the names text and label, and a title needs a header below it";
+                if header.is_none() && *line == data[0].line {
+                    message += ". If it is a header, give its names to --text-column and --label-column. A title needs a header below it";
                 }
                 if !others.is_empty() {
                     let lines: Vec<_> = others.iter().take(10).map(|(line, _)| line).collect();
@@ -160,8 +184,9 @@ pub(super) fn read_text(path: &Path) -> Result<String, String> {
             .count();
         format!("line {line}: it is not UTF-8 text. Save the file as UTF-8")
     })?;
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    // Files that were joined together keep their marks.
     Ok(text
-        .replace('\u{feff}', "")
-        .replace("\r\n", "\n")
-        .replace('\r', "\n"))
+        .trim_start_matches('\u{feff}')
+        .replace("\n\u{feff}", "\n"))
 }

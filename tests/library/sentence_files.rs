@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use csv::{QuoteStyle, WriterBuilder};
 use matchstick::data::{SentenceData, words};
 
 /// Reads a folder of these files.
@@ -15,6 +16,13 @@ fn read_folder(files: &[(&str, &[u8])]) -> Result<SentenceData, String> {
 
 fn read(text: &str) -> Result<SentenceData, String> {
     read_folder(&[("reviews.txt", text.as_bytes())])
+}
+
+fn read_columns(text: &str, [sentence, label]: [&str; 2]) -> Result<SentenceData, String> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, text).unwrap();
+    SentenceData::read_columns(&file, Some(sentence), Some(label))
+        .map_err(|error| error.to_string())
 }
 
 fn pairs(data: &SentenceData) -> Vec<(&str, i64)> {
@@ -41,6 +49,7 @@ fn every_way_of_saving_gives_the_same_sentences() {
         ("Slow, dull; bad", 0),
         ("A \"real\" café", 1),
         ("Rated 1, 0 stars", 0),
+        ("Fine", 1),
     ];
     for separator in ["\t", ",", ";", "|"] {
         for (start, end) in [
@@ -79,7 +88,8 @@ fn labels_and_columns_may_take_other_forms() {
         "mood,sentences\n1,good\n0,bad\n",
         ",text,label\n0,good,1\n1,bad,0\n",
         "label,label_text,text\n1,positive,good\n0,negative,bad\n",
-        "id;rating;Review Text;sentiment\n1;5;good;1\n0;1;bad;0\n",
+        "0,1\ngood,1\nbad,0\n",
+        "id;rating;Review;sentiment\n1;5;good;1\n0;1;bad;0\n",
         "Our reviews, in full\n\ntext\tlabel\ngood\t1\ntext\tlabel\nbad\t0\n",
     ] {
         assert_reads(text, &[("good", 1), ("bad", 0)]);
@@ -91,8 +101,8 @@ fn a_stray_quote_swallows_no_row() {
     let expected = [
         ("\"Fine", 1),
         ("so so", 0),
-        ("dire\"", 0),
         ("\"A\" film", 1),
+        ("dire\"", 0),
         ("\"", 0),
     ];
     for separator in ['\t', ',', ';'] {
@@ -101,9 +111,96 @@ fn a_stray_quote_swallows_no_row() {
         assert_reads(&last.concat(), &expected);
         assert_reads(&first.concat(), &expected);
     }
+    let paired = [("\"Fine", 1), ("so so", 0), ("dire\"", 0)];
+    assert_reads("\"Fine\t1\nso so\t0\ndire\"\t0\n", &paired);
     assert_refused("\"Fine\t7\ndire\"\t0\n", "line 1: \"7\" is not a label");
-    // As a spreadsheet saves two rows of a file of tabs, having taken them for one.
-    assert_refused("good,1\n\"Fine\t1\ndire\",0\n", "line 2");
+    assert_refused(
+        "\"Good, very\",1\n\"Fine,1\nbad,0\n",
+        "line 2: a quote opens a cell and does not end it",
+    );
+}
+
+#[test]
+fn what_the_csv_crate_writes_is_read_back_exactly() {
+    let expected = [
+        ("It cost me $1,000\nand broke in a week", 0),
+        ("Fine,1\n0,dire", 1),
+        ("Pros;1\nCons|0", 0),
+        ("\"Quoted\"", 1),
+        ("a\t1", 0),
+        ("1,000", 1),
+    ];
+    for separator in *b",;|\t" {
+        for quotes in [QuoteStyle::Necessary, QuoteStyle::Always] {
+            let mut writer = WriterBuilder::new()
+                .delimiter(separator)
+                .quote_style(quotes)
+                .from_writer(Vec::new());
+            writer.write_record(["review", "sentiment"]).unwrap();
+            for (text, label) in expected {
+                let label = ["negative", "positive"][label as usize];
+                writer.write_record([text, label]).unwrap();
+            }
+            let bytes = writer.into_inner().unwrap();
+            assert_reads(str::from_utf8(&bytes).unwrap(), &expected);
+        }
+    }
+    assert_reads(
+        "review,sentiment\n\"It cost me $1,000\nand broke in a week\",negative",
+        &expected[..1],
+    );
+}
+
+#[test]
+fn of_two_columns_an_unquoted_sentence_keeps_its_commas() {
+    let expected = [("It cost 1,000 dollars", 0), ("good", 1)];
+    assert_reads("It cost 1,000 dollars,0\ngood,1\n", &expected);
+    assert_reads("label,text\n0,It cost 1,000 dollars\n", &expected[..1]);
+    assert_refused("It cost 1,000 dollars,0\n", "line 1: it is not clear");
+    assert_refused("good,1\nbad,5,0\n", "line 2: it has 3 cells");
+}
+
+#[test]
+fn columns_that_are_in_doubt_are_listed_and_can_be_chosen() {
+    for (text, columns) in [
+        (
+            "content,label,label_text\ngood,1,positive\nbad,0,negative\n",
+            ["Content", "label"],
+        ),
+        (
+            "id;Review Text;sentiment\n1;good;1\n0;bad;0\n",
+            ["review text", "3"],
+        ),
+        ("review,text,label\na,good,1\nb,bad,0\n", ["text", "3"]),
+        ("text,label,sentiment\ngood,0,1\nbad,1,0\n", ["1", "3"]),
+        ("Our survey\nAvis;Note\ngood;1\nbad;0\n", ["avis", "note"]),
+        ("ann,good,1\nbob,bad,0\n", ["2", "3"]),
+        ("1,good,0\n0,bad,1\n", ["2", "1"]),
+        ("good\t1\t0\nbad\t0\t0\n", ["1", "2"]),
+    ] {
+        let error = read(text).expect_err(text);
+        assert!(
+            error.contains("--text-column and --label-column"),
+            "{error}"
+        );
+        let data = read_columns(text, columns).expect(text);
+        assert_eq!(pairs(&data), [("good", 1), ("bad", 0)]);
+    }
+    let text = "content,label,label_text\nGood food,1,positive\n";
+    assert_refused(
+        text,
+        r#"line 1: it is not clear which column is the sentence. The columns are 1 "content", 2 "label", 3 "label_text""#,
+    );
+    for (columns, reason) in [
+        (["body", "label"], r#"--text-column is "body""#),
+        (["1", "4"], "--label-column is 4, and must be from 1 to 3"),
+        (["0", "2"], "--text-column is 0"),
+        (["2", "label"], "cannot be both"),
+        (["label_text", "label"], "only numbers or labels"),
+    ] {
+        let error = read_columns(text, columns).unwrap_err();
+        assert!(error.contains(reason), "{error}");
+    }
 }
 
 #[test]
@@ -144,11 +241,9 @@ fn a_bad_row_is_reported_with_its_file_and_line_wherever_it_is() {
 
 #[test]
 fn a_file_that_is_ambiguous_or_empty_is_refused() {
-    assert_refused("1,good,0\n0,bad,1\n", "more than one of its columns");
-    assert_refused("good\t1\t0\nbad\t0\t0\n", "more than one of its columns");
     assert_refused(
         "id,text,label\n7,good, 0, even,1\n",
-        "line 2: it has more than",
+        "line 2: it has 5 cells, and line 1 has 3",
     );
     assert_refused("Our reviews\ngood\t1\n", "line 1");
     assert_refused("", "it has no sentences");

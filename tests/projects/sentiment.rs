@@ -79,6 +79,17 @@ fn a_run_may_be_given_more_epochs_but_not_other_data() {
 }
 
 #[test]
+fn columns_that_are_in_doubt_must_be_chosen() {
+    let rows = "Good food,1,positive\nBad food,0,negative\n".repeat(5);
+    let text = format!("content,label,label_text\n{rows}");
+    train_on(&text).assert_fails(&["\"label_text\"", "--text-column"]);
+    let line = "sentiment --text-column content --label-column 3";
+    let run = run_with(line, &[("--data", file(&text).path())]);
+    assert!(run.stderr.contains("with 3 different words"), "{run:#?}");
+    assert_eq!(run.value("sentences"), 10.0);
+}
+
+#[test]
 fn data_that_cannot_be_used_is_refused() {
     train_on("good\t1\nbad\t0\n").assert_fails(&["only 2"]);
     train_on(&"good\t1\n".repeat(9)).assert_fails(&["all have the label 1"]);
