@@ -126,6 +126,9 @@ impl Columns {
             )
         })?;
         match parse_label(label) {
+            None if label.is_empty() && text.is_empty() => {
+                Err("it has neither a sentence nor a label".to_owned())
+            }
             None if label.is_empty() => Err(format!("{:?} has no label", start(&text))),
             None => Err(format!(
                 "{:?} is not a label: use 0 or 1, or negative or positive",

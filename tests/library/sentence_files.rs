@@ -245,6 +245,7 @@ fn a_file_that_is_ambiguous_or_empty_is_refused() {
         "id,text,label\n7,good, 0, even,1\n",
         "line 2: it has 5 cells, and line 1 has 3",
     );
+    assert_refused("id,text,label\n7,good,1\nTotal\n", "line 3: it has neither");
     assert_refused("Our reviews\ngood\t1\n", "line 1");
     assert_refused("", "it has no sentences");
     assert_refused("id,label\n17,0\n18,1\n", "it has no sentences");
