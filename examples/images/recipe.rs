@@ -100,4 +100,8 @@ impl Optimizer for Scheduled<'_> {
     fn state(&self) -> Vec<(Parameter<Tensor>, &'static str, Buffer<Tensor>)> {
         self.optimizer.state()
     }
+
+    fn settings(&self) -> Vec<(&'static str, String)> {
+        self.optimizer.settings()
+    }
 }

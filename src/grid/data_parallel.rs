@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::error::require;
 use super::rank::seeds;
+use super::sharing::SharedParameters;
 use super::{Communicator, GridError, broadcast_weights, buckets, shard, weighted_mean};
 use crate::module::Module;
 use crate::nn::Model;
@@ -37,15 +38,18 @@ use crate::tensor::{Gradients, Tensor};
 pub struct DataParallel<'a> {
     world: &'a dyn Communicator,
     model: &'a dyn Module<Tensor>,
+    shared: SharedParameters,
     bucket_bytes: usize,
 }
 
 impl<'a> DataParallel<'a> {
-    /// Wraps this rank's `model`, and gives it rank 0's weights. Every rank must make its own model.
+    /// Wraps this rank's `model`, and gives it rank 0's weights. Every rank must make its own model,
+    /// though frozen parameters may be shared.
     ///
     /// # Errors
     ///
-    /// If the ranks' models differ in a tensor's name, type or shape.
+    /// If the ranks' models differ in a tensor's name, type or shape, or if two ranks hold the very
+    /// same buffer, or the same parameter and it is not frozen.
     pub fn new(
         world: &'a dyn Communicator,
         model: &'a dyn Module<Tensor>,
@@ -55,10 +59,12 @@ impl<'a> DataParallel<'a> {
             world.agree(&format!("share a model with {name} of {dtype} {shape:?}"))?;
         }
         world.agree("share a model with no more tensors")?;
+        let shared = SharedParameters::find(world, model)?;
         broadcast_weights(world, model)?;
         Ok(Self {
             world,
             model,
+            shared,
             bucket_bytes: 1 << 20,
         })
     }
@@ -85,12 +91,14 @@ impl<'a> DataParallel<'a> {
     ///
     /// # Errors
     ///
-    /// If no rank has a sample, the ranks have frozen different parameters, or the communicator fails.
+    /// If no rank has a sample, the ranks have frozen different parameters or unfrozen one that they
+    /// share, or the communicator fails.
     pub fn backward(
         &self,
         samples: usize,
         loss: impl FnOnce() -> Tensor,
     ) -> Result<(f64, Gradients), GridError> {
+        self.shared.check_frozen()?;
         let mut parameters = self.model.parameters();
         let frozen: Vec<usize> = (0..parameters.len())
             .filter(|&position| parameters[position].is_frozen())

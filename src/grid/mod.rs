@@ -41,6 +41,7 @@ mod mpi;
 mod placement;
 mod rank;
 mod ring;
+mod sharing;
 mod summa;
 mod threads;
 

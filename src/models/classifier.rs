@@ -9,9 +9,22 @@ pub trait Classifier {
     fn probabilities(&self, positions: &[[f64; 2]]) -> Vec<f64>;
 
     /// The share of `points` whose own class gets a chance of more than ½.
+    ///
+    /// # Panics
+    ///
+    /// If there are no points, or the model does not give one probability for each.
+    #[track_caller]
     fn accuracy(&self, points: &[Point]) -> f64 {
         let positions: Vec<_> = points.iter().map(|point| point.position).collect();
-        let judged = points.iter().zip(self.probabilities(&positions));
+        let probabilities = self.probabilities(&positions);
+        assert!(
+            !points.is_empty() && probabilities.len() == points.len(),
+            "cannot take the accuracy of {} probabilities on {} points: it needs a point or more, \
+             and one probability for each",
+            probabilities.len(),
+            points.len()
+        );
+        let judged = points.iter().zip(probabilities);
         let right = judged.filter(|&(point, p)| if point.label { p > 0.5 } else { p < 0.5 });
         right.count() as f64 / points.len() as f64
     }

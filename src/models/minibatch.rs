@@ -73,8 +73,28 @@ pub fn logits(model: &dyn Layer, images: &Tensor) -> Tensor {
 ///
 /// # Panics
 ///
-/// If there are no images.
+/// If there are no images, or unless each has one row of logits and one label, which is a class.
+#[track_caller]
 pub fn accuracy(model: &dyn Layer, set: &ImageSet) -> f64 {
-    let guesses = logits(model, &set.images).argmax(1);
-    guesses.eq(&set.labels).sum_all().item() / set.labels.size() as f64
+    let (images, labels) = (set.images.shape(), set.labels.shape());
+    assert!(
+        matches!(*labels, [count @ 1..] if images.first() == Some(&count)),
+        "cannot take the accuracy on images of {images:?} with labels of {labels:?}: it needs an \
+         image or more, and labels of [count], one for each"
+    );
+    let logits = logits(model, &set.images);
+    let shape = logits.shape();
+    assert!(
+        shape.len() == 2 && shape[0] == labels[0],
+        "cannot take the accuracy of logits of {shape:?} against labels of {labels:?}: the model \
+         must give [count, classes]"
+    );
+    let is_class = |label: &f64| label.fract() == 0.0 && (0.0..shape[1] as f64).contains(label);
+    if let Some(stray) = set.labels.to_vec().into_iter().find(|it| !is_class(it)) {
+        panic!(
+            "cannot take the accuracy of logits of {shape:?} against the label {stray}: a label \
+             is the position of its class's logit, counted from 0"
+        );
+    }
+    logits.argmax(1).eq(&set.labels).sum_all().item() / labels[0] as f64
 }

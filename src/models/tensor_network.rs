@@ -38,8 +38,8 @@ impl TensorNetwork {
     /// The result has rank 0, and is tracked. It and its gradients are right even for logits of
     /// ±1000, whose sigmoids round to 0 and 1.
     pub fn loss(&self, positions: &Tensor, labels: &Tensor) -> Tensor {
-        let logits = self.forward(positions).squeeze(1);
-        let signs = labels * 2.0 - 1.0;
+        let logits = self.forward(positions);
+        let signs = labels.reshape(logits.shape()) * 2.0 - 1.0;
         -(logits * signs).logsigmoid().mean_all()
     }
 

@@ -23,7 +23,18 @@ impl<T: ParameterValue> Buffer<T> {
     }
 
     /// Replaces the value, for every clone. Any history of `value` is forgotten.
+    ///
+    /// # Panics
+    ///
+    /// If it is a tensor of another shape.
+    #[track_caller]
     pub fn set(&self, value: T) {
+        self.value().check_replacement(&value);
         *self.0.write().unwrap_or_else(PoisonError::into_inner) = value.into_constant();
+    }
+
+    /// What this buffer has in common with its clones, and with no other that is alive.
+    pub(crate) fn address(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
     }
 }

@@ -23,6 +23,9 @@ pub trait ParameterValue: Clone {
     fn into_constant(self) -> Self {
         self.into_leaf(Id::fresh())
     }
+
+    /// Panics if `new` may not take this value's place in a parameter or a buffer. By default it may.
+    fn check_replacement(&self, _new: &Self) {}
 }
 
 impl ParameterValue for f64 {
@@ -91,8 +94,13 @@ impl<T: ParameterValue> Parameter<T> {
     }
 
     /// Replaces the value, for every clone. Any history of `value` is forgotten.
+    ///
+    /// # Panics
+    ///
+    /// If it is a tensor of another shape.
     #[track_caller]
     pub fn set(&self, value: T) {
+        self.value().check_replacement(&value);
         let leaf = value.into_leaf(self.id);
         *self.cell.write().unwrap_or_else(PoisonError::into_inner) = leaf;
     }

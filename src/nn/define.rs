@@ -9,7 +9,8 @@ use crate::tensor::{ConvOptions, Mask, Tensor};
 /// Parameters, buffers and modules are listed under their fields' names, and those in a `Vec` or an
 /// array under `name.0`, `name.1` and so on. A [`ModeCell`] follows `train` and `eval`. Each
 /// field's type must be a [`Field`]. A plain `Tensor` is a constant, which is neither trained nor
-/// saved. The struct has named fields, and no type parameters.
+/// saved, so listing the parameters panics if it is tracked. The struct has named fields, and no
+/// type parameters.
 ///
 /// ```
 /// use matchstick::prelude::*;
@@ -123,6 +124,16 @@ impl Field for Parameter<Tensor> {
     }
 }
 
+impl Field for Tensor {
+    fn add_to(&self, name: &str, _parts: &mut Parts) {
+        assert!(
+            !self.is_tracked(),
+            "cannot train the field `{name}`, a tensor that is tracked (`requires_grad`) and not a \
+             parameter: make it a `Parameter<Tensor>`, or `detach` it if it is a constant"
+        );
+    }
+}
+
 impl Field for Buffer<Tensor> {
     fn add_to(&self, name: &str, parts: &mut Parts) {
         parts.buffers.push((name.into(), self.clone()));
@@ -166,7 +177,7 @@ macro_rules! settings {
 }
 
 settings!(
-    bool, u8, u32, u64, usize, i32, i64, isize, f32, f64, String, &str, Tensor, Mask
+    bool, u8, u32, u64, usize, i32, i64, isize, f32, f64, String, &str, Mask
 );
 
 impl<const N: usize> Field for ConvOptions<N> {}

@@ -1,8 +1,9 @@
 //! Adam and AdamW, which give each number a step size of its own.
 
-use super::{Optimizer, add_scaled, check_state, checked, distinct, gradient};
+use super::group::Group;
+use super::{Optimizer, add_scaled, check_state, checked};
 use crate::module::{Buffer, Parameter};
-use crate::tensor::{Gradients, Tensor, no_grad, unrecorded};
+use crate::tensor::{Gradients, Tensor, unrecorded};
 use crate::tensor_ops::{AdamStep, Device, Fusion, with_device};
 
 #[derive(Debug)]
@@ -18,7 +19,6 @@ struct Settings {
 /// What is remembered of one parameter's gradients.
 #[derive(Debug)]
 struct Moments {
-    parameter: Parameter<Tensor>,
     mean: Buffer<Tensor>,
     mean_square: Buffer<Tensor>,
     /// How often the parameter has moved. It is read at each step, so it stays on the CPU.
@@ -26,22 +26,22 @@ struct Moments {
 }
 
 impl Moments {
-    fn new(parameter: &Parameter<Tensor>) -> Self {
+    fn new(value: &Tensor) -> Self {
         Self {
-            parameter: parameter.clone(),
-            mean: Buffer::new(parameter.value().zeros_like()),
-            mean_square: Buffer::new(parameter.value().zeros_like()),
+            mean: Buffer::new(value.zeros_like()),
+            mean_square: Buffer::new(value.zeros_like()),
             steps: Buffer::new(count(0.0)),
         }
     }
 
-    fn step(&self, mut grad: Tensor, settings: &Settings) {
-        let (value, mut shrink) = (self.parameter.value(), 1.0);
-        check_state(&value, &self.mean.value());
+    /// Takes in `grad`, and returns the parameter's next value.
+    fn step(&self, value: &Tensor, mut grad: Tensor, settings: &Settings) -> Tensor {
+        let mut shrink = 1.0;
+        check_state(value, &self.mean.value());
         if settings.decoupled {
             shrink -= settings.learning_rate * settings.weight_decay;
         } else if settings.weight_decay > 0.0 {
-            grad = add_scaled(&grad, &value, settings.weight_decay);
+            grad = add_scaled(&grad, value, settings.weight_decay);
         }
         let steps = self.steps.value().item() + 1.0;
         // Both means began at 0, and have got only this share of the way to the truth.
@@ -53,25 +53,25 @@ impl Moments {
             root: second.sqrt(),
             epsilon: settings.epsilon,
         };
-        let inputs = [&value, &grad, &self.mean.value(), &self.mean_square.value()];
-        let alike = inputs.iter().all(|x| x.shape() == value.shape());
-        let fused = alike
-            .then(|| unrecorded(Fusion::Adam(step), &inputs))
-            .flatten();
+        let inputs = [value, &grad, &self.mean.value(), &self.mean_square.value()];
+        let fused = unrecorded(Fusion::Adam(step), &inputs);
         let [value, mean, mean_square] = fused.unwrap_or_else(|| composed_step(inputs, step));
-        self.parameter.set(value);
         self.mean.set(mean);
         self.mean_square.set(mean_square);
         self.steps.set(count(steps));
+        value
     }
 
-    fn state(&self) -> [(Parameter<Tensor>, &'static str, Buffer<Tensor>); 3] {
+    fn state(
+        &self,
+        parameter: &Parameter<Tensor>,
+    ) -> [(Parameter<Tensor>, &'static str, Buffer<Tensor>); 3] {
         let cells = [
             ("exp_avg", &self.mean),
             ("exp_avg_sq", &self.mean_square),
             ("step", &self.steps),
         ];
-        cells.map(|(name, cell)| (self.parameter.clone(), name, cell.clone()))
+        cells.map(|(name, cell)| (parameter.clone(), name, cell.clone()))
     }
 }
 
@@ -109,18 +109,18 @@ macro_rules! adam {
         #[derive(Debug)]
         #[must_use]
         pub struct $name {
-            moments: Vec<Moments>,
+            group: Group<Moments>,
             settings: Settings,
         }
 
         impl $name {
-            /// An optimiser for `parameters`. One that is listed twice still moves once.
+            /// An optimiser for one parameter or more. One that is listed twice still moves once.
             #[track_caller]
             pub fn new(
                 parameters: impl IntoIterator<Item = Parameter<Tensor>>,
                 learning_rate: f64,
             ) -> Self {
-                let moments = distinct(&Vec::from_iter(parameters)).map(Moments::new).collect();
+                let group = Group::new(&Vec::from_iter(parameters), Moments::new);
                 let settings = Settings {
                     learning_rate: checked("learning rate", learning_rate),
                     betas: [0.9, 0.999],
@@ -128,7 +128,7 @@ macro_rules! adam {
                     weight_decay: $decay,
                     decoupled: $decoupled,
                 };
-                Self { moments, settings }
+                Self { group, settings }
             }
 
             /// Sets how much of the mean, and of the mean square, each step keeps. They are 0.9 and
@@ -157,12 +157,11 @@ macro_rules! adam {
         }
 
         impl Optimizer for $name {
+            #[track_caller]
             fn step(&mut self, grads: &Gradients) {
-                for moments in &self.moments {
-                    if let Some(grad) = gradient(grads, &moments.parameter) {
-                        no_grad(|| moments.step(grad.clone(), &self.settings));
-                    }
-                }
+                self.group.step(grads, |value, grad, moments| {
+                    moments.step(value, grad.clone(), &self.settings)
+                });
             }
 
             fn learning_rate(&self) -> f64 {
@@ -175,7 +174,18 @@ macro_rules! adam {
             }
 
             fn state(&self) -> Vec<(Parameter<Tensor>, &'static str, Buffer<Tensor>)> {
-                self.moments.iter().flat_map(Moments::state).collect()
+                let members = self.group.iter();
+                members.flat_map(|(parameter, moments)| moments.state(parameter)).collect()
+            }
+
+            fn settings(&self) -> Vec<(&'static str, String)> {
+                let [first, second] = self.settings.betas;
+                vec![
+                    ("kind", stringify!($name).into()),
+                    ("betas", format!("({first}, {second})")),
+                    ("epsilon", self.settings.epsilon.to_string()),
+                    ("weight_decay", self.settings.weight_decay.to_string()),
+                ]
             }
         }
     };

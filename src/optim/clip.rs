@@ -1,6 +1,7 @@
 //! Limits on gradients, so that one bad batch cannot throw a model far.
 
-use super::{checked, distinct};
+use super::checked;
+use super::group::{check_reached, distinct};
 use crate::module::Parameter;
 use crate::tensor::{Gradients, Tensor};
 
@@ -11,14 +12,15 @@ use crate::tensor::{Gradients, Tensor};
 ///
 /// # Panics
 ///
-/// If `limit` is negative or not finite.
+/// If `limit` is negative or not finite, if there are no `parameters`, or if `grads` is for none of
+/// them and they are not all frozen.
 #[track_caller]
 pub fn clip_grad_norm(
     grads: &mut Gradients,
     parameters: &[Parameter<Tensor>],
     limit: f64,
 ) -> Tensor {
-    let limit = checked("gradient limit", limit);
+    check(grads, parameters, limit);
     let present = distinct(parameters).filter_map(|parameter| grads.get(parameter));
     let squares = present.map(|grad| (grad * grad).sum_all());
     let Some(length) = squares.reduce(|a, b| a + b).map(|total| total.sqrt()) else {
@@ -33,11 +35,22 @@ pub fn clip_grad_norm(
 ///
 /// # Panics
 ///
-/// If `limit` is negative or not finite.
+/// If `limit` is negative or not finite, if there are no `parameters`, or if `grads` is for none of
+/// them and they are not all frozen.
 #[track_caller]
 pub fn clip_grad_value(grads: &mut Gradients, parameters: &[Parameter<Tensor>], limit: f64) {
-    let limit = checked("gradient limit", limit);
+    check(grads, parameters, limit);
     change_each(grads, parameters, |grad| grad.clamp(-limit, limit));
+}
+
+#[track_caller]
+fn check(grads: &Gradients, parameters: &[Parameter<Tensor>], limit: f64) {
+    checked("gradient limit", limit);
+    assert!(
+        !parameters.is_empty(),
+        "cannot clip the gradients of no parameters"
+    );
+    check_reached("clip gradients", grads, parameters);
 }
 
 fn change_each(

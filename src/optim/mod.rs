@@ -18,10 +18,9 @@
 
 mod adam;
 mod clip;
+mod group;
 mod schedule;
 mod sgd;
-
-use std::collections::HashSet;
 
 pub use adam::{Adam, AdamW};
 pub use clip::{clip_grad_norm, clip_grad_value};
@@ -35,6 +34,12 @@ use crate::tensor_ops::Fusion;
 /// Something that trains a list of parameters.
 pub trait Optimizer {
     /// Updates each parameter that has a gradient in `grads` and is not frozen, and no other.
+    ///
+    /// # Panics
+    ///
+    /// The library's optimisers do, before anything moves, if `grads` is for none of their parameters
+    /// and those are not all frozen, or if a gradient differs from its parameter in shape, type or
+    /// device.
     fn step(&mut self, grads: &Gradients);
 
     /// The learning rate of the next step.
@@ -50,19 +55,15 @@ pub trait Optimizer {
     /// All that this optimiser remembers between steps, which a checkpoint saves and restores: each
     /// cell, with its parameter and its name in PyTorch, such as `exp_avg`.
     fn state(&self) -> Vec<(Parameter<Tensor>, &'static str, Buffer<Tensor>)>;
-}
 
-/// `parameters`, with one that is listed twice kept once.
-fn distinct<'a>(
-    parameters: impl IntoIterator<Item = &'a Parameter<Tensor>>,
-) -> impl Iterator<Item = &'a Parameter<Tensor>> {
-    let mut seen = HashSet::new();
-    parameters.into_iter().filter(move |p| seen.insert(p.id()))
-}
-
-/// The gradient by which to move `parameter`, if it is to move.
-fn gradient<'a>(grads: &'a Gradients, parameter: &Parameter<Tensor>) -> Option<&'a Tensor> {
-    grads.get(parameter).filter(|_| !parameter.is_frozen())
+    /// What decides the steps besides the state and the learning rate, by name: the `kind`, such as
+    /// `AdamW`, and settings such as `momentum`. A checkpoint saves them, and does not resume in an
+    /// optimiser that gives one of them another value.
+    ///
+    /// By default there are none. An optimiser that wraps another should return that one's.
+    fn settings(&self) -> Vec<(&'static str, String)> {
+        Vec::new()
+    }
 }
 
 /// Panics if a parameter has been converted since the optimiser made `state` for it.
@@ -75,14 +76,12 @@ fn check_state(value: &Tensor, state: &Tensor) {
     );
 }
 
-/// `x` plus `scale` times `y`.
+/// `x` plus `scale` times `y`, which has the same shape.
 fn add_scaled(x: &Tensor, y: &Tensor, scale: f64) -> Tensor {
-    if x.shape() == y.shape()
-        && let Some([sum]) = unrecorded(Fusion::AddScaled { scale }, &[x, y])
-    {
-        return sum;
+    match unrecorded(Fusion::AddScaled { scale }, &[x, y]) {
+        Some([sum]) => sum,
+        None => x + y * scale,
     }
-    x + y * scale
 }
 
 /// `value`, once it is known to be finite and 0 or more.

@@ -1,8 +1,9 @@
 //! Stochastic gradient descent.
 
-use super::{Optimizer, add_scaled, check_state, checked, distinct, gradient};
+use super::group::Group;
+use super::{Optimizer, add_scaled, check_state, checked};
 use crate::module::{Buffer, Parameter};
-use crate::tensor::{Gradients, Tensor, no_grad};
+use crate::tensor::{Gradients, Tensor};
 
 /// Moves each parameter against its gradient, by that gradient times the learning rate.
 ///
@@ -19,7 +20,12 @@ use crate::tensor::{Gradients, Tensor, no_grad};
 #[must_use]
 pub struct Sgd {
     /// Each parameter, and its velocity.
-    parameters: Vec<(Parameter<Tensor>, Buffer<Tensor>)>,
+    group: Group<Buffer<Tensor>>,
+    settings: Settings,
+}
+
+#[derive(Debug)]
+struct Settings {
     learning_rate: f64,
     momentum: f64,
     nesterov: bool,
@@ -27,43 +33,46 @@ pub struct Sgd {
 }
 
 impl Sgd {
-    /// An optimiser for `parameters`. One that is listed twice still moves once.
+    /// An optimiser for one parameter or more. One that is listed twice still moves once.
     #[track_caller]
     pub fn new(
         parameters: impl IntoIterator<Item = Parameter<Tensor>>,
         learning_rate: f64,
     ) -> Self {
-        let at_rest = |p: &Parameter<Tensor>| (p.clone(), Buffer::new(p.value().zeros_like()));
-        Self {
-            parameters: distinct(&Vec::from_iter(parameters)).map(at_rest).collect(),
+        let at_rest = |value: &Tensor| Buffer::new(value.zeros_like());
+        let settings = Settings {
             learning_rate: checked("learning rate", learning_rate),
             momentum: 0.0,
             nesterov: false,
             weight_decay: 0.0,
-        }
+        };
+        let group = Group::new(&Vec::from_iter(parameters), at_rest);
+        Self { group, settings }
     }
 
     /// Moves by a velocity instead, which is the gradient plus `momentum` times the last velocity.
     #[track_caller]
     pub fn momentum(mut self, momentum: f64) -> Self {
-        self.momentum = checked("momentum", momentum);
+        self.settings.momentum = checked("momentum", momentum);
         self
     }
 
     /// Like [`momentum`](Self::momentum), but looks one step ahead, as Nesterov's method does.
     #[track_caller]
     pub fn nesterov(mut self, momentum: f64) -> Self {
-        self.nesterov = true;
+        self.settings.nesterov = true;
         self.momentum(momentum)
     }
 
     /// Adds `weight_decay` times each parameter to its gradient.
     #[track_caller]
     pub fn weight_decay(mut self, weight_decay: f64) -> Self {
-        self.weight_decay = checked("weight decay", weight_decay);
+        self.settings.weight_decay = checked("weight decay", weight_decay);
         self
     }
+}
 
+impl Settings {
     fn moved(&self, value: &Tensor, mut grad: Tensor, velocity: &Buffer<Tensor>) -> Tensor {
         if self.weight_decay > 0.0 {
             grad = add_scaled(&grad, value, self.weight_decay);
@@ -81,29 +90,35 @@ impl Sgd {
 }
 
 impl Optimizer for Sgd {
+    #[track_caller]
     fn step(&mut self, grads: &Gradients) {
-        for (parameter, velocity) in &self.parameters {
-            if let Some(grad) = gradient(grads, parameter) {
-                parameter.set(no_grad(|| {
-                    self.moved(&parameter.value(), grad.clone(), velocity)
-                }));
-            }
-        }
+        self.group.step(grads, |value, grad, velocity| {
+            self.settings.moved(value, grad.clone(), velocity)
+        });
     }
 
     fn learning_rate(&self) -> f64 {
-        self.learning_rate
+        self.settings.learning_rate
     }
 
     #[track_caller]
     fn set_learning_rate(&mut self, learning_rate: f64) {
-        self.learning_rate = checked("learning rate", learning_rate);
+        self.settings.learning_rate = checked("learning rate", learning_rate);
     }
 
     fn state(&self) -> Vec<(Parameter<Tensor>, &'static str, Buffer<Tensor>)> {
-        let moving = self.parameters.iter().filter(|_| self.momentum > 0.0);
+        let moving = self.group.iter().filter(|_| self.settings.momentum > 0.0);
         moving
             .map(|(parameter, velocity)| (parameter.clone(), "momentum_buffer", velocity.clone()))
             .collect()
+    }
+
+    fn settings(&self) -> Vec<(&'static str, String)> {
+        vec![
+            ("kind", "Sgd".into()),
+            ("momentum", self.settings.momentum.to_string()),
+            ("nesterov", self.settings.nesterov.to_string()),
+            ("weight_decay", self.settings.weight_decay.to_string()),
+        ]
     }
 }

@@ -13,11 +13,12 @@ use crate::random::{generator_state, set_generator_state};
 use crate::tensor::Tensor;
 
 /// The version of the layout that is written, and the newest that can be read.
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 
 const VERSION_KEY: &str = "matchstick.checkpoint";
 const RATE_KEY: &str = "learning_rate";
 const GENERATOR_KEY: &str = "generator";
+const SETTING_PREFIX: &str = "optimizer.";
 const NOTE_PREFIX: &str = "note.";
 
 /// How the optimiser's tensors begin. No field of a model can have a slash in its name.
@@ -57,8 +58,9 @@ pub fn load_model(
     })
 }
 
-/// Writes all that a run needs to carry on: the model, the optimiser's state and learning rate, the
-/// state of this thread's random generator, and `notes`. Saving changes none of them.
+/// Writes all that a run needs to carry on: the model, the optimiser's state, learning rate and
+/// [`settings`](Optimizer::settings), the state of this thread's random generator, and `notes`.
+/// Saving changes none of them.
 ///
 /// ```
 /// use matchstick::prelude::*;
@@ -96,6 +98,9 @@ pub fn save_checkpoint(
             serde_json::json!(generator_state()).to_string(),
         ),
     ]);
+    for (name, value) in optimizer.settings() {
+        metadata.insert(format!("{SETTING_PREFIX}{name}"), value);
+    }
     metadata
         .extend((notes.iter()).map(|(key, text)| (format!("{NOTE_PREFIX}{key}"), text.clone())));
     on_file(path, |path| {
@@ -105,14 +110,14 @@ pub fn save_checkpoint(
 
 /// Restores all that [`save_checkpoint`] wrote, and returns the notes.
 ///
-/// Make the model and the optimiser as the first run did: settings such as momentum are not saved.
-/// Call this last, since anything that then draws a random number changes the run.
+/// Make the model and the optimiser as the first run did, with any learning rate. Call this last,
+/// since anything that then draws a random number changes the run.
 ///
 /// # Errors
 ///
-/// If the file cannot be read, is not a checkpoint or is of a newer version, or if any entries are
-/// missing, extra or misshapen. One error lists them all. The model, the optimiser and the generator
-/// are then unchanged.
+/// If the file cannot be read, is not a checkpoint or is of a newer version; if it records another
+/// kind of optimiser, or other settings; or if any entries are missing, extra or misshapen, when one
+/// error lists them all. The model, the optimiser and the generator are then unchanged.
 pub fn load_checkpoint(
     path: impl AsRef<Path>,
     model: &(impl Module<Tensor> + ?Sized),
@@ -128,6 +133,7 @@ pub fn load_checkpoint(
         let generator = field(&metadata, GENERATOR_KEY, |text| {
             (serde_json::from_str::<[u64; 4]>(text).ok()).filter(|&words| words != [0; 4])
         })?;
+        check_settings(&metadata, optimizer)?;
         // The first step that changes anything is the last that can fail.
         let loaded = slots(model, optimizer)?.load(&reader.tensors(|_| true)?);
         if let Err(misfit) = &loaded {
@@ -152,6 +158,22 @@ pub fn load_checkpoint(
 /// If the file cannot be read, is not a checkpoint, or is of a newer version.
 pub fn read_notes(path: impl AsRef<Path>) -> Result<Notes, StoreError> {
     on_file(path, |path| notes(&Reader::open(path)?.metadata()))
+}
+
+/// Compares the settings that the file and `optimizer` both have. A file of version 1 has none.
+fn check_settings(metadata: &Metadata, optimizer: &(impl Optimizer + ?Sized)) -> Result<(), Cause> {
+    let fault = |(name, now): (&str, String)| {
+        let saved = metadata.get(&format!("{SETTING_PREFIX}{name}"))?;
+        (*saved != now).then(|| format!("{name} was {}, and is now {now}", saved.escape_debug()))
+    };
+    let faults = Vec::from_iter(optimizer.settings().into_iter().filter_map(fault));
+    require!(
+        faults.is_empty(),
+        "it was saved with another optimiser:\n  {}\nMake the optimiser as the first run did, or \
+         take the weights alone with `load_model`",
+        faults.join("\n  ")
+    );
+    Ok(())
 }
 
 /// The model's cells and the optimiser's, under their names in the file.

@@ -36,11 +36,14 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn backward_with_graph(&self) -> Gradients {
-        self.propagate(self.seed(), true, None)
+        let mut grads = self.propagate(self.seed(), true, None);
+        grads.0.values_mut().for_each(Tensor::mark_if_constant);
+        grads
     }
 
     /// The gradient of the sum of this tensor's elements for the leaf `x`, which can be
-    /// differentiated in turn. It is zeros if this tensor was not computed from `x`.
+    /// differentiated in turn. It is zeros if this tensor was computed from other leaves alone, or
+    /// from a constant gradient that this method or `backward_with_graph` gave.
     ///
     /// If each row depends on its own row of `x` alone, that is each row's derivative:
     ///
@@ -50,16 +53,26 @@ impl Tensor {
     /// let speed = t.pow(3).gradient_for(&t);
     /// assert_eq!(speed.gradient_for(&t).to_vec::<f32>(), [6., 12.]);
     /// ```
+    ///
+    /// # Panics
+    ///
+    /// If `x` is not a leaf, or if this tensor is not tracked and comes from no such gradient.
     #[track_caller]
     pub fn gradient_for(&self, x: &Tensor) -> Tensor {
         if let Some(reason) = x.why_no_leaf() {
             panic!("cannot take a gradient for this tensor: {reason}");
         }
-        let grads = match self.is_tracked() {
-            true => self.propagate(self.ones_like(), true, None),
-            false => Gradients::default(),
+        let grads = match self.constant_slope {
+            true => Gradients::default(),
+            false => self.propagate(self.ones_like(), true, None),
         };
-        grads.get(x).cloned().unwrap_or_else(|| x.zeros_like())
+        let mut gradient = grads.get(x).cloned().unwrap_or_else(|| x.zeros_like());
+        gradient.mark_if_constant();
+        gradient
+    }
+
+    fn mark_if_constant(&mut self) {
+        self.constant_slope = !self.is_tracked();
     }
 
     /// The gradients of the sum of this tensor's elements, each weighted by its own in `upstream`.
@@ -93,12 +106,15 @@ impl Tensor {
         boundary: Option<Id>,
     ) -> Gradients {
         let Some(root) = &self.node else {
-            panic!(
-                "cannot run backward: this tensor is not tracked. It was computed from no \
-                 `requires_grad` tensor or parameter, or under `no_grad`, or after `detach`. Or it \
-                 is a gradient that is constant, or that came from `backward` and not \
-                 `backward_with_graph`"
-            );
+            let cause = match self.constant_slope {
+                true => "It comes from a gradient that is constant, whose own derivatives are 0",
+                false => {
+                    "It was computed under `no_grad`, or after `detach`, or from parameters that are \
+                     all frozen (see `unfreeze`) and no `requires_grad` tensor. Or it is a gradient \
+                     that came from `backward` and not `backward_with_graph`"
+                }
+            };
+            panic!("cannot run backward: this tensor is not tracked. {cause}");
         };
         let mut leaves = HashMap::new();
         // The newest node waits for no other, so its gradient is complete.
@@ -139,6 +155,7 @@ fn share(node: &Arc<Node>, edge: &Edge, grad: &Tensor, joint: &mut Option<Shares
                     array,
                     device,
                     node: Some(Arc::clone(node)),
+                    constant_slope: false,
                 },
             )
         }

@@ -51,7 +51,7 @@ pub(crate) fn unrecorded<const N: usize>(
 }
 
 fn would_record(inputs: &[&Tensor]) -> bool {
-    is_recording() && inputs.iter().any(|x| x.is_tracked())
+    is_recording() && inputs.iter().any(|x| x.is_tracked() || x.constant_slope)
 }
 
 #[track_caller]

@@ -89,11 +89,10 @@ pub struct Operation {
 
 impl Operation {
     /// Begins with the result, whose own history is dropped. `name` appears in error messages.
-    pub fn new(name: &'static str, mut value: Tensor) -> Self {
-        value.node = None;
+    pub fn new(name: &'static str, value: Tensor) -> Self {
         Self {
             name,
-            value,
+            value: value.into_constant(),
             edges: Vec::new(),
         }
     }
@@ -106,7 +105,7 @@ impl Operation {
     ) -> Self {
         match self.tracked(input) {
             Some(input) => self.edge(input, Rule::Plain(Box::new(rule))),
-            None => self,
+            None => self.no_edge(input),
         }
     }
 
@@ -117,7 +116,7 @@ impl Operation {
         rule: impl Fn(&Tensor, &Tensor) -> Tensor + Send + Sync + 'static,
     ) -> Self {
         let Some(input) = self.tracked(input) else {
-            return self;
+            return self.no_edge(input);
         };
         let output = self.value.array.clone();
         self.edge(input, Rule::OfOutput(Box::new(rule), output))
@@ -131,9 +130,10 @@ impl Operation {
     ) -> Self {
         let rule = Arc::new(rule);
         for (place, input) in inputs.iter().enumerate() {
-            if let Some(input) = self.tracked(input) {
-                self = self.edge(input, Rule::Joint(rule.clone(), place));
-            }
+            self = match self.tracked(input) {
+                Some(input) => self.edge(input, Rule::Joint(rule.clone(), place)),
+                None => self.no_edge(input),
+            };
         }
         self
     }
@@ -153,6 +153,11 @@ impl Operation {
 
     fn edge(mut self, input: Arc<Node>, rule: Rule) -> Self {
         self.edges.push(Edge { input, rule });
+        self
+    }
+
+    fn no_edge(mut self, input: &Tensor) -> Self {
+        self.value.constant_slope |= input.constant_slope && is_recording();
         self
     }
 }
@@ -181,8 +186,9 @@ impl Tensor {
         self.sibling(self.array.clone())
     }
 
-    fn with_node(mut self, id: Id, name: &'static str, edges: Vec<Edge>) -> Tensor {
+    pub(super) fn with_node(mut self, id: Id, name: &'static str, edges: Vec<Edge>) -> Tensor {
         let (shape, dtype, device) = (self.shape().into(), self.dtype(), self.device);
+        self.constant_slope = false;
         self.node = Some(Arc::new(Node {
             id,
             name,
@@ -191,23 +197,6 @@ impl Tensor {
             device,
             edges,
         }));
-        self
-    }
-}
-
-impl ParameterValue for Tensor {
-    #[track_caller]
-    fn into_leaf(self, id: Id) -> Self {
-        let dtype = self.dtype();
-        assert!(
-            dtype.is_float(),
-            "cannot track gradients of a tensor of {dtype}: convert it to floats with `to_dtype`"
-        );
-        self.with_node(id, "leaf", Vec::new())
-    }
-
-    fn into_constant(mut self) -> Self {
-        self.node = None;
         self
     }
 }

@@ -36,6 +36,7 @@ mod layer_norm;
 mod linear;
 mod matmul;
 mod operand;
+mod parameter;
 mod plan;
 mod pool;
 mod reductions;
@@ -93,6 +94,9 @@ pub struct Tensor {
     array: Array,
     device: Device,
     node: Option<Arc<graph::Node>>,
+    /// Whether this has no node because it comes from a gradient that a recorded backward pass found
+    /// to be constant. Its derivatives are then 0, where those of a lost history are unknown.
+    constant_slope: bool,
 }
 
 impl Tensor {
@@ -162,6 +166,7 @@ impl Tensor {
             array: array.moved_to(device),
             device,
             node: None,
+            constant_slope: false,
         }
     }
 
@@ -171,6 +176,7 @@ impl Tensor {
             array,
             device: self.device,
             node: None,
+            constant_slope: false,
         }
     }
 }

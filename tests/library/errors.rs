@@ -10,7 +10,7 @@ use matchstick::tensor_data::strides_from_shape;
 use crate::DEVICES;
 
 /// The message of the panic in `work`, and its file and line.
-fn refusal<R>(work: impl FnOnce() -> R) -> (String, String, u32) {
+pub fn refusal<R>(work: impl FnOnce() -> R) -> (String, String, u32) {
     thread_local!(static PLACE: RefCell<(String, u32)> = RefCell::default());
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
@@ -258,6 +258,6 @@ fn networks_that_do_not_fit() {
         Conv2d::with_options(3, 4, 1, plain.groups(2)) => "into 2 groups";
         MultiheadAttention::new(10, 3, Mask::None) => "among 3 heads";
         Dropout::new(f64::NAN) => "from 0 to 1";
-        Adam::new([], 0.1).betas(0.9, 1.0) => "below 1";
+        Adam::new([Parameter::new(four.clone())], 0.1).betas(0.9, 1.0) => "below 1";
     }
 }

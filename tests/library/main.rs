@@ -8,6 +8,7 @@ mod grid;
 mod kernels;
 mod layers;
 mod loader;
+mod mistakes;
 mod process;
 mod profile;
 mod promotion;

@@ -93,7 +93,8 @@ fn a_saved_option_is_checked_like_a_typed_one() {
     save(SMALL, &file).summary();
     let mut notes = store::read_notes(&file).unwrap();
     notes.insert("--batch-size".into(), "0".into());
-    store::save_checkpoint(&file, &Linear::new(1, 1), &Sgd::new([], 0.1), &notes).unwrap();
+    let model = Linear::new(1, 1);
+    store::save_checkpoint(&file, &model, &Sgd::new(model.parameters(), 0.1), &notes).unwrap();
     resume("images", &file).assert_fails(&["cannot resume", "--batch-size"]);
 }
 

@@ -153,7 +153,11 @@ fn a_checkpoint_has_the_layout_that_the_manual_gives() {
         "[16294208416658607535,7960286522194355700,487617019471545679,17909611376780542444]";
     let expected = [
         ("format", "pt"),
-        ("matchstick.checkpoint", "1"),
+        ("matchstick.checkpoint", "2"),
+        ("optimizer.kind", "Adam"),
+        ("optimizer.betas", "(0.9, 0.999)"),
+        ("optimizer.epsilon", "0.00000001"),
+        ("optimizer.weight_decay", "0"),
         ("learning_rate", "0.25"),
         ("generator", words),
         ("note.epoch", "3"),
@@ -277,8 +281,8 @@ fn a_newer_version_or_a_bad_field_is_refused_and_nothing_changes() {
         ("matchstick.checkpoint", "one", "matchstick.checkpoint"),
         (
             "matchstick.checkpoint",
-            "2",
-            "version 2, and this matchstick reads up to version 1",
+            "3",
+            "version 3, and this matchstick reads up to version 2",
         ),
     ] {
         let other = Sgd::new(saved.parameters(), 0.5);
@@ -294,8 +298,8 @@ fn a_newer_version_or_a_bad_field_is_refused_and_nothing_changes() {
         );
         assert_eq!(snapshot(&model, &optimizer), before);
     }
-    assert_refused(store::load_model(&path, &model), &path, "version 2");
-    assert_refused(store::read_notes(&path), &path, "version 2");
+    assert_refused(store::load_model(&path, &model), &path, "version 3");
+    assert_refused(store::read_notes(&path), &path, "version 3");
 }
 
 #[test]
