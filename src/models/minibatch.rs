@@ -78,7 +78,7 @@ pub fn logits(model: &dyn Layer, images: &Tensor) -> Tensor {
 pub fn accuracy(model: &dyn Layer, set: &ImageSet) -> f64 {
     let (images, labels) = (set.images.shape(), set.labels.shape());
     assert!(
-        matches!(*labels, [count @ 1..] if images.first() == Some(&count)),
+        matches!(labels, [count] if *count > 0 && images.first() == Some(count)),
         "cannot take the accuracy on images of {images:?} with labels of {labels:?}: it needs an \
          image or more, and labels of [count], one for each"
     );

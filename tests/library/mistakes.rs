@@ -333,15 +333,6 @@ fn a_released_checkpoint_of_version_2_knows_its_optimiser() {
         weights(model)
     };
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released/0.2.0/adamw.safetensors");
-    // GENERATE
-    {
-        let (m, mut o) = start();
-        train(&m, &mut o, 3);
-        manual_seed(0);
-        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-        save_checkpoint(&path, &m, &o, &Notes::from([("steps".into(), "3".into())])).unwrap();
-    }
-    // END
     let (model, mut optimizer) = start();
     let unbroken = train(&model, &mut optimizer, 6);
 
