@@ -26,7 +26,7 @@ pub fn through(layer: &dyn Layer, x: &[Tensor]) -> Tensor {
 fn conv(input: [usize; 4], outputs: usize, kernel: [usize; 2], options: ConvOptions<2>) {
     let weight = [outputs, input[1], kernel[0], kernel[1]];
     agrees(&[&input, &weight, &[outputs]], &|x| {
-        through(&Conv2d::with_options(1, 1, 1, options), x)
+        through(&Conv2d::with_options(input[1], outputs, kernel, options), x)
     });
 }
 

@@ -13,7 +13,8 @@ fn in_every_layout(m: usize, k: usize, n: usize) {
 
 /// A linear layer that, unlike one with parameters, passes gradients to the tensors given.
 fn linear(x: &[Tensor]) -> Tensor {
-    super::networks::through(&Linear::new(1, 1), x)
+    let weight = x[1].shape();
+    super::networks::through(&Linear::new(weight[1], weight[0]), x)
 }
 
 #[test]
