@@ -36,6 +36,7 @@ mod layer_norm;
 mod linear;
 mod matmul;
 mod operand;
+mod parameter;
 mod plan;
 mod pool;
 mod prod;
@@ -95,6 +96,9 @@ pub struct Tensor {
     array: Array,
     device: Device,
     node: Option<Arc<graph::Node>>,
+    /// Whether this has no node because it comes from a gradient that a recorded backward pass found
+    /// to be constant. Its derivatives are then 0, where those of a lost history are unknown.
+    constant_slope: bool,
 }
 
 impl Tensor {
@@ -164,6 +168,7 @@ impl Tensor {
             array: array.moved_to(device),
             device,
             node: None,
+            constant_slope: false,
         }
     }
 
@@ -173,6 +178,7 @@ impl Tensor {
             array,
             device: self.device,
             node: None,
+            constant_slope: false,
         }
     }
 }

@@ -9,6 +9,7 @@ mod grid;
 mod kernels;
 mod layers;
 mod loader;
+mod mistakes;
 mod process;
 mod profile;
 mod promotion;
