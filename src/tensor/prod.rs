@@ -48,7 +48,7 @@ fn halves(rows: &Tensor) -> [Tensor; 2] {
     [0, half].map(|start| rows.narrow(1, start, half))
 }
 
-/// Rows of `mantissa × 4^exponent`. A mantissa is near 1 or -1, unless it is 0 or not finite.
+/// Rows of `mantissa × 4^exponent`. Any two mantissas can be multiplied with no overflow or underflow.
 struct Scaled {
     mantissa: Tensor,
     /// Whole numbers, in the same type. They have no gradient.
@@ -57,7 +57,20 @@ struct Scaled {
 
 impl Scaled {
     fn new(x: &Tensor) -> Self {
-        let log = x.detach().abs().log() / 4_f64.ln();
+        let size = x.detach().abs();
+        // Most numbers can stay as they are, but finding that out would make a GPU wait.
+        if !x.device().is_gpu()
+            && x.size() > 0
+            && size.amin([0, 1]).item() > 1e-15
+            && size.amax([0, 1]).item() < 1e15
+        {
+            let exponent = x.number(0.0, x.dtype()).expand(x.shape());
+            return Self {
+                mantissa: x.clone(),
+                exponent,
+            };
+        }
+        let log = size.log() / 4_f64.ln();
         let log = in_range(&log.abs().lt(f64::INFINITY).if_else(&log, 0.0));
         // A sum this large has no bits for a fraction.
         let rounder = if x.dtype() == DType::F32 {

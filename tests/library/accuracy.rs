@@ -14,8 +14,8 @@ fn error(got: &Tensor, exact: &Tensor) -> f64 {
 
 /// Checks the result of `work` and both its gradients against those in f64.
 ///
-/// With random numbers PyTorch is out by up to 8 × 10⁻⁷. Equal ones round alike at every step, and
-/// it is out by up to 1.2 × 10⁻⁶.
+/// PyTorch is out by 2.5 × 10⁻⁷ on a sum of 768 random products, and by 8 × 10⁻⁷ on equal ones, which
+/// round alike at every step. Each result needs a dozen elements, or all might happen to be near 0.
 #[track_caller]
 fn stays_accurate(shapes: [&[usize]; 2], work: impl Fn(&Tensor, &Tensor) -> Tensor) {
     type Fill = fn(&[usize]) -> Tensor;
@@ -51,8 +51,8 @@ fn products_at_any_inner_size() {
     let by_columns = |x: &Tensor| x.transpose(0, 1).contiguous().transpose(0, 1);
     for [m, k, n] in [
         [3, 70_001, 5],
-        [1, 70_001, 4],
-        [4, 70_001, 1],
+        [1, 70_001, 12],
+        [12, 70_001, 1],
         [33, 5000, 32],
         [1, 700, 20],
     ] {
@@ -64,9 +64,9 @@ fn products_at_any_inner_size() {
         }
     }
     // In these, it is a gradient's inner size that is long.
-    stays_accurate([&[70_001, 3], &[3, 2]], Tensor::matmul);
-    stays_accurate([&[2, 3], &[3, 70_001]], Tensor::matmul);
-    stays_accurate([&[20_000, 2, 3], &[3, 2]], Tensor::matmul);
+    stays_accurate([&[70_001, 5], &[5, 4]], Tensor::matmul);
+    stays_accurate([&[4, 5], &[5, 70_001]], Tensor::matmul);
+    stays_accurate([&[20_000, 2, 5], &[5, 4]], Tensor::matmul);
 }
 
 #[test]
@@ -84,12 +84,12 @@ fn a_million_tenths() {
 fn convolutions_with_many_channels_outputs_taps_or_places() {
     let plain = ConvOptions::new();
     for shapes in [
-        [[1, 20_000, 2, 2], [2, 20_000, 2, 2]],
-        [[1, 4000, 2, 2], [2, 4000, 1, 1]],
-        [[1, 400, 4, 4], [2, 400, 3, 3]],
+        [[1, 20_000, 3, 3], [4, 20_000, 2, 2]],
+        [[1, 4000, 2, 2], [4, 4000, 1, 1]],
+        [[1, 400, 4, 4], [4, 400, 3, 3]],
         [[1, 2, 3, 3], [20_000, 2, 2, 2]],
-        [[1, 1, 400, 400], [2, 1, 2, 2]],
-        [[20_000, 1, 3, 3], [2, 1, 2, 2]],
+        [[1, 1, 400, 400], [4, 1, 2, 2]],
+        [[20_000, 1, 3, 3], [4, 1, 2, 2]],
     ] {
         stays_accurate([&shapes[0], &shapes[1]], |x, y| x.conv2d(y, plain));
     }

@@ -12,6 +12,7 @@ use super::chunk::{Chunk, ZEROS};
 use super::layout::{Region, copy, runs, touched, zeroed};
 use super::medium::Window;
 use super::stream::Decoder;
+use crate::scoped::set_aside;
 use crate::store::Cause;
 use crate::store::chunks::{ChunkError, ChunkReader, ChunkSource, Overlap, shape_of, whole};
 use crate::store::elements::{on_host, read_tensor, write_tensor};
@@ -93,7 +94,7 @@ impl Array {
             parts.push((part, bytes));
         }
         let read = |(part, bytes): (Vec<_>, _)| Reader::new(self).read_stored(&part, bytes);
-        let results: Vec<_> = parts.into_par_iter().map(read).collect();
+        let results: Vec<_> = set_aside(|| parts.into_par_iter().map(read).collect());
         results.into_iter().collect()
     }
 

@@ -83,8 +83,13 @@ pub fn gemm<T: Element>(left: &Matrix<T>, right: &Matrix<T>, product: &mut [T]) 
         product.len()
     );
     let (zero, one) = (T::from_integer(0), T::from_integer(1));
-    // For a row or a column, gemm keeps one running total. For more, it has one for each block.
-    let most = if m.min(n) == 1 { 1024 } else { LONGEST };
+    // gemm keeps a total for each block. For a row or a column it keeps only one, unless it can
+    // read both factors in order, when it keeps dozens.
+    let most = match (m.min(n), left.strides[1], right.strides[0]) {
+        (1, 1, 1) => 4 * LONGEST,
+        (1, ..) => 1024,
+        _ => LONGEST,
+    };
     pairwise(0..k, most, product, &mut |steps, product| {
         // SAFETY: gemm reads some of the elements that the shapes and strides describe, which
         // `Matrix` keeps inside its slices, and writes the m × n elements of `product`.

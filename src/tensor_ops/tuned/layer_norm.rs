@@ -10,12 +10,27 @@ use crate::tensor_data::TensorData;
 use crate::tensor_ops::{Array, Results};
 
 /// Fills `normal` with `row` at mean 0 and variance 1, and returns the scale that took it there.
-///
-/// It works in f64. An f32 mean can be out by more than the row's spread, and a square can overflow.
 #[inline(always)]
 fn normalize(row: &[f32], epsilon: f64, normal: &mut [f32]) -> f32 {
-    let mean = mean_of(row, |x| x);
-    let variance = mean_of(row, |x| (x - mean) * (x - mean));
+    let count = row.len() as f32;
+    let mean = sum_of(row, |x| x) / count;
+    let variance = sum_of(row, |x| (x - mean) * (x - mean)) / count;
+    let padded = variance + epsilon as f32;
+    // The rounding of a mean that is large beside the spread would show, and a square may overflow.
+    if mean.abs() > 4.0 * variance.sqrt() || !padded.is_normal() {
+        return normalize_in_f64(row, epsilon, normal);
+    }
+    let scale = padded.sqrt().recip();
+    for (normal, x) in normal.iter_mut().zip(row) {
+        *normal = (x - mean) * scale;
+    }
+    scale
+}
+
+#[inline(always)]
+fn normalize_in_f64(row: &[f32], epsilon: f64, normal: &mut [f32]) -> f32 {
+    let mean = mean_in_f64(row, |x| x);
+    let variance = mean_in_f64(row, |x| (x - mean) * (x - mean));
     let scale = (variance + epsilon).sqrt().recip();
     for (normal, &x) in normal.iter_mut().zip(row) {
         *normal = ((f64::from(x) - mean) * scale) as f32;
@@ -24,7 +39,7 @@ fn normalize(row: &[f32], epsilon: f64, normal: &mut [f32]) -> f32 {
 }
 
 #[inline(always)]
-fn mean_of(row: &[f32], term: impl Fn(f64) -> f64) -> f64 {
+fn mean_in_f64(row: &[f32], term: impl Fn(f64) -> f64) -> f64 {
     fold::<LANES, _>([row, row], 0.0, |x, _| term(x.into()), |a, b| a + b) / row.len() as f64
 }
 

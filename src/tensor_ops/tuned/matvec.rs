@@ -12,7 +12,7 @@ use super::{GRAIN, buffers, crew};
 /// How many stretches of the matrix are read at once.
 const STREAMS: usize = 4;
 /// The most rows in one running total, whose error grows with its length.
-const RUN: usize = 64;
+const RUN: usize = 128;
 
 /// Fills `out` with `row` times `matrix`, one of whose strides is 1, plus `start`.
 pub fn multiply(row: Matrix, matrix: Matrix, start: Start, out: &mut [f32]) {
@@ -37,16 +37,7 @@ pub fn multiply(row: Matrix, matrix: Matrix, start: Start, out: &mut [f32]) {
             #[inline(always)]
             || match by_columns {
                 true => add_dot_products(&x, matrix.transposed(), out),
-                false => {
-                    let mut sums = buffers::take(out.len());
-                    for (number, x) in x.chunks(RUN).enumerate() {
-                        sums.fill(0.0);
-                        add_scaled_rows(x, matrix.rows(number * RUN, RUN), &mut sums);
-                        out.iter_mut()
-                            .zip(&*sums)
-                            .for_each(|(out, sum)| *out += sum);
-                    }
-                }
+                false => add_in_runs(&x, matrix, out),
             },
         );
     });
@@ -75,6 +66,19 @@ fn add_dot_products(x: &[f32], rows: Matrix, out: &mut [f32]) {
                 let rest: f32 = tail.iter().zip(rows[stream].1).map(|(x, y)| x * y).sum();
                 *out += sum_of(sums, |sum| sum) + rest;
             }
+        }
+    }
+}
+
+/// Like [`add_scaled_rows`], with a fresh total for each run of rows.
+#[inline(always)]
+fn add_in_runs(x: &[f32], rows: Matrix, out: &mut [f32]) {
+    let mut sums = buffers::take(out.len());
+    sums.fill(0.0);
+    for (number, x) in x.chunks(RUN).enumerate() {
+        add_scaled_rows(x, rows.rows(number * RUN, RUN), &mut sums);
+        for (out, sum) in out.iter_mut().zip(&mut *sums) {
+            *out += std::mem::take(sum);
         }
     }
 }

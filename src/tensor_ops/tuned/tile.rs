@@ -145,6 +145,7 @@ impl<R: Fn(usize) -> usize, A: Offsets, B: Offsets> Tiles<'_, R, A, B> {
         let (wide, zero) = ((width - column).min(V * lanes), simd.splat_f32s(0.0));
         // Below the last row, a tile repeats that row and throws the results away.
         let row = |i: usize| (top + i).min(height - 1);
+        let place = |i: usize| row(i) * self.pitch + column;
         let rows = each_row!(i => &self.left[(self.row_start)(row(i))..][..=farthest[0]]);
         let right = &self.right[column..];
         assert!(right[farthest[1]..].len() >= V * lanes);
@@ -165,15 +166,21 @@ impl<R: Fn(usize) -> usize, A: Offsets, B: Offsets> Tiles<'_, R, A, B> {
                 let factors: [S::f32s; V] = load(simd, factors);
                 sums = each_row!(i => multiply_add(simd, numbers[i], factors, sums[i]));
             }
+            sums = match start {
+                Start::Zero => sums,
+                Start::Output => {
+                    each_row!(i => add(simd, sums[i], load(simd, &self.out[place(i)..][..wide])))
+                }
+                Start::OfRow(numbers) => {
+                    each_row!(i => add(simd, sums[i], [simd.splat_f32s(numbers[row(i)]); V]))
+                }
+                Start::OfColumn(numbers) => {
+                    let numbers = load(simd, &numbers[column..][..wide]);
+                    each_row!(i => add(simd, sums[i], numbers))
+                }
+            };
             each_row!(i => if top + i < height {
-                let out = &mut self.out[(top + i) * self.pitch + column..][..wide];
-                let totals = match start {
-                    Start::Zero => sums[i],
-                    Start::Output => add(simd, sums[i], load(simd, out)),
-                    Start::OfRow(numbers) => add(simd, sums[i], [simd.splat_f32s(numbers[top + i]); V]),
-                    Start::OfColumn(numbers) => add(simd, sums[i], load(simd, &numbers[column..][..wide])),
-                };
-                store(simd, totals, out);
+                store(simd, sums[i], &mut self.out[place(i)..][..wide]);
             });
             (first, start) = (first + RUN, Start::Output);
         }
