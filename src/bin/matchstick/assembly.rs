@@ -62,8 +62,12 @@ impl<'a> Assembly<'a> {
         for work in &assembly.works {
             let id = work.task.id;
             if let Some(problem) = work.missing_part() {
-                let advice =
-                    format!("{problem}\n`matchstick reset {id}` restores it, and keeps a backup.");
+                let advice = match work.task.files().try_for_each(|it| workspace.reach(it)) {
+                    Ok(()) => format!(
+                        "{problem}\n`matchstick reset {id}` restores it, and keeps a backup."
+                    ),
+                    Err(obstacle) => format!("{obstacle:#}"),
+                };
                 assembly
                     .set_aside
                     .insert(id, Fault::new("because part of it is gone", advice));

@@ -2,6 +2,7 @@
 
 mod assembly;
 mod audit;
+mod backup;
 mod blame;
 mod book;
 mod class;

@@ -51,8 +51,13 @@ impl Marker {
     /// The nearest folder, from the current one upward, that has a marker.
     pub fn find_root() -> Result<PathBuf> {
         let here = std::env::current_dir().context("cannot find the current folder")?;
-        let root = here.ancestors().find(|dir| dir.join(MARKER).is_file());
-        root.map(Path::to_owned).context(
+        // In a linked folder, only the shell knows the way back.
+        let real = |path: &Path| path.canonicalize().ok();
+        let by_shell = std::env::var_os("PWD").map(PathBuf::from);
+        let by_shell = by_shell.filter(|path| real(path) == real(&here));
+        let is_root = |dir: &&Path| dir.join(MARKER).is_file();
+        let root = here.ancestors().find(is_root).map(Path::to_owned);
+        root.or_else(|| real(by_shell?.ancestors().find(is_root)?)).context(
             "this folder is not in a workspace. Go into yours, or make one with `matchstick new DIR`",
         )
     }

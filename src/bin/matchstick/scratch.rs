@@ -11,6 +11,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, anyhow};
 use serde::Deserialize;
+use walkdir::WalkDir;
 
 use crate::files::{self, Tree, cannot};
 use crate::machine;
@@ -94,7 +95,7 @@ impl Scratch {
         let dir = root.join("target/matchstick").join(name);
         let target =
             std::env::var_os("CARGO_TARGET_DIR").map_or(root.join("target"), PathBuf::from);
-        fs::create_dir_all(&dir).with_context(|| cannot("create", &dir))?;
+        files::make_folder(&dir).with_context(|| cannot("create", &dir))?;
         let lock = File::create(dir.join(".lock")).with_context(|| cannot("write in", &dir))?;
         if lock.try_lock().is_err() {
             eprintln!("Waiting for another matchstick command to finish.");
@@ -109,10 +110,13 @@ impl Scratch {
 
     /// Makes the copy hold `package`.
     pub fn fill(&self, package: &Tree<impl AsRef<[u8]>>) -> Result<()> {
+        // A link is stale too, since writing through it would change a file that is not the copy's.
+        let walk = |source| WalkDir::new(self.dir.join(source)).follow_root_links(false);
         let sources = ["build.rs", "src", "tests", "examples", "benches"];
-        for stale in files::read_tree(&self.dir, &sources)?.keys() {
-            if !package.contains_key(stale) {
-                fs::remove_file(self.dir.join(stale))?;
+        for entry in sources.into_iter().flat_map(walk).flatten() {
+            let is_wanted = package.contains_key(&files::name(&self.dir, entry.path())?);
+            if entry.path_is_symlink() || !(is_wanted || entry.file_type().is_dir()) {
+                files::remove(entry.path())?;
             }
         }
         for (path, contents) in package {

@@ -1,12 +1,11 @@
 //! A student's folder, and where they stand in it.
 
-use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
 use crate::course::Course;
-use crate::files::{self, Tree};
+use crate::files::{self, PACKAGE, Tree};
 use crate::marker::Marker;
 use crate::progress::Progress;
 use crate::task::Task;
@@ -39,13 +38,6 @@ impl Standing {
     }
 }
 
-/// A folder for a backup that is not there yet, as a path from `root`.
-pub fn next_backup(root: &Path, label: impl Display) -> Result<String> {
-    let mut folders = (1_u32..).map(|number| format!(".matchstick/backups/{label}-{number}"));
-    let free = folders.find(|folder| !root.join(folder).exists());
-    free.context("there are too many backups")
-}
-
 impl<'a> Workspace<'a> {
     /// The workspace that the current folder is in. It says on stderr if there is an update.
     pub fn find(course: &'a Course) -> Result<Self> {
@@ -66,17 +58,8 @@ impl<'a> Workspace<'a> {
             !journal::is_pending(root),
             "an update is not finished, and nothing is lost: run `matchstick update` to finish it"
         );
-        let package = [
-            "Cargo.toml",
-            "Cargo.lock",
-            "build.rs",
-            "src",
-            "tests",
-            "examples",
-            "benches",
-        ];
         Ok(Self {
-            files: files::read_tree(root, &package)?,
+            files: files::read_tree(root, &PACKAGE)?,
             root: root.to_owned(),
             course,
         })
@@ -87,6 +70,11 @@ impl<'a> Workspace<'a> {
         let manifest =
             manifest.context("Cargo.toml is missing: `matchstick update` restores it")?;
         toml::from_slice(manifest).context("Cargo.toml is damaged")
+    }
+
+    /// Fails if something is in the way of the file at `path`, such as a broken link.
+    pub fn reach(&self, path: &str) -> Result<()> {
+        files::read_if_there(&self.root.join(path)).map(drop)
     }
 
     pub fn work(&self, task: &'a Task) -> Work<'a> {

@@ -4,19 +4,22 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
+use crate::backup;
 use crate::class::COURSE_FILE;
 use crate::course::Course;
-use crate::files;
+use crate::files::Tree;
 use crate::style::{good, say};
 
 /// Writes the sample course file, and the tests that it names.
 pub fn class(course: &Course, dir: &Path) -> Result<()> {
     super::new::make_empty_folder(dir)?;
+    let mut sample = Tree::new();
     for (path, text) in &course.files {
         if let Some(name) = path.strip_prefix("template/class/") {
-            files::write(&dir.join(name), text)?;
+            sample.insert(name.into(), text);
         }
     }
+    backup::replace(dir, "class", &sample)?;
     let file = dir.join(COURSE_FILE);
     say!(
         "{} {}. Edit it, and give it to `new`, `grade` or `gradescope` with --course.",

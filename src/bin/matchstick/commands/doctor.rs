@@ -164,6 +164,7 @@ fn workspace(workspace: &Workspace) -> Result<String> {
         ));
     }
     for path in crate::starter::package(workspace.course, |_| true)?.keys() {
+        workspace.reach(path)?;
         let is_code = path.ends_with(".rs") || path.ends_with(".wgsl");
         ensure!(
             !is_code || workspace.files.contains_key(path),

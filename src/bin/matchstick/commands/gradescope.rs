@@ -3,12 +3,13 @@
 use std::io::{Cursor, Write};
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
+use crate::backup;
 use crate::course::Course;
-use crate::files::{self, Tree};
+use crate::files::Tree;
 use crate::style::{good, say};
 
 /// Writes an autograder that carries this tool's source, so that it grades as this tool does.
@@ -39,12 +40,22 @@ pub fn gradescope(course: &Course, path: &Path, seed: Option<u64>) -> Result<()>
     if let Some(seed) = seed {
         add("seed", &seed.to_string(), 0o644)?;
     }
-    files::write(path, zip.finish()?.into_inner())?;
+    let folder = path.parent().unwrap_or(Path::new(""));
+    let name = path.file_name().and_then(|name| name.to_str());
+    let name = name.with_context(|| format!("the name {} is not UTF-8", path.display()))?;
+    let zip = Tree::from([(name.into(), zip.finish()?.into_inner())]);
+    let backup = backup::replace(folder, "gradescope", &zip)?;
     say!(
         "{} {}. Upload it under Configure Autograder, and give it 4 GB of memory or more.",
         good("Wrote"),
         path.display()
     );
+    if let Some(backup) = backup {
+        say!(
+            "The file that was there is in {}.",
+            folder.join(backup).display()
+        );
+    }
     Ok(())
 }
 

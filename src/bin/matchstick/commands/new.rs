@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::backup;
 use crate::course::Course;
 use crate::files::{self, cannot};
 use crate::progress::Progress;
@@ -23,9 +24,7 @@ pub fn new(course: &Course, dir: &Path, start: Option<&str>, solved: bool) -> Re
     let contents = starter::workspace(course, filled)?;
 
     make_empty_folder(dir)?;
-    for (path, text) in &contents {
-        files::write(&dir.join(path), text)?;
-    }
+    backup::replace(dir, "new", &contents)?;
     for task in course.tasks.iter().filter(|task| filled(task)) {
         let fingerprint = Work::new(course, task, &contents).fingerprint;
         Progress::update(dir, task.id, |record| record.given = Some(fingerprint))?;
@@ -60,7 +59,7 @@ pub fn make_empty_folder(dir: &Path) -> Result<()> {
         !dir.is_file(),
         "{name} is a file: name a new or empty folder"
     );
-    fs::create_dir_all(dir).with_context(|| cannot("create", dir))?;
+    files::make_folder(dir).with_context(|| cannot("create", dir))?;
     let is_empty = fs::read_dir(dir)
         .with_context(|| cannot("read", dir))?
         .next()

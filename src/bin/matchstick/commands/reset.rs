@@ -2,49 +2,32 @@
 
 use anyhow::Result;
 
-use crate::files;
+use crate::backup;
 use crate::starter;
 use crate::style::{listed, say};
-use crate::workspace::{Workspace, next_backup};
+use crate::workspace::Workspace;
 
 pub fn reset(workspace: &Workspace, name: &str) -> Result<()> {
     let (root, task) = (&workspace.root, workspace.course.task(name)?);
-    let originals = starter::package(workspace.course, |task| task.unassigned)?;
+    let mut originals = starter::package(workspace.course, |task| task.unassigned)?;
+    originals.retain(|path, _| task.files().any(|own| own == path));
     let state = if task.unassigned {
         "as it was given"
     } else {
         "blank"
     };
-    let changed: Vec<_> = task
-        .files()
-        .map(|path| (path, &originals[path]))
-        .filter(|(path, original)| {
-            workspace
-                .files
-                .get(*path)
-                .is_none_or(|own| own != original.as_bytes())
-        })
-        .collect();
+    let differs = |path: &&str| {
+        let own = workspace.files.get(*path);
+        own.is_none_or(|own| own != originals[*path].as_bytes())
+    };
+    let changed: Vec<&str> = task.files().filter(differs).collect();
     if changed.is_empty() {
         say!("Task {} is already {state}.", task.id);
         return Ok(());
     }
-    let backup = next_backup(root, task.id)?;
-    // Every backup is written before any file is touched.
-    for path in task.files() {
-        if let Some(own) = workspace.files.get(path) {
-            files::write(&root.join(&backup).join(path), own)?;
-        }
-    }
-    for (path, original) in &changed {
-        files::write(&root.join(path), original)?;
-    }
-    say!(
-        "Task {} is {state} again: {}.",
-        task.id,
-        listed(changed.iter().map(|(path, _)| path))
-    );
-    if root.join(&backup).exists() {
+    let backup = backup::replace(root, &task.id.to_string(), &originals)?;
+    say!("Task {} is {state} again: {}.", task.id, listed(changed));
+    if let Some(backup) = backup {
         say!("What you had is in {backup}.");
     }
     Ok(())

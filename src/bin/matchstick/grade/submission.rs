@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use proc_macro2::{TokenStream, TokenTree};
-use walkdir::{DirEntry, WalkDir};
+use walkdir::DirEntry;
 
 use crate::class::COURSE_FILE;
 use crate::course::Course;
-use crate::files::{Tree, cannot};
+use crate::files::{self, Tree, cannot};
 use crate::task::Task;
 
 /// How far below the folder that was named the workspace may lie.
@@ -36,15 +36,34 @@ pub struct Submission {
 impl Submission {
     /// Reads the workspace in or below `dir`. Call it within [`on_own_thread`].
     pub fn read(course: &Course, dir: &Path) -> Result<Self> {
-        let root = find_root(course, dir)?;
+        let dir = fs::canonicalize(dir).with_context(|| cannot("open", dir))?;
+        let root = find_root(course, &dir)?;
         let (mut files, mut refused, mut total) = (Tree::new(), Tree::new(), 0);
-        for entry in walk(&root.join("src"), usize::MAX)? {
-            let name = entry.path().strip_prefix(&root)?.to_string_lossy();
-            let name = name.replace('\\', "/");
+        // A link that leads out could hand in the reference, or another student's work.
+        let mut outward = Vec::new();
+        let entries = walk(&root.join("src"), |entry| {
+            let is_inside = |real: PathBuf| real.starts_with(&dir);
+            let stays =
+                !entry.path_is_symlink() || entry.path().canonicalize().is_ok_and(is_inside);
+            outward.extend((!stays).then(|| entry.path().to_owned()));
+            stays
+        })?;
+        for link in outward {
+            let link = files::name(&root, &link)?;
+            let why = "is a link that leads out of the submission";
+            for file in course.tasks.iter().flat_map(Task::files) {
+                if Path::new(file).starts_with(&link) {
+                    refused.insert(file.into(), format!("is in {link}, which {why}"));
+                }
+            }
+            refused.insert(link, why.into());
+        }
+        for entry in entries {
+            let name = files::name(&root, entry.path())?;
             if name.starts_with("src/bin/") || !(name.ends_with(".rs") || name.ends_with(".wgsl")) {
                 continue;
             }
-            match read_source(course, &name, &entry) {
+            match read_source(course, &root, &name, &entry) {
                 Ok(contents) => {
                     total += contents.len() as u64;
                     files.insert(name, contents);
@@ -76,37 +95,38 @@ pub fn on_own_thread<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
 /// The highest folder that has one of the course's holes in its place.
 fn find_root(course: &Course, dir: &Path) -> Result<PathBuf> {
     let is_root = |dir: &Path| {
-        let is_real = dir.join("src").symlink_metadata();
         let mut files = course.tasks.iter().flat_map(Task::files);
-        is_real.is_ok_and(|src| src.is_dir()) && files.any(|file| dir.join(file).exists())
+        files.any(|file| dir.join(file).exists())
     };
-    let dir = fs::canonicalize(dir).with_context(|| cannot("open", dir))?;
     ensure!(dir.is_dir(), "it is not a folder. Unpack an archive first");
-    if is_root(&dir) {
-        return Ok(dir);
+    if is_root(dir) {
+        return Ok(dir.to_owned());
     }
-    let mut roots = walk(&dir, MOST_FOLDERS_ABOVE)?;
+    // What a link leads to is either outside, or found under its own name.
+    let mut roots = walk(dir, |entry| {
+        entry.depth() <= MOST_FOLDERS_ABOVE && !entry.path_is_symlink()
+    })?;
     roots.retain(|entry| entry.file_type().is_dir() && is_root(entry.path()));
     roots.sort_by_key(DirEntry::depth);
     match &roots[..] {
         [] => bail!("it is not a submission: there is no workspace in it"),
         [first, second, ..] if first.depth() == second.depth() => bail!(
             "it holds more than one workspace, such as {} and {}: name each",
-            first.path().strip_prefix(&dir)?.display(),
-            second.path().strip_prefix(&dir)?.display()
+            first.path().strip_prefix(dir)?.display(),
+            second.path().strip_prefix(dir)?.display()
         ),
         [first, ..] => Ok(first.path().to_owned()),
     }
 }
 
-/// What is below `dir`, but for hidden files and build output. No link is followed.
-fn walk(dir: &Path, depth: usize) -> Result<Vec<DirEntry>> {
-    let wanted = |entry: &DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        !name.starts_with('.') && name != "target" && name != "__MACOSX"
-    };
-    let walk = WalkDir::new(dir).min_depth(1).max_depth(depth).into_iter();
-    let entries = walk.filter_entry(wanted).take(MOST_ENTRIES + 1);
+/// What is below `dir` and is `wanted`, but for hidden files and build output.
+fn walk(dir: &Path, mut wanted: impl FnMut(&DirEntry) -> bool) -> Result<Vec<DirEntry>> {
+    let walk = files::walk(dir, |entry| {
+        let is_litter = entry.file_name() == "target" || entry.file_name() == "__MACOSX";
+        (entry.depth() == 0 || !is_litter) && wanted(entry)
+    });
+    let below = walk.filter(|entry| !entry.as_ref().is_ok_and(|it| it.depth() == 0));
+    let entries = below.take(MOST_ENTRIES + 1);
     let mut entries = entries.collect::<Result<Vec<_>, _>>()?;
     ensure!(
         entries.len() <= MOST_ENTRIES,
@@ -116,11 +136,15 @@ fn walk(dir: &Path, depth: usize) -> Result<Vec<DirEntry>> {
     Ok(entries)
 }
 
-fn read_source(course: &Course, name: &str, entry: &DirEntry) -> Result<Vec<u8>> {
-    ensure!(
-        entry.file_type().is_file(),
-        "is a link or a device, and only plain files are read"
-    );
+fn read_source(course: &Course, root: &Path, name: &str, entry: &DirEntry) -> Result<Vec<u8>> {
+    ensure!(entry.file_type().is_file(), "is not a plain file");
+    let real = entry.path().canonicalize().context("cannot be read")?;
+    if let Ok(other) = files::name(root, &real) {
+        ensure!(
+            other == name || !course.files.contains_key(&other),
+            "is a link to {other}, which is another of the course's files"
+        );
+    }
     let most = MOST_BYTES >> 10;
     ensure!(entry.metadata()?.len() <= MOST_BYTES, "is over {most} KiB");
     let contents = fs::read(entry.path()).context("cannot be read")?;

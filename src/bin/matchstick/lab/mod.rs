@@ -20,7 +20,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use crate::files::cannot;
+use crate::files::{self, cannot};
 use crate::progress;
 use crate::saves::{SETTLING, Saves};
 use crate::scratch::Scratch;
@@ -90,7 +90,8 @@ pub fn lab(workspace: &Workspace, port: Option<u16>, borrow: &[String]) -> Resul
 /// Makes sure that this is the workspace's only lab, for as long as the file is open.
 fn claim(root: &Path) -> Result<File> {
     let folder = root.join("target/matchstick");
-    let file = fs::create_dir_all(&folder).and_then(|()| File::create(folder.join("lab.lock")));
+    let file =
+        files::make_folder(&folder).and_then(|()| Ok(File::create(folder.join("lab.lock"))?));
     let file = file.with_context(|| cannot("write in", &folder))?;
     ensure!(
         file.try_lock().is_ok(),

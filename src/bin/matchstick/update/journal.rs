@@ -1,6 +1,6 @@
 //! Carrying out a plan so that being killed loses nothing.
 //!
-//! The backup and the merged files are made in a folder apart, and then the journal is written. Only
+//! The backup is made, the merged files go into a folder apart, and then the journal is written. Only
 //! then does the workspace change, by a rename for each file. Every step after that can be repeated.
 
 use std::collections::BTreeSet;
@@ -14,8 +14,8 @@ use super::Base;
 use super::base::is_inside;
 use super::plan::Plan;
 use super::verdicts::Carried;
+use crate::backup::{self, Backup};
 use crate::files::{self, cannot, read_if_there};
-use crate::workspace::next_backup;
 
 const FOLDER: &str = ".matchstick/update";
 const FORMAT: u32 = 1;
@@ -42,20 +42,16 @@ pub fn is_pending(root: &Path) -> bool {
 
 impl Journal {
     /// Makes the backup, and all that [`finish`](Self::finish) needs.
-    pub fn begin(root: &Path, plan: Plan) -> Result<Self> {
+    pub fn begin(root: &Path, mut plan: Plan) -> Result<Self> {
         let folder = root.join(FOLDER);
         clear(&folder)?;
-        for (path, contents) in &plan.backup {
-            files::write(&folder.join("backup").join(path), contents)?;
-        }
-        files::write(&folder.join("backup/update.diff"), &plan.diff)?;
+        plan.backup.insert("update.diff".into(), plan.diff.into());
+        let backup = Backup::make(root, "update", &plan.backup)?.folder;
         for (path, contents) in &plan.written {
             files::write(&folder.join("files").join(path), contents)?;
         }
         plan.base.store(&folder)?;
 
-        let backup = next_backup(root, "update")?;
-        rename(&folder.join("backup"), &root.join(&backup))?;
         let journal = Self {
             format: FORMAT,
             backup,
@@ -73,6 +69,10 @@ impl Journal {
         let journal: Self = files::read_record(&path(root), FORMAT, &advice)?;
         let mut paths = journal.written.iter().chain(&journal.removed);
         ensure!(
+            is_inside(&journal.backup) && Path::new(&journal.backup).starts_with(backup::FOLDER),
+            "the journal names no backup. {advice}"
+        );
+        ensure!(
             paths.all(|path| is_inside(path)),
             "the journal names a file outside the workspace. {advice}"
         );
@@ -81,26 +81,33 @@ impl Journal {
 
     /// A file that was edited since the backup is left for another update to merge.
     pub fn finish(&self, root: &Path) -> Result<()> {
-        let (folder, backup) = (root.join(FOLDER), root.join(&self.backup));
+        let backup = Backup {
+            root,
+            folder: self.backup.clone(),
+        };
+        let folder = root.join(FOLDER);
         let mut base = Base::load(&folder).with_context(|| {
             format!("{FOLDER} is damaged. Delete it, and run `matchstick update`")
         })?;
         let mut edited = Vec::new();
         for path in self.written.iter().chain(&self.removed) {
-            let (staged, target) = (folder.join("files").join(path), root.join(path));
-            let is_removal = self.removed.contains(path);
-            if !(if is_removal { &target } else { &staged }).exists() {
-                continue;
-            } else if read_if_there(&target)? != read_if_there(&backup.join(path))? {
+            let staged = folder.join("files").join(path);
+            let (now, wanted) = (read_if_there(&root.join(path))?, read_if_there(&staged)?);
+            let is_done = match wanted {
+                _ if now == wanted => true,
+                Some(_) => backup.change(path, |file| files::rename(&staged, file))?,
+                None if self.removed.contains(path) => backup.change(path, files::remove)?,
+                // It was moved into place before the update was cut short.
+                None => true,
+            };
+            if !is_done {
                 edited.push(path);
-            } else if is_removal {
-                fs::remove_file(&target).with_context(|| cannot("remove", &target))?;
-            } else {
-                rename(&staged, &target)?;
             }
         }
         if !edited.is_empty() {
-            let old = Base::load(&backup).map(|old| old.files).unwrap_or_default();
+            let old = Base::load(&backup.path())
+                .map(|old| old.files)
+                .unwrap_or_default();
             for path in &edited {
                 base.hold_back(path, old.get(*path));
             }
@@ -109,15 +116,9 @@ impl Journal {
             carried.apply(root)?;
         }
         base.store(root)?;
-        fs::remove_file(path(root)).with_context(|| cannot("remove", &path(root)))?;
+        files::remove(&path(root))?;
         clear(&folder)
     }
-}
-
-fn rename(from: &Path, to: &Path) -> Result<()> {
-    fs::create_dir_all(to.parent().unwrap_or(to))
-        .and_then(|()| fs::rename(from, to))
-        .with_context(|| cannot("write", to))
 }
 
 fn clear(folder: &Path) -> Result<()> {
