@@ -1,11 +1,12 @@
 //! Merging one file.
 
-use super::{Merged, Versions, structure};
+use super::{Merged, Versions, losses, structure, words};
 use crate::files;
 use crate::source::Source;
 use crate::task::Holes;
 
 const BOM: &str = "\u{feff}";
+const WHOLE: &str = "your version";
 
 /// A file's text with no byte-order mark and plain line ends, if it is text.
 pub fn plain(bytes: &[u8]) -> Option<String> {
@@ -22,12 +23,20 @@ pub fn styled_like(model: &[u8], text: &str) -> String {
 
 /// `None` if the file holds a task's work, and must parse before it can be merged.
 pub fn merge(path: &str, texts: Versions<&str>, holes: Option<&Holes>) -> Option<Merged> {
+    let mut merged = combine(path, texts, holes)?;
+    if merged.displaced != [WHOLE] {
+        let lines: Vec<&str> = texts.own.lines().collect();
+        let lost = losses::lost_lines(texts, &merged.text).into_iter();
+        merged.lost = lost.map(|at| (at + 1, lines[at].trim().into())).collect();
+    }
+    Some(merged)
+}
+
+fn combine(path: &str, texts: Versions<&str>, holes: Option<&Holes>) -> Option<Merged> {
     let Versions { base, own, new } = texts;
     let names = holes.map_or(&[][..], |holes| &holes.functions);
     let is_rust = path.ends_with(".rs");
-    // Cargo rewrites the lock file, and no one reads an old book.
-    let is_expendable = path == "Cargo.lock" || (base.is_none() && path.starts_with("book/"));
-    if own == new || base == Some(own) || is_expendable {
+    if own == new || base == Some(own) {
         return Some(new.to_owned().into());
     }
     let by_lines = texts.merge_lines();
@@ -49,22 +58,23 @@ pub fn merge(path: &str, texts: Versions<&str>, holes: Option<&Holes>) -> Option
 /// The new version, in place of all of the student's.
 pub fn replaced(new: &str) -> Merged {
     Merged {
-        displaced: vec!["your version".into()],
+        displaced: vec![WHOLE.into()],
         ..new.to_owned().into()
     }
 }
 
-/// The new opening comment, over the student's kernel.
+/// The new opening comment and the student's lines of the old, over their kernel.
 fn merge_kernel(path: &str, texts: Versions<&str>) -> Option<Merged> {
     let halves = |text: &str| {
         let start = Source::read(path, text).ok()?.functions[0].start;
         Some((text[..start].to_owned(), text[start..].to_owned()))
     };
-    let ((own_opening, body), (opening, _)) = (halves(texts.own)?, halves(texts.new)?);
-    let is_given = |line| opening.contains(line) || texts.base.is_some_and(|it| it.contains(line));
-    let mut merged = Merged::from(format!("{opening}{body}"));
-    if !own_opening.lines().all(is_given) {
-        merged.displaced.push("your opening comment".into());
+    let ((own_opening, body), (mut text, _)) = (halves(texts.own)?, halves(texts.new)?);
+    if let Some((old_opening, _)) = texts.base.and_then(halves) {
+        let [own, old] = [&own_opening, &old_opening].map(|it| Vec::from_iter(it.lines()));
+        for at in words::only_in(&own, &old) {
+            text += &format!("{}\n", own[at]);
+        }
     }
-    Some(merged)
+    Some((text + &body).into())
 }

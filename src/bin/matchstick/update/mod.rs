@@ -8,11 +8,13 @@ mod file;
 mod holes;
 mod imports;
 pub mod journal;
+mod losses;
 mod parts;
 pub mod plan;
 mod report;
 mod structure;
 mod verdicts;
+mod words;
 
 pub use base::Base;
 
@@ -22,6 +24,26 @@ struct Versions<T> {
     base: Option<T>,
     own: T,
     new: T,
+}
+
+impl<T> Versions<T> {
+    fn map<U>(self, change: impl Fn(T) -> U) -> Versions<U> {
+        Versions {
+            base: self.base.map(&change),
+            own: change(self.own),
+            new: change(self.new),
+        }
+    }
+}
+
+impl Versions<String> {
+    fn as_deref(&self) -> Versions<&str> {
+        Versions {
+            base: self.base.as_deref(),
+            own: &self.own,
+            new: &self.new,
+        }
+    }
 }
 
 impl Versions<&str> {
@@ -40,6 +62,8 @@ struct Merged {
     text: String,
     /// What of the student's is not in `text`.
     displaced: Vec<String>,
+    /// Each line of theirs that is not whole in `text`, with its number.
+    lost: Vec<(usize, String)>,
     /// What both sides changed, where the student's version is in `text`.
     overruled: Vec<String>,
     /// Holes whose bodies were written for other types.

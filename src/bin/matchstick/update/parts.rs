@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::spanned::Spanned;
-use syn::{FnArg, ImplItem, Item, TraitItem, Type};
+use syn::{FnArg, ImplItem, Item, ReturnType, TraitItem, Type};
 
 use super::imports::{self, Import};
 
@@ -33,10 +34,12 @@ pub enum Kind {
 
 /// Where a function's pieces are in its part's text.
 pub struct Function {
-    /// The end of its doc comment and attributes.
-    pub head: usize,
-    pub parameters: Vec<Range<usize>>,
-    pub body: usize,
+    /// Its attributes, of which each line of a doc comment is one.
+    attributes: Vec<Range<usize>>,
+    /// From its first keyword up to its `where` clause.
+    signature: Range<usize>,
+    parameters: Vec<Range<usize>>,
+    body: usize,
     pub types: String,
 }
 
@@ -160,19 +163,28 @@ impl Cutter<'_> {
         body: &syn::Block,
     ) {
         let body = body.brace_token.span.open().byte_range().start;
-        let ends = attributes.iter().map(|attribute| place(attribute).end);
-        let head = ends.filter(|&end| end < body).max().unwrap_or(range.start);
+        let within = |place: Range<usize>| place.start - range.start..place.end - range.start;
+        let outer = attributes.iter().map(place).filter(|it| it.end < body);
+        let head = outer.clone().next_back().map_or(range.start, |it| it.end);
+        // Comments may lie between the last attribute and the first keyword.
+        let rest: TokenStream = self.text[head..body].parse().unwrap_or_default();
+        let start = head + rest.into_iter().next().map_or(0, |it| place(&it).start);
+        let end = match &signature.output {
+            ReturnType::Type(_, output) => place(output).end,
+            ReturnType::Default => signature.paren_token.span.close().byte_range().end,
+        };
         let (mut parameters, mut types) = (Vec::new(), tokens(&signature.output));
         for input in &signature.inputs {
             let (pattern, own_type) = match input {
                 FnArg::Typed(input) => (place(&input.pat), tokens(&input.ty)),
                 FnArg::Receiver(it) => (place(it), tokens(it).trim_start_matches("mut ").into()),
             };
-            parameters.push(pattern.start - range.start..pattern.end - range.start);
+            parameters.push(within(pattern));
             types += &own_type;
         }
         let function = Function {
-            head: head - range.start,
+            attributes: outer.map(within).collect(),
+            signature: within(start..end),
             body: body - range.start,
             parameters,
             types,
@@ -236,6 +248,38 @@ impl Part<'_> {
         }
     }
 
+    /// All that comes before a function's signature.
+    pub fn head(&self) -> &str {
+        &self.text[..self.function().map_or(0, |it| it.signature.start)]
+    }
+
+    /// The [`head`](Self::head), cut into its attributes and the comments between them.
+    pub fn attributes(&self) -> Vec<&str> {
+        let places = self.function().into_iter().flat_map(|it| &it.attributes);
+        let mut cuts: Vec<usize> = places.flat_map(|it| [it.start, it.end]).collect();
+        cuts.push(self.head().len());
+        let pieces = cuts.windows(2).map(|it| self.text[it[0]..it[1]].trim());
+        pieces.filter(|piece| !piece.is_empty()).collect()
+    }
+
+    /// A function's signature up to its `where` clause, with these names for its parameters.
+    pub fn signature(&self, patterns: &[&str]) -> String {
+        let Some(function) = self.function() else {
+            return String::new();
+        };
+        let mut text = self.text[..function.signature.end].to_owned();
+        for (place, pattern) in function.parameters.iter().zip(patterns).rev() {
+            text.replace_range(place.clone(), pattern);
+        }
+        text.split_off(function.signature.start)
+    }
+
+    /// All that lies between a function's [`signature`](Self::signature) and its body.
+    pub fn where_clause(&self) -> &str {
+        let text = |it: &Function| &self.text[it.signature.end..it.body];
+        self.function().map_or("", text)
+    }
+
     pub fn body(&self) -> Option<&str> {
         Some(&self.text[self.function()?.body..])
     }
@@ -249,7 +293,9 @@ impl Part<'_> {
     pub fn is_untouched_hole(&self) -> bool {
         let words = |body: &str| body.split_whitespace().collect::<String>();
         let body = self.body().map(words).unwrap_or_default();
-        body.starts_with("{todo!(\"task") && body.ends_with("\")}") && body.split('"').count() == 3
+        body.starts_with("{todo!(\"task")
+            && body.ends_with(".md\")}")
+            && body.split('"').count() == 3
     }
 }
 

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use super::file::{self, plain};
 use super::verdicts::{self, Carried};
 use super::{Base, Merged, Versions, base, parts, report};
-use crate::files::{Tree, read_if_there};
+use crate::files::{Tree, is_taken, read_if_there};
 use crate::marker::{MARKER, Marker};
 use crate::progress::{self, Progress};
 use crate::style::listed;
@@ -30,6 +30,8 @@ pub struct Plan {
 struct Planner<'a> {
     workspace: &'a Workspace<'a>,
     progress: Progress,
+    /// Whether `old` is known. If not, it is empty.
+    has_base: bool,
     old: Tree,
     own: Tree<Vec<u8>>,
     /// The base that the workspace will have.
@@ -56,6 +58,7 @@ pub fn plan(workspace: &Workspace) -> Result<Plan> {
     let mut planner = Planner {
         progress: Progress::load(root)?,
         workspace,
+        has_base: trusted.is_some(),
         old,
         own,
         base: new,
@@ -155,6 +158,15 @@ impl<'a> Planner<'a> {
             (Some(own), Some((task, _))) if base != Some(own) && is_given(task) => {
                 plain(course.file(path)?.as_bytes()).map(Merged::from)
             }
+            // Cargo rewrites it, so its changes are not the student's.
+            _ if path == "Cargo.lock" => Some(new.to_owned().into()),
+            // Most such pages are the old course's, and a copy beside each would clutter the book.
+            (Some(own), _) if own != new && !self.has_base && path.starts_with("book/") => {
+                let note =
+                    format!("{path} is replaced. If you wrote in it, that is in the backup.");
+                self.notes.push(note);
+                Some(new.to_owned().into())
+            }
             (Some(own), _) => file::merge(path, Versions { base, own, new }, holes.map(|it| it.1)),
             (None, Some(_)) => None,
             (None, None) => Some(file::replaced(new)),
@@ -166,6 +178,10 @@ impl<'a> Planner<'a> {
             ));
             return Ok(());
         };
+        if self.has_base && base.is_none() && own.as_deref() != Some(new) {
+            let note = format!("{path} is new to the course, and you had a file of that name.");
+            self.notes.push(note);
+        }
         if own.as_ref() != Some(&merged.text) {
             let text = file::styled_like(&bytes, &merged.text);
             self.written.insert(path.into(), text.into());
@@ -175,11 +191,9 @@ impl<'a> Planner<'a> {
 
     /// Keeps beside a file what did not fit into it, and says so.
     fn explain(&mut self, path: &str, merged: &Merged, own: &[u8], new: &str) -> Result<()> {
-        if !merged.displaced.is_empty() {
-            let (names, copy) = (listed(&merged.displaced), self.beside(path, "mine", own)?);
-            self.notes.push(format!(
-                "{path} has no place for {names}: that is kept in {copy}."
-            ));
+        if !merged.displaced.is_empty() || !merged.lost.is_empty() {
+            let copy = self.beside(path, "mine", own)?;
+            self.notes.push(report::left_out(path, merged, &copy));
         }
         if !merged.overruled.is_empty() {
             let copy = self.beside(path, "new", new.as_bytes())?;
@@ -201,7 +215,7 @@ impl<'a> Planner<'a> {
     fn beside(&mut self, path: &str, ending: &str, contents: &[u8]) -> Result<String> {
         let numbered = (2_u32..).map(|number| format!("{path}.{ending}{number}"));
         let mut names = [format!("{path}.{ending}")].into_iter().chain(numbered);
-        let name = names.find(|name| !self.workspace.root.join(name).exists());
+        let name = names.find(|name| !is_taken(&self.workspace.root.join(name)));
         let name = name.context("there are too many copies")?;
         self.written.insert(name.clone(), contents.into());
         Ok(name)

@@ -4,8 +4,10 @@ use std::collections::BTreeSet;
 
 use diffy::{DiffOptions, Line};
 
+use super::Merged;
 use super::file::plain;
 use crate::files::Tree;
+use crate::style::listed;
 
 pub const NO_BASE: &str = "There is no record of the files that this workspace began with. Your \
     bodies and whatever you added are kept, and the rest is now the course's.";
@@ -35,6 +37,19 @@ pub fn changes(
         diff += &patch.to_string();
     }
     (summary, diff)
+}
+
+/// Names what of the student's is only in `copy`, and quotes its lines.
+pub(super) fn left_out(path: &str, merged: &Merged, copy: &str) -> String {
+    let what = match &merged.displaced[..] {
+        [] => "some of what you wrote".into(),
+        names => listed(names),
+    };
+    let mut note = format!("{path} has no place for {what}: that is kept in {copy}.");
+    for (number, line) in &merged.lost {
+        note += &format!("\n  {number:>6} | {line}");
+    }
+    note
 }
 
 pub fn notes(notes: &[String]) -> String {

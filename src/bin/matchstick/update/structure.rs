@@ -2,7 +2,7 @@
 
 use super::imports::{self, Import};
 use super::parts::{self, Kind, Part};
-use super::{Merged, Versions, holes};
+use super::{Merged, Versions, holes, words};
 
 /// Whether a merge by lines left the student's code able to work as it did. Changes that are lines
 /// apart can still clash: a parameter renamed, an import dropped, a name defined twice.
@@ -71,6 +71,11 @@ impl<'a> Merger<'a> {
 
     /// The text for one of the new file's parts.
     fn merge_part(&mut self, new: &Part) -> String {
+        match &new.kind {
+            Kind::Use(imports) => return self.remaining_imports(new, imports),
+            Kind::Opening => return self.merge_opening(new),
+            _ => {}
+        }
         let Some(own) = find(self.own, new).filter(|own| own.is_named() && own.text != new.text)
         else {
             return new.text.into();
@@ -98,6 +103,31 @@ impl<'a> Merger<'a> {
         })
     }
 
+    /// The start of an `impl` or a trait. Its other versions are those that hold the same members.
+    fn merge_opening(&mut self, new: &Part) -> String {
+        let counterpart = |parts: &'a [Part<'a>]| {
+            let members = self.new.iter().filter(|it| it.block == new.block);
+            let mut members = members.filter(|it| it.is_named());
+            Some(parts[members.find_map(|it| find(parts, it)?.block)?].text)
+        };
+        let (Some(base), Some(own)) = (self.base.and_then(counterpart), counterpart(self.own))
+        else {
+            return new.text.into();
+        };
+        let merged = words::merge(Versions {
+            base: Some(base),
+            own,
+            new: new.text,
+        });
+        let parses = |text: &String| parts::cut(&format!("{text}}}")).is_some();
+        merged.filter(parses).unwrap_or_else(|| {
+            self.result
+                .displaced
+                .push(format!("your change to {}", quoted(new)));
+            new.text.into()
+        })
+    }
+
     /// Puts each part that only the student has after the one that it follows in their file.
     fn add_own_parts(&mut self) {
         // Nothing may come before the file's own doc comment.
@@ -108,24 +138,19 @@ impl<'a> Merger<'a> {
         );
         for (at, part) in self.own.iter().enumerate() {
             let shared = position(self.new, part).filter(|_| !part.is_frame());
-            if let Some(shared) = shared {
+            if self.keeps_use(part) {
+                append(&mut self.added[outside], part.gap, part.text);
+            } else if let Some(shared) = shared {
                 outside = self.after_block_of(shared);
             } else if let Kind::Use(imports) = &part.kind {
-                let lines = self.wanted_imports(part, imports);
-                append(&mut self.added[outside], "\n", &lines);
+                let wanted = imports.iter().filter(|it| self.is_wanted(it));
+                let mut lines = self.own_comments(part);
+                lines.extend(wanted.map(|it| it.line.as_str()));
+                append(&mut self.added[outside], "\n", &lines.join("\n"));
             } else if part.block.is_some_and(|block| self.is_own_block(block)) {
                 append(&mut self.added[outside], part.gap, part.text);
-            } else if part.is_frame() {
-                let mut given = self.new.iter().chain(self.base.unwrap_or_default());
-                if !given.any(|given| given.text == part.text) {
-                    self.result.displaced.push(quoted(part));
-                }
-            } else if self
-                .in_base(part)
-                .is_some_and(|base| base.text == part.text)
-                || part.is_untouched_hole()
-            {
-                // The course has dropped it.
+            } else if part.is_frame() || self.in_base(part).is_some_and(|it| it.text == part.text) {
+                // It is merged already, or the course has dropped it.
             } else if let Some(slot) = self.slot(at, outside) {
                 append(&mut self.added[slot], part.gap, part.text);
             } else {
@@ -164,26 +189,68 @@ impl<'a> Merger<'a> {
         !parts.any(|part| part.is_named() && is_given(part))
     }
 
-    /// What the new file lacks of one of the student's `use` lines, and their code may need.
-    fn wanted_imports(&self, part: &Part, all: &[Import]) -> String {
+    /// Whether `part` is a `use` that the student wrote or changed, and that can stay as it is.
+    fn keeps_use(&self, part: &'a Part) -> bool {
+        let Kind::Use(all) = &part.kind else {
+            return false;
+        };
+        let base = self.base.unwrap_or_default();
+        let is_in_new = |import: &Import| imports::all(self.new).any(|it| it == import);
+        let is_left_alone = |name| imports::all(base).any(|it| it.name == name && is_in_new(it));
+        let is_theirs = match self.base {
+            Some(base) => base.iter().all(|it| it.text != part.text),
+            // A `use` for tests alone has no imports.
+            None => {
+                all.is_empty() || !all.iter().all(is_in_new) || !self.own_comments(part).is_empty()
+            }
+        };
+        let fits = |it: &'a Import| is_in_new(it) || self.is_wanted(it) || is_left_alone(&*it.name);
+        let is_new = self.new.iter().any(|it| it.text == part.text);
+        is_theirs && !is_new && all.iter().all(fits)
+    }
+
+    /// One of the new file's `use` lines, less what the student's own bring in.
+    fn remaining_imports(&self, new: &Part, all: &[Import]) -> String {
+        let kept = self.own.iter().filter(|part| self.keeps_use(part));
+        let kept: Vec<&Import> = kept
+            .flat_map(|it| imports::all(std::slice::from_ref(it)))
+            .collect();
+        let remains = |import: &&Import| match imports::all(self.own).any(|it| it == *import) {
+            true => !kept.contains(import),
+            false => kept.iter().all(|it| it.name != import.name),
+        };
+        let lines: Vec<&str> = all.iter().filter(remains).map(|it| &*it.line).collect();
+        if lines.len() == all.len() {
+            return new.text.into();
+        }
+        lines.join("\n")
+    }
+
+    /// Whether the new file lacks one of the student's imports, which their code may need.
+    fn is_wanted(&self, import: &Import) -> bool {
         let is_theirs = |part: &&Part| {
             let given = self.in_base(part).or(find(self.new, part));
             part.is_named() && given.is_none_or(|given| given.text != part.text)
         };
-        let is_wanted = |import: &&Import| {
-            // A trait is used without being named.
-            let is_added = self.base.map_or(!self.holes.is_empty(), |base| {
-                imports::all(base).all(|given| given != *import)
-            });
-            let mut code = self.own.iter().filter(is_theirs);
-            imports::meanings(self.new, &import.name) == 0
-                && (is_added || code.any(|part| imports::is_mentioned(&import.name, part.text)))
-        };
-        let wanted: Vec<&str> = all.iter().filter(is_wanted).map(|it| &*it.line).collect();
-        if wanted.len() == all.len() {
-            return part.text.into();
-        }
-        wanted.join("\n")
+        // A trait is used without being named.
+        let is_added = self.base.map_or(!self.holes.is_empty(), |base| {
+            imports::all(base).all(|given| given != import)
+        });
+        let mut code = self.own.iter().filter(is_theirs);
+        imports::meanings(self.new, &import.name) == 0
+            && (is_added || code.any(|part| imports::is_mentioned(&import.name, part.text)))
+    }
+
+    /// The plain comments inside `part` that neither course has.
+    fn own_comments(&self, part: &'a Part) -> Vec<&'a str> {
+        let starts = |word: &str, marks: [&str; 2]| marks.iter().any(|it| word.starts_with(it));
+        let given = self.new.iter().chain(self.base.unwrap_or_default());
+        let given: Vec<&str> = given.flat_map(|it| words::split(it.text)).collect();
+        let mut words = words::split(part.text);
+        words.retain(|it| {
+            starts(it, ["//", "/*"]) && !starts(it, ["///", "/**"]) && !given.contains(it)
+        });
+        words
     }
 }
 
