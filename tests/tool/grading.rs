@@ -381,3 +381,37 @@ fn what_reading_can_settle_takes_no_build() {
         only_long_body.parse::<Value>().unwrap()
     );
 }
+
+#[cfg(unix)]
+#[test]
+fn a_link_is_followed_only_inside_its_submission() {
+    use std::os::unix::fs::symlink;
+    let class = Class::new("grade links");
+    // The refusal shows that the file was read, and needs no build.
+    let inside = class.submit("inside", "");
+    inside.begin(LISTS, "map", "unsafe {}");
+    std::fs::rename(inside.0.join("src/operators"), inside.0.join("kept")).unwrap();
+    symlink("../kept", inside.0.join("src/operators")).unwrap();
+    symlink("..", inside.0.join("src/up")).unwrap();
+
+    let paths = ["src", "src/operators", LISTS];
+    for (number, path) in paths.iter().enumerate() {
+        let work = class.submit(&format!("out{number}"), "");
+        std::fs::rename(work.0.join(path), work.0.join("away")).unwrap();
+        symlink(inside.0.join(path), work.0.join(path)).unwrap();
+    }
+    class.0.write("wrapper/readme.txt", "");
+    symlink(&inside.0, class.0.0.join("wrapper/work")).unwrap();
+
+    let (reports, _) = class.grade("inside out0 out1 out2 wrapper");
+    expect(&reports[0], &[("0.3", "uses `unsafe`")], "not_started");
+    let refusal = "leads out of the submission";
+    let tasks = reports[1]["tasks"].as_array().unwrap().iter();
+    let all = Vec::from_iter(tasks.map(|task| (task["id"].as_str().unwrap(), refusal)));
+    expect(&reports[1], &all, "");
+    for report in &reports[2..4] {
+        expect(report, &[("0.3", refusal)], "not_started");
+    }
+    let error = reports[4]["error"].as_str().unwrap();
+    assert!(error.contains("not a submission"));
+}

@@ -8,6 +8,9 @@ mod comforts;
 mod folder;
 mod grading;
 mod installing;
+#[cfg(unix)]
+mod links;
+mod merging;
 mod older;
 mod released;
 mod teaching;

@@ -287,9 +287,9 @@ fn being_killed_at_any_stage_loses_nothing() {
     let exists = |path: &str| folder.0.join(path).exists();
     let is_new = |path: &str| !folder.read(path).starts_with("//! Old");
     let stages: [&dyn Fn() -> bool; 6] = [
-        &|| exists(".matchstick/update/backup"),
-        &|| exists(".matchstick/update/files"),
+        &|| exists(".matchstick/backups"),
         &|| exists(BACKUP),
+        &|| exists(".matchstick/update/files"),
         &|| exists(JOURNAL),
         &|| is_new(stale[0]),
         &|| is_new(INDEXING),

@@ -130,6 +130,23 @@ fn each_save_and_each_key_gets_one_answer() {
 }
 
 #[test]
+fn a_save_behind_a_link_is_seen() {
+    let folder = Folder::workspace("watch links", "");
+    let outside = ["src/tensor_data", OPERATORS].map(|path| folder.move_out(path));
+    std::os::unix::fs::symlink("..", folder.0.join("src/up")).unwrap();
+    let mut watch = Watch::start(&folder, Folder::tool_command("watch"), Stdio::piped());
+    watch.says(&["Watching task 0.1"]);
+    for _ in 0..2 {
+        for (at, path, task) in [(0, "moved/indexing.rs", "2.1"), (1, "moved", "0.1")] {
+            save_by_renaming(&outside[at], path, &outside[at].read(path));
+            watch.says(&[&format!("Watching task {task}")]);
+        }
+    }
+    watch.press("q");
+    watch.ends();
+}
+
+#[test]
 fn stopping_in_a_build_leaves_no_process_and_restores_the_terminal() {
     let folder = Folder::workspace("watch stopped", "");
     folder.fill(OPERATORS, "x + y");

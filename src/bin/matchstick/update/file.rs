@@ -23,6 +23,9 @@ pub fn styled_like(model: &[u8], text: &str) -> String {
 
 /// `None` if the file holds a task's work, and must parse before it can be merged.
 pub fn merge(path: &str, texts: Versions<&str>, holes: Option<&Holes>) -> Option<Merged> {
+    if texts.own == texts.new || texts.base == Some(texts.own) {
+        return Some(texts.new.to_owned().into());
+    }
     let mut merged = combine(path, texts, holes)?;
     if merged.displaced != [WHOLE] {
         let lines: Vec<&str> = texts.own.lines().collect();
@@ -36,9 +39,6 @@ fn combine(path: &str, texts: Versions<&str>, holes: Option<&Holes>) -> Option<M
     let Versions { base, own, new } = texts;
     let names = holes.map_or(&[][..], |holes| &holes.functions);
     let is_rust = path.ends_with(".rs");
-    if own == new || base == Some(own) {
-        return Some(new.to_owned().into());
-    }
     let by_lines = texts.merge_lines();
     if let Some(text) = by_lines.filter(|text| !is_rust || structure::is_sound(own, text, names)) {
         return Some(text.into());

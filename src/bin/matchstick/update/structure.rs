@@ -44,11 +44,14 @@ pub fn merge(texts: Versions<&str>, holes: &[String]) -> Option<Merged> {
     };
     let merged: Vec<String> = new.iter().map(|part| merger.merge_part(part)).collect();
     merger.add_own_parts();
-    let mut text = merger.added[0].clone();
-    for ((part, merged), added) in new.iter().zip(merged).zip(&merger.added[1..]) {
-        append(&mut text, part.gap, &merged);
+    let mut text = String::new();
+    for ((part, merged), added) in new.iter().zip(merged).zip(&merger.added) {
+        // The space after what the student added is theirs too.
+        let spaced = find(&own, part).filter(|_| !added.is_empty() && part.is_named());
         text += added;
+        append(&mut text, spaced.unwrap_or(part).gap, &merged);
     }
+    text += &merger.added[new.len()];
     merger.result.text = format!("{}\n", text.trim_start());
     parts::cut(&merger.result.text)?;
     Some(merger.result)
