@@ -110,6 +110,19 @@ fn update_merges_through_links() {
 }
 
 #[test]
+fn a_linked_data_set_is_no_part_of_the_package() {
+    let folder = Folder::workspace("link data", "");
+    folder.write("examples/data/images.bin", vec![0; 17 << 20]);
+    folder.write("examples/small/words.txt", "mine");
+    let _outside = ["examples/data", "examples/small", "examples"].map(|it| folder.move_out(it));
+    folder.once_said(LISTS, &[("pub fn map", "fn map")]);
+    folder.tool("update").ends(0, &[LISTS]);
+    let backup = Folder(folder.0.join(".matchstick/backups/update-1/examples"));
+    assert_eq!(backup.read("small/words.txt"), "mine");
+    assert!(!backup.0.join("data").exists());
+}
+
+#[test]
 fn a_link_that_cannot_be_followed_is_named_and_left_alone() {
     for (path, target) in [
         ("src/operators", "unplugged"),

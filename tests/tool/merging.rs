@@ -129,6 +129,7 @@ fn what_cannot_stay_is_quoted_and_kept() {
         "\n/// Where",
         "use crate::mine::TensorData;\n\n/// Where",
     );
+    folder.edit("matchstick.toml", "\n", " # Mine.\n");
     let own = folder.read(INDEXING);
     let report = [
         "signature of `index_to_position`, `gone`",
@@ -136,6 +137,7 @@ fn what_cannot_stay_is_quoted_and_kept() {
         "4 | use crate::mine::TensorData;",
         "-> u128",
         "| mine();",
+        "matchstick.toml",
     ];
     folder.tool("update").ends(0, &report);
     for copy in [format!("{INDEXING}.mine"), format!("{BACKUP}/{INDEXING}")] {

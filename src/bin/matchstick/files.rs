@@ -46,17 +46,28 @@ fn leads_back(entry: &DirEntry) -> bool {
     entry.path_is_symlink() && fs::canonicalize(entry.path()).is_ok_and(holds_itself)
 }
 
+/// Whether `entry` links to a data set: much to read, and no code.
+pub fn is_data_set(entry: &DirEntry) -> bool {
+    const MOST_BYTES: u64 = 16 << 20;
+    let size = |file: DirEntry| match file.path().extension().and_then(|it| it.to_str()) {
+        Some("rs" | "wgsl") => None,
+        _ => Some(file.metadata().map_or(0, |it| it.len())),
+    };
+    let sizes = || walk(entry.path(), |_| true).flatten().map(size);
+    entry.path_is_symlink() && sizes().sum::<Option<u64>>() > Some(MOST_BYTES)
+}
+
 /// What a [`Tree`] of the files in `root` calls the one at `path`.
 pub fn name(root: &Path, path: &Path) -> Result<String> {
     let name = path.strip_prefix(root)?.to_string_lossy();
     Ok(name.replace('\\', "/"))
 }
 
-/// The files that [`walk`] finds from each of `entries` in `root`.
+/// The files that [`walk`] finds from each of `entries` in `root`, but for linked data sets.
 pub fn read_tree(root: &Path, entries: &[&str]) -> Result<Tree<Vec<u8>>> {
     let mut tree = Tree::new();
     for start in entries {
-        for entry in walk(&root.join(start), |_| true) {
+        for entry in walk(&root.join(start), |entry| !is_data_set(entry)) {
             let path = entry?.into_path();
             if path.is_file() {
                 let contents = fs::read(&path).with_context(|| cannot("read", &path))?;

@@ -59,7 +59,9 @@ impl Saves {
     /// this after each save.
     pub fn renew(&mut self) -> Result<()> {
         let starts = PACKAGE.map(|start| self.root.join(start));
-        let entries = starts.iter().flat_map(|start| files::walk(start, |_| true));
+        let entries = starts
+            .iter()
+            .flat_map(|start| files::walk(start, |it| !files::is_data_set(it)));
         let tops = entries
             .flatten()
             .filter(|it| it.depth() == 0 || it.path_is_symlink());

@@ -77,10 +77,23 @@ pub fn plan(workspace: &Workspace) -> Result<Plan> {
     let mut after = planner.own.clone();
     after.extend(planner.written.clone());
     let (summary, diff) = report::changes(&backup, &planner.written, &planner.removed);
+    let has_work = !summary.is_empty()
+        || marker != planner.base.marker
+        || trusted.as_ref() != Some(&planner.base);
+    let given = toml::to_string(&marker)?;
+    let is_annotated = |own: String| own.lines().any(|line| !given.contains(line.trim()));
+    if has_work
+        && backup
+            .get(MARKER)
+            .and_then(|it| plain(it))
+            .is_some_and(is_annotated)
+    {
+        planner.notes.push(format!(
+            "{MARKER} is the tool's. What you wrote in it is in the backup."
+        ));
+    }
     Ok(Plan {
-        has_work: !summary.is_empty()
-            || marker != planner.base.marker
-            || trusted.as_ref() != Some(&planner.base),
+        has_work,
         report: summary + &report::notes(&planner.notes),
         carried: verdicts::carry(course, &planner.progress, &planner.own, &after),
         written: planner.written,
