@@ -4,6 +4,7 @@ use super::checked;
 use super::group::{check_reached, distinct};
 use crate::module::Parameter;
 use crate::tensor::{Gradients, Tensor};
+use crate::tensor_ops::DType;
 
 /// Scales the gradients of `parameters` down together, until their joint length is at most `limit`.
 ///
@@ -21,14 +22,30 @@ pub fn clip_grad_norm(
     limit: f64,
 ) -> Tensor {
     check(grads, parameters, limit);
-    let present = distinct(parameters).filter_map(|parameter| grads.get(parameter));
-    let squares = present.map(|grad| (grad * grad).sum_all());
-    let Some(length) = squares.reduce(|a, b| a + b).map(|total| total.sqrt()) else {
+    let present: Vec<_> = distinct(parameters).filter_map(|p| grads.get(p)).collect();
+    if present.is_empty() {
         return Tensor::zeros(());
-    };
+    }
+    let length = joint_length(&present);
     let scale = (limit / (&length + 1e-6)).minimum(1.0);
     change_each(grads, parameters, |grad| grad * &scale);
     length
+}
+
+/// The length of one tensor or more, as one vector, even if its square overflows.
+fn joint_length(tensors: &[&Tensor]) -> Tensor {
+    let length = |square: &dyn Fn(&Tensor) -> Tensor| {
+        let squares = tensors.iter().map(|x| square(x).sum_all());
+        squares.reduce(|a, b| a + b).expect("there is one").sqrt()
+    };
+    let plain = length(&|x| x * x);
+    // Asking a GPU would make it wait.
+    if !plain.device().is_gpu() && plain.item().is_finite() {
+        return plain;
+    }
+    let unit = 2_f64.powi(if plain.dtype() == DType::F32 { 70 } else { 600 });
+    let shrunk = length(&|x| (x / unit).pow(2));
+    plain.lt(f64::INFINITY).if_else(&plain, shrunk * unit)
 }
 
 /// Brings each element of the gradients of `parameters` to within ±`limit`.

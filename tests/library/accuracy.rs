@@ -1,5 +1,6 @@
 //! Long sums, and numbers near the ends of a float's range, on each device.
 
+use matchstick::optim::clip_grad_norm;
 use matchstick::prelude::*;
 
 use crate::DEVICES;
@@ -175,6 +176,19 @@ fn moments_do_not_overflow_before_their_results_do() {
         let outlier = Tensor::new([1e20]).to_dtype(dtype).pad(&[(0, 999)]);
         assert_near(&outlier.var(0), &[1e37]);
         assert_near(&(signs.abs() * f64::INFINITY).mean(0), &[f64::INFINITY]);
+    });
+}
+
+#[test]
+fn a_gradient_whose_square_overflows_is_clipped_to_the_limit() {
+    everywhere(|dtype| {
+        let big = if dtype == DType::F32 { 1e30 } else { 1e300 };
+        let weight = Parameter::new(Tensor::ones([2]).to_dtype(dtype));
+        let slopes = Tensor::new([3., -4.]).to_dtype(dtype) * big;
+        let mut grads = weight.value().backward_from(&slopes);
+        let length = clip_grad_norm(&mut grads, std::slice::from_ref(&weight), 10.0);
+        assert_near(&length, &[5.0 * big]);
+        assert_near(&grads[&weight], &[6.0, -8.0]);
     });
 }
 
