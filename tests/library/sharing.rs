@@ -2,13 +2,11 @@
 
 use matchstick::prelude::*;
 
+type Way<'a, const N: usize> = &'a dyn Fn(&[Tensor; N]) -> Tensor;
+
 /// Checks that two ways to compute from random inputs agree, and that their gradients do.
 #[track_caller]
-fn agree<const N: usize>(
-    dtype: DType,
-    shapes: [&[usize]; N],
-    ways: [&dyn Fn(&[Tensor; N]) -> Tensor; 2],
-) {
+fn agree<const N: usize>(dtype: DType, shapes: [&[usize]; N], ways: [Way<N>; 2]) {
     manual_seed(0);
     let inputs = shapes.map(|shape| Tensor::randn(shape).to_dtype(dtype).requires_grad());
     let [got, expected] = ways.map(|way| way(&inputs));
