@@ -59,11 +59,10 @@ fn with_no_adapter_it_says_what_to_install() {
 #[test]
 fn a_model_past_the_adapters_limit_is_an_error() {
     let limit = gpu::adapter().unwrap().largest_tensor;
-    // Each item of the batch has 32 MiB of attention scores.
-    let model = "--context 512 --width 32 --heads 32 --layers 1";
+    // A block's widest weight has 4 × width × width numbers, of 4 bytes each.
+    let width = (limit / 16).isqrt() + 1;
     let run = run(&format!(
-        "gpt --device gpu {model} --batch-size {}",
-        (limit >> 25) + 1
+        "gpt --device gpu --width {width} --heads 1 --layers 1"
     ));
     run.assert_fails(&["cannot use the GPU", &format!("limit of {limit}")]);
 }
