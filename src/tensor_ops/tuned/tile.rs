@@ -128,8 +128,13 @@ pub struct Tiles<'a, R, A, B> {
 }
 
 impl<R: Fn(usize) -> usize, A: Offsets, B: Offsets> Tiles<'_, R, A, B> {
-    pub fn compute(self) {
-        ARCH.dispatch(self);
+    pub fn compute(mut self) {
+        let Range { start, end } = self.steps;
+        for first in (start..end).step_by(RUN) {
+            self.steps = first..end.min(first + RUN);
+            ARCH.dispatch(&mut self);
+            self.start = Start::Output;
+        }
     }
 
     /// `farthest` is the largest of each offset among the steps.
@@ -145,53 +150,53 @@ impl<R: Fn(usize) -> usize, A: Offsets, B: Offsets> Tiles<'_, R, A, B> {
         let (wide, zero) = ((width - column).min(V * lanes), simd.splat_f32s(0.0));
         // Below the last row, a tile repeats that row and throws the results away.
         let row = |i: usize| (top + i).min(height - 1);
-        let place = |i: usize| row(i) * self.pitch + column;
         let rows = each_row!(i => &self.left[(self.row_start)(row(i))..][..=farthest[0]]);
         let right = &self.right[column..];
         assert!(right[farthest[1]..].len() >= V * lanes);
 
-        let (mut first, mut start) = (self.steps.start, self.start);
-        while first < self.steps.end {
-            let run = first..self.steps.end.min(first + RUN);
-            let mut sums = [[zero; V]; ROWS];
-            for (a, b) in (self.offsets.0.of(run.clone())).zip(self.offsets.1.of(run)) {
-                // SAFETY: `Offsets` gives the same ones every time, and the farthest were checked
-                // above. Checking each one here would cost as much as a quarter of the speed.
-                let (numbers, factors) = unsafe {
-                    (
-                        each_row!(i => *rows[i].get_unchecked(a)),
-                        right.get_unchecked(b..b + V * lanes),
-                    )
-                };
-                let factors: [S::f32s; V] = load(simd, factors);
-                sums = each_row!(i => multiply_add(simd, numbers[i], factors, sums[i]));
-            }
-            sums = match start {
-                Start::Zero => sums,
-                Start::Output => {
-                    each_row!(i => add(simd, sums[i], load(simd, &self.out[place(i)..][..wide])))
-                }
-                Start::OfRow(numbers) => {
-                    each_row!(i => add(simd, sums[i], [simd.splat_f32s(numbers[row(i)]); V]))
-                }
-                Start::OfColumn(numbers) => {
-                    let numbers = load(simd, &numbers[column..][..wide]);
-                    each_row!(i => add(simd, sums[i], numbers))
-                }
+        let mut sums = [[zero; V]; ROWS];
+        for (a, b) in
+            (self.offsets.0.of(self.steps.clone())).zip(self.offsets.1.of(self.steps.clone()))
+        {
+            // SAFETY: `Offsets` gives the same ones every time, and the farthest were checked
+            // above. Checking each one here would cost as much as a quarter of the speed.
+            let (numbers, factors) = unsafe {
+                (
+                    each_row!(i => *rows[i].get_unchecked(a)),
+                    right.get_unchecked(b..b + V * lanes),
+                )
             };
-            each_row!(i => if top + i < height {
-                store(simd, sums[i], &mut self.out[place(i)..][..wide]);
-            });
-            (first, start) = (first + RUN, Start::Output);
+            let factors: [S::f32s; V] = load(simd, factors);
+            sums = each_row!(i => multiply_add(simd, numbers[i], factors, sums[i]));
         }
+
+        macro_rules! finish {
+            ($i:ident, $out:ident => $totals:expr) => {
+                each_row!($i => if top + $i < height {
+                    let $out = &mut self.out[(top + $i) * self.pitch + column..][..wide];
+                    store(simd, $totals, $out);
+                })
+            };
+        }
+        match self.start {
+            Start::Zero => finish!(i, out => sums[i]),
+            Start::Output => finish!(i, out => add(simd, sums[i], load(simd, out))),
+            Start::OfRow(numbers) => {
+                finish!(i, out => add(simd, sums[i], [simd.splat_f32s(numbers[top + i]); V]))
+            }
+            Start::OfColumn(numbers) => {
+                let numbers = load(simd, &numbers[column..][..wide]);
+                finish!(i, out => add(simd, sums[i], numbers))
+            }
+        };
     }
 }
 
-impl<R: Fn(usize) -> usize, A: Offsets, B: Offsets> WithSimd for Tiles<'_, R, A, B> {
+impl<R: Fn(usize) -> usize, A: Offsets, B: Offsets> WithSimd for &mut Tiles<'_, R, A, B> {
     type Output = ();
 
     #[inline(always)]
-    fn with_simd<S: Simd>(mut self, simd: S) {
+    fn with_simd<S: Simd>(self, simd: S) {
         if const { S::F32_LANES == 1 } {
             unreachable!("a CPU with no vectors takes the general kernels");
         }
