@@ -2,7 +2,7 @@
 
 use csv::{ReaderBuilder, StringRecord};
 
-use super::labels::is_value;
+use super::labels::{is_value, parse_label};
 use super::quotes::as_csv;
 
 /// The later, the likelier to be part of a sentence or of a number.
@@ -18,17 +18,26 @@ pub(super) struct Table {
 }
 
 impl Table {
-    /// The separator is the one that sets a label apart in the most rows, or failing that, splits the most.
+    /// The separator is the one that sets a label apart in the most rows, and of those, splits the most.
+    /// It is an error if two of them each cut every row into a sentence and a label.
     pub fn new(text: String) -> Result<Self, String> {
+        // The comma of `Good;1,0` is a decimal one, and leaves no doubt.
+        let is_label = |cell: &str| parse_label(cell).is_some() && !cell.contains(',');
+        let is_example = |row: Row| row.width() == 2 && row.cells().any(is_label);
+        let fits = |&separator: &char| rows(&text, separator, true).take(SAMPLE).all(is_example);
+        if let [one, other, ..] = SEPARATORS.into_iter().filter(fits).collect::<Vec<_>>()[..]
+            && rows(&text, one, true).next().is_some()
+        {
+            return Err(format!(
+                "its separator could be {one:?} or {other:?}. Add a header, such as `text{other}label`"
+            ));
+        }
         let merit = |&separator: &char| {
             // Whether quotes count is known only once the separator is.
             let sample = |quoting| rows(&text, separator, quoting).take(SAMPLE);
             let split = sample(true).chain(sample(false)).filter(Row::is_split);
             let labelled = Vec::from_iter(split.map(|row| row.could_be_data()));
-            match labelled.iter().filter(|&&is| is).count() {
-                0 => (0, labelled.len()),
-                count => (count, 0),
-            }
+            (labelled.iter().filter(|&&is| is).count(), labelled.len())
         };
         // Of equals, this takes the last.
         let separator = SEPARATORS.into_iter().rev().max_by_key(merit);

@@ -258,6 +258,14 @@ fn a_file_that_is_ambiguous_or_empty_is_refused() {
 }
 
 #[test]
+fn rows_that_two_separators_fit_need_a_header() {
+    assert_refused("0;Worth it,1\n", "its separator could be ';' or ','");
+    assert_reads("text,label\n0;Worth it,1\n", &[("0;Worth it", 1)]);
+    assert_reads("label;text\n0;Worth it,1\n", &[("Worth it,1", 0)]);
+    assert_reads("Good;1,0\nBad;0,0\n", &[("Good", 1), ("Bad", 0)]);
+}
+
+#[test]
 fn what_is_past_a_limit_is_refused() {
     let long = "a".repeat(SentenceData::MAX_SENTENCE_BYTES);
     assert_reads(&format!("{long}\t1"), &[(&long, 1)]);
