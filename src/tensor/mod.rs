@@ -12,60 +12,32 @@
 //! assert_eq!(grads[&x].to_vec::<f32>(), [7., 11., 9., 13.]);
 //! ```
 
-mod activations;
 mod arguments;
-mod arithmetic;
-mod attention;
-mod backward;
-mod batch_norm;
-mod check;
-mod compare;
+mod autograd;
 mod construct;
-mod conv;
-mod conv1d;
-mod conv2d;
 mod convert;
-mod cumsum;
-mod elementwise;
-mod extremes;
-mod fused;
-mod graph;
-mod indexing;
-mod join;
-mod layer_norm;
-mod linear;
-mod matmul;
+mod functional;
 mod operand;
+mod ops;
 mod parameter;
-mod plan;
-mod pool;
-mod prod;
-mod reductions;
-mod sampling;
-mod signs;
-mod softmax;
-mod split;
-mod unbroadcast;
-mod views;
-mod windows;
 
 use std::fmt;
 use std::hint::black_box;
 use std::sync::Arc;
 
 pub use arguments::{Axes, Int, Ints, KeepDim, PerAxis, keepdim};
-pub use attention::Mask;
-pub use backward::{GradientKey, Gradients};
-#[doc(hidden)]
-pub use batch_norm::{channel_moments, normalize_channels};
-pub use check::{GradCheckError, grad_check};
+pub use autograd::backward::{GradientKey, Gradients};
+pub use autograd::check::{GradCheckError, grad_check};
+pub(crate) use autograd::fused::{fuse, unrecorded};
+pub use autograd::graph::{Operation, no_grad};
+pub(crate) use autograd::graph::{is_recording, with_recording};
+pub use autograd::unbroadcast::unbroadcast;
 pub use construct::Nested;
-pub use conv::ConvOptions;
-pub(crate) use fused::{fuse, unrecorded};
-pub use graph::{Operation, no_grad};
-pub(crate) use graph::{is_recording, with_recording};
+pub use functional::attention::Mask;
+#[doc(hidden)]
+pub use functional::batch_norm::{channel_moments, normalize_channels};
+pub use functional::conv::ConvOptions;
 pub use operand::Operand;
-pub use unbroadcast::unbroadcast;
 
 use crate::tensor_data::{IndexingError, reserve};
 use crate::tensor_ops::{Array, Backend, DType, Device, with_data, with_layout, with_type};
@@ -95,7 +67,7 @@ const SURELY_FITS: usize = 1 << 26;
 pub struct Tensor {
     array: Array,
     device: Device,
-    node: Option<Arc<graph::Node>>,
+    node: Option<Arc<autograd::graph::Node>>,
     /// Whether this has no node because it comes from a gradient that a recorded backward pass found
     /// to be constant. Its derivatives are then 0, where those of a lost history are unknown.
     constant_slope: bool,

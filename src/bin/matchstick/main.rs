@@ -1,35 +1,30 @@
 //! The course tool. It uses nothing from the library, so a student's mistakes cannot break it.
+//!
+//! Each module uses only those declared before it.
 
-mod assembly;
-mod audit;
-mod backup;
-mod blame;
-mod book;
-mod class;
-mod commands;
-mod course;
-mod files;
-mod grade;
-mod kernel;
-mod keys;
-mod lab;
-mod machine;
-mod marker;
-mod process;
-mod progress;
-mod report;
-mod runner;
-mod saves;
-mod scratch;
-mod source;
-mod starter;
 mod style;
-mod suggest;
-mod switch;
-mod task;
-mod update;
-mod work;
+
+mod system;
+
+mod source;
+
+mod course;
+
 mod workspace;
+
+mod build;
+
+mod verdict;
+
+mod update;
+
+mod grade;
+
+mod lab;
+
+mod audit;
+
+mod commands;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -229,7 +224,9 @@ fn execute(command: Command) -> Result<ExitCode> {
         Command::Rubric { .. } => commands::rubric(&course)?,
         Command::Gradescope { zip, seed, .. } => commands::gradescope(&course, &zip, seed)?,
         Command::Audit(options) => passed = audit::audit(&course, &options)?,
-        Command::BookPreprocessor { question } if question.is_empty() => book::preprocess(&course)?,
+        Command::BookPreprocessor { question } if question.is_empty() => {
+            course::book::preprocess(&course)?
+        }
         Command::BookPreprocessor { .. } => {}
     }
     Ok(ExitCode::from(u8::from(!passed)))

@@ -2,5 +2,5 @@
 //! Message: log_backward leaves the graph
 
 fn log_backward(grad: &Tensor, input: &Tensor) -> Tensor {
-    super::no_grad(|| input.reciprocal()) * grad
+    crate::tensor::no_grad(|| input.reciprocal()) * grad
 }

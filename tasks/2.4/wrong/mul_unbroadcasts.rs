@@ -2,5 +2,5 @@
 //! Message: leave the summing to the backward pass
 
 fn mul_backward(grad: &Tensor, other_factor: &Tensor) -> Tensor {
-    super::unbroadcast(&(grad * other_factor), other_factor.shape())
+    crate::tensor::unbroadcast(&(grad * other_factor), other_factor.shape())
 }

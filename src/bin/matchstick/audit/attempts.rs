@@ -3,8 +3,8 @@
 use anyhow::{Context, Result, ensure};
 
 use crate::course::Course;
+use crate::course::task::Task;
 use crate::source::Source;
-use crate::task::Task;
 
 pub struct Attempt {
     /// Its file, or for a mutant its function and changed line.

@@ -2,10 +2,10 @@
 
 use anyhow::{Context, Result, ensure};
 
+use crate::build::scratch::Scratch;
 use crate::course::Course;
-use crate::files::Tree;
-use crate::scratch::Scratch;
-use crate::task::Task;
+use crate::course::task::Task;
+use crate::system::files::Tree;
 
 /// What is wrong with the chapter of `task`.
 pub fn audit(course: &Course, task: &Task) -> Vec<String> {

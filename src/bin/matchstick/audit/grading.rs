@@ -3,12 +3,12 @@
 use anyhow::Result;
 
 use super::versions::{BLANK, Versions};
+use crate::build::runner::{Failure, Runner};
+use crate::build::switch::{self, Version};
 use crate::course::Course;
-use crate::grade::refusals;
-use crate::runner::{Failure, Runner};
+use crate::course::task::Task;
 use crate::source::Source;
-use crate::switch::{self, Version};
-use crate::task::Task;
+use crate::verdict::entry::refusals;
 
 const FEWEST_WRONG_SOLUTIONS: usize = 3;
 

@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use crate::course::Course;
-use crate::files::Tree;
-use crate::task::Task;
+use crate::course::task::Task;
+use crate::system::files::Tree;
 
 /// Shorter bodies, such as `x + y`, turn up everywhere by chance.
 const FEWEST_TOKENS: usize = 20;
@@ -102,6 +102,6 @@ mod tests {
             found(kernel.replace('\n', " // why\n\t")),
             ["the body of `matmul.wgsl` is in page"]
         );
-        assert!(found(crate::starter::blank(&course, task, &task.holes[0])).is_empty());
+        assert!(found(crate::course::starter::blank(&course, task, &task.holes[0])).is_empty());
     }
 }

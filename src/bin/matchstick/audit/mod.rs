@@ -13,12 +13,12 @@ use std::sync::mpsc;
 
 use anyhow::{Context, Result};
 
+use crate::build::runner::Runner;
+use crate::build::scratch::{Scratch, summary};
 use crate::course::Course;
-use crate::runner::Runner;
-use crate::scratch::{Scratch, summary};
-use crate::starter;
+use crate::course::starter;
+use crate::course::task::Task;
 use crate::style::{bad, good, indented, say};
-use crate::task::Task;
 use attempts::Attempt;
 use versions::Versions;
 

@@ -12,8 +12,8 @@ use serde::Deserialize;
 
 use super::attempts::Attempt;
 use crate::course::Course;
+use crate::course::task::Task;
 use crate::source::Source;
-use crate::task::Task;
 
 /// cargo-mutants cannot read WGSL, so kernels get these changes.
 const KERNEL_CHANGES: &[(&str, &str)] = &[

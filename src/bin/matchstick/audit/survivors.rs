@@ -8,13 +8,13 @@ use serde::Deserialize;
 
 use super::mutants;
 use super::versions::Versions;
+use crate::build::runner::Runner;
+use crate::build::scratch::{Diagnostic, Scratch, summary};
+use crate::build::switch::{self, Version};
 use crate::course::Course;
-use crate::runner::Runner;
-use crate::scratch::{Diagnostic, Scratch, summary};
-use crate::starter;
+use crate::course::starter;
+use crate::course::task::Task;
 use crate::style::{bad, say};
-use crate::switch::{self, Version};
-use crate::task::Task;
 
 const LEAST_PERCENT_CAUGHT: usize = 98;
 

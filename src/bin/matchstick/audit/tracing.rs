@@ -6,12 +6,12 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 use super::versions::Versions;
-use crate::blame::Case;
+use crate::build::runner::Runner;
+use crate::build::switch::{self, Version};
 use crate::course::Hole;
-use crate::runner::Runner;
+use crate::course::task::Task;
 use crate::style::{listed, say};
-use crate::switch::{self, Version};
-use crate::task::Task;
+use crate::verdict::blame::Case;
 
 const LEAST_PERCENT_TRACED: usize = 95;
 

@@ -6,12 +6,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 
 use super::attempts::Attempt;
+use crate::build::runner;
+use crate::build::scratch::{Build, Diagnostic, Scratch};
+use crate::build::switch::{self, Other, Switch, Version};
 use crate::course::Course;
-use crate::files::Tree;
-use crate::runner;
-use crate::scratch::{Build, Diagnostic, Scratch};
-use crate::switch::{self, Other, Switch, Version};
-use crate::task::{Task, TaskId};
+use crate::course::task::{Task, TaskId};
+use crate::system::files::Tree;
 
 /// In this build, a hole's own body is its `todo!`.
 pub const BLANK: Version = Version::Own;

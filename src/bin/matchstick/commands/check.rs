@@ -5,16 +5,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Result, ensure};
 
 use super::say_next_step;
-use crate::assembly::{Assembly, Fault};
-use crate::blame::Case;
+use crate::build::assembly::{Assembly, Fault};
+use crate::build::runner::{self, Failure, Runner};
+use crate::build::scratch::Scratch;
+use crate::build::switch::{self, Version};
 use crate::course::Hole;
-use crate::grade::refusals;
-use crate::progress::Progress;
-use crate::runner::{self, Failure, Runner};
-use crate::scratch::Scratch;
+use crate::course::task::{Task, TaskId};
 use crate::style::{bad, good, indented, listed, say, strong};
-use crate::switch::{self, Version};
-use crate::task::{Task, TaskId};
+use crate::verdict::blame::Case;
+use crate::verdict::entry::refusals;
+use crate::workspace::progress::Progress;
 use crate::workspace::{Standing, Workspace};
 
 /// A build of the student's code, and its tests.

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use crate::backup;
-use crate::class::COURSE_FILE;
 use crate::course::Course;
-use crate::files::Tree;
+use crate::course::class::COURSE_FILE;
 use crate::style::{good, say};
+use crate::system::backup;
+use crate::system::files::Tree;
 
 /// Writes the sample course file, and the tests that it names.
 pub fn class(course: &Course, dir: &Path) -> Result<()> {

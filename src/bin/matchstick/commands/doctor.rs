@@ -7,10 +7,10 @@ use anyhow::{Context, Result, ensure};
 use semver::{Version, VersionReq};
 
 use crate::course::Course;
-use crate::machine::{self, Packages, answer, on_path, program};
-use crate::marker::Marker;
 use crate::style::{bad, good, say, strong};
+use crate::system::machine::{self, Packages, answer, on_path, program};
 use crate::workspace::Workspace;
+use crate::workspace::marker::Marker;
 
 const RUSTUP: &str = "install Rust from https://rustup.rs";
 const C_TOOLS: Packages = Packages {
@@ -163,7 +163,7 @@ fn workspace(workspace: &Workspace) -> Result<String> {
             "{root}, which is behind the course: run `matchstick update`"
         ));
     }
-    for path in crate::starter::package(workspace.course, |_| true)?.keys() {
+    for path in crate::course::starter::package(workspace.course, |_| true)?.keys() {
         workspace.reach(path)?;
         let is_code = path.ends_with(".rs") || path.ends_with(".wgsl");
         ensure!(

@@ -7,10 +7,10 @@ use anyhow::{Context, Result, ensure};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
-use crate::backup;
 use crate::course::Course;
-use crate::files::Tree;
 use crate::style::{good, say};
+use crate::system::backup;
+use crate::system::files::Tree;
 
 /// Writes an autograder that carries this tool's source, so that it grades as this tool does.
 pub fn gradescope(course: &Course, path: &Path, seed: Option<u64>) -> Result<()> {

@@ -3,9 +3,9 @@
 use anyhow::{Context, Result};
 
 use crate::course::Course;
-use crate::progress::Progress;
 use crate::style::{indented, say, strong};
 use crate::workspace::Workspace;
+use crate::workspace::progress::Progress;
 
 /// Shows the hints seen so far, and one more.
 pub fn hint(workspace: &Workspace, name: Option<&str>) -> Result<()> {

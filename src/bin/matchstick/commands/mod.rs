@@ -26,8 +26,8 @@ pub use watch::watch;
 
 use anyhow::Result;
 
+use crate::course::task::Task;
 use crate::style::{listed, say, strong};
-use crate::task::Task;
 use crate::workspace::Workspace;
 
 /// Says what to do about `task`, or about the next task if none is given.

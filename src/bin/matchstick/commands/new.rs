@@ -5,15 +5,15 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::backup;
 use crate::course::Course;
-use crate::files::{self, cannot};
-use crate::progress::Progress;
-use crate::starter;
+use crate::course::starter;
+use crate::course::task::Task;
+use crate::course::work::Work;
 use crate::style::{good, say, strong};
-use crate::task::Task;
+use crate::system::backup;
+use crate::system::files::{self, cannot};
 use crate::update::Base;
-use crate::work::Work;
+use crate::workspace::progress::Progress;
 
 pub fn new(course: &Course, dir: &Path, start: Option<&str>, solved: bool) -> Result<()> {
     let start = start.map_or(Ok(&course.tasks[0]), |name| course.task(name))?;

@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 
-use crate::backup;
-use crate::starter;
+use crate::course::starter;
 use crate::style::{listed, say};
+use crate::system::backup;
 use crate::workspace::Workspace;
 
 pub fn reset(workspace: &Workspace, name: &str) -> Result<()> {

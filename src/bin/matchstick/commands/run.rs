@@ -8,11 +8,11 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
-use crate::assembly::Assembly;
-use crate::files::cannot;
-use crate::scratch::Scratch;
+use crate::build::assembly::Assembly;
+use crate::build::scratch::Scratch;
+use crate::build::switch;
 use crate::style::{bad, indented, listed};
-use crate::switch;
+use crate::system::files::cannot;
 use crate::workspace::Workspace;
 
 /// Runs an example, and ends as it does. Only the example writes to stdout.
@@ -36,7 +36,7 @@ pub fn run(
         projects.contains(project),
         "there is no project {project:?}: choose from {}{}",
         listed(&projects),
-        crate::suggest::name(project, projects.iter().copied())
+        crate::course::suggest::name(project, projects.iter().copied())
     );
 
     let mut assembly = Assembly::new(workspace, borrow)?;

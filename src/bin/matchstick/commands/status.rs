@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::say_next_step;
-use crate::progress::Progress;
 use crate::style::{bad, good, listed, say};
+use crate::workspace::progress::Progress;
 use crate::workspace::{Standing, Workspace};
 
 pub fn status(workspace: &Workspace) -> Result<()> {

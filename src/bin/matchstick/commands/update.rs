@@ -4,13 +4,13 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use crate::build::scratch::Scratch;
 use crate::course::Course;
-use crate::marker::Marker;
-use crate::scratch::Scratch;
 use crate::style::{good, say, strong};
 use crate::update::journal::{self, Journal};
 use crate::update::plan::plan;
 use crate::workspace::Workspace;
+use crate::workspace::marker::Marker;
 
 pub fn update(course: &Course) -> Result<()> {
     let root = Marker::find_root()?;

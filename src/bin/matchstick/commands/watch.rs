@@ -9,12 +9,12 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use crate::course::Course;
-use crate::files::cannot;
-use crate::keys::{Input, Keys};
-use crate::process::Group;
-use crate::saves::{SETTLING, Saves};
+use crate::course::task::{Task, TaskId};
 use crate::style::{bad, say, strong};
-use crate::task::{Task, TaskId};
+use crate::system::files::cannot;
+use crate::system::keys::{Input, Keys};
+use crate::system::process::Group;
+use crate::system::saves::{SETTLING, Saves};
 use crate::workspace::Workspace;
 
 const POLLING: Duration = Duration::from_millis(20);

@@ -5,11 +5,11 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
+use crate::course::task::Task;
 use crate::course::{Course, Hole};
-use crate::files::{Tree, text};
-use crate::report::Flag;
+use crate::grade::report::Flag;
 use crate::source::Source;
-use crate::task::Task;
+use crate::system::files::{Tree, text};
 
 /// Shorter bodies come out the same by themselves.
 const FEWEST_TOKENS: usize = 40;

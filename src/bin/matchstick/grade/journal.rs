@@ -9,9 +9,9 @@ use anyhow::Result;
 use super::settings::Settings;
 use super::submission::Submission;
 use crate::course::Course;
-use crate::files;
-use crate::report::TaskReport;
-use crate::task::Task;
+use crate::course::task::Task;
+use crate::grade::report::TaskReport;
+use crate::system::files;
 
 /// It is part of every entry's name, so an entry in another format is never opened.
 const FORMAT: u32 = 1;

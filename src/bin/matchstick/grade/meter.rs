@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::report::Report;
+use crate::grade::report::Report;
 
 pub struct Meter(ProgressBar);
 

@@ -1,36 +1,28 @@
 //! `matchstick grade`: scoring submissions on nothing of theirs but the holes and their helpers.
 
-mod additions;
 mod copies;
-mod entry;
 mod journal;
-mod judge;
 mod meter;
-mod names;
-mod needs;
-mod package;
-pub mod pieces;
-mod rules;
-mod settings;
-mod submission;
+mod report;
+pub mod settings;
+pub mod submission;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
+use crate::build::scratch::Scratch;
 use crate::course::Course;
-use crate::process;
-use crate::report::{Format, Report, Status, TaskReport, Writer};
-use crate::scratch::Scratch;
-use crate::task::{Task, TaskId};
-use crate::work::Work;
-use additions::Additions;
+use crate::course::task::{Task, TaskId};
+use crate::course::work::Work;
+use crate::grade::report::{Format, Report, Status, TaskReport, Writer};
+use crate::system::process;
+use crate::verdict::additions::Additions;
+use crate::verdict::entry::Entry;
+use crate::verdict::judge::{Fault, Judge, Verdicts};
 use copies::{Copies, Print};
-use entry::Entry;
-pub use entry::refusals;
 use journal::Journal;
-use judge::{Fault, Judge, Verdicts};
 use meter::Meter;
 use settings::Settings;
 use submission::{Submission, on_own_thread};

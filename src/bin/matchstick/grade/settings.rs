@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use crate::process::Limits;
+use crate::system::process::Limits;
 
 const COMPILER_BYTES: u64 = 6 << 30;
 

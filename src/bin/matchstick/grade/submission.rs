@@ -7,10 +7,10 @@ use anyhow::{Context, Result, bail, ensure};
 use proc_macro2::{TokenStream, TokenTree};
 use walkdir::DirEntry;
 
-use crate::class::COURSE_FILE;
 use crate::course::Course;
-use crate::files::{self, Tree, cannot};
-use crate::task::Task;
+use crate::course::class::COURSE_FILE;
+use crate::course::task::Task;
+use crate::system::files::{self, Tree, cannot};
 
 /// How far below the folder that was named the workspace may lie.
 const MOST_FOLDERS_ABOVE: usize = 4;

@@ -10,14 +10,14 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::pages::PAGES;
 use super::worker::{Failure, Worker};
-use crate::assembly::Assembly;
+use crate::build::assembly::Assembly;
+use crate::build::scratch::Scratch;
+use crate::build::switch::{self, Version};
 use crate::course::Course;
-use crate::files::cannot;
-use crate::scratch::Scratch;
-use crate::switch::{self, Version};
-use crate::task::TaskId;
+use crate::course::pages::PAGES;
+use crate::course::task::TaskId;
+use crate::system::files::cannot;
 use crate::workspace::Workspace;
 
 /// The text of each of a page's controls.

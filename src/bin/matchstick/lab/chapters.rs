@@ -3,10 +3,10 @@
 use anyhow::Result;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd, html};
 
-use super::pages::USUAL_PORT;
 use crate::course::Course;
-use crate::files::Tree;
-use crate::starter;
+use crate::course::pages::USUAL_PORT;
+use crate::course::starter;
+use crate::system::files::Tree;
 
 /// The book's pages and figures, by their paths in the lab. A page keeps its `.md`, so links hold.
 pub fn all(course: &Course) -> Result<Tree> {

@@ -7,7 +7,6 @@ mod build;
 mod chapters;
 mod fault;
 mod map;
-pub mod pages;
 mod server;
 mod worker;
 
@@ -20,12 +19,12 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use crate::files::{self, cannot};
-use crate::progress;
-use crate::saves::{SETTLING, Saves};
-use crate::scratch::Scratch;
+use crate::build::scratch::Scratch;
 use crate::style::say;
+use crate::system::files::{self, cannot};
+use crate::system::saves::{SETTLING, Saves};
 use crate::workspace::Workspace;
+use crate::workspace::progress;
 use build::Build;
 
 /// How often to look for the verdicts of a `check` in another terminal.

@@ -11,10 +11,10 @@ use oxhttp::model::{Body, Method, Request, Response, StatusCode};
 use serde_json::{Value, json};
 
 use super::build::Settings;
-use super::pages::{PAGES, USUAL_PORT};
 use super::{State, chapters, fault};
 use crate::course::Course;
-use crate::files::Tree;
+use crate::course::pages::{PAGES, USUAL_PORT};
+use crate::system::files::Tree;
 
 const MOST_REQUEST_BYTES: u64 = 4096;
 const MOST_CONNECTIONS: usize = 128;

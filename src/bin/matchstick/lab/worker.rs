@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use crate::{process, switch};
+use crate::build::switch;
+use crate::system::process;
 
 const PATIENCE: Duration = Duration::from_secs(5);
 const MOST_LINE_BYTES: u64 = 4 << 20;

@@ -9,9 +9,9 @@ use flate2::{Compression, read::GzDecoder, write::GzEncoder};
 use serde::{Deserialize, Serialize};
 
 use crate::course::Course;
-use crate::files::{self, Tree};
-use crate::marker::Marker;
-use crate::starter;
+use crate::course::starter;
+use crate::system::files::{self, Tree};
+use crate::workspace::marker::Marker;
 
 pub const FILE: &str = ".matchstick/base.json.gz";
 const FORMAT: u32 = 1;

@@ -1,9 +1,9 @@
 //! Merging one file.
 
 use super::{Merged, Versions, losses, structure, words};
-use crate::files;
+use crate::course::task::Holes;
 use crate::source::Source;
-use crate::task::Holes;
+use crate::system::files;
 
 const BOM: &str = "\u{feff}";
 const WHOLE: &str = "your version";

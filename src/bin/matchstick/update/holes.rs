@@ -1,7 +1,7 @@
 //! Merging a function that the student was to write: their body, under both sides' changes to the rest.
 
-use super::parts::Part;
 use super::{Merged, Versions, words};
+use crate::source::parts::Part;
 
 /// Whether two versions of a function have the same parameters, types and body.
 pub fn agree(one: &Part, other: &Part) -> bool {

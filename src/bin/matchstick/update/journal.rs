@@ -14,8 +14,8 @@ use super::Base;
 use super::base::is_inside;
 use super::plan::Plan;
 use super::verdicts::Carried;
-use crate::backup::{self, Backup};
-use crate::files::{self, cannot, read_if_there};
+use crate::system::backup::{self, Backup};
+use crate::system::files::{self, cannot, read_if_there};
 
 const FOLDER: &str = ".matchstick/update";
 const FORMAT: u32 = 1;

@@ -6,10 +6,8 @@
 mod base;
 mod file;
 mod holes;
-mod imports;
 pub mod journal;
 mod losses;
-mod parts;
 pub mod plan;
 mod report;
 mod structure;

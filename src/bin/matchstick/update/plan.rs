@@ -6,13 +6,14 @@ use anyhow::{Context, Result};
 
 use super::file::{self, plain};
 use super::verdicts::{self, Carried};
-use super::{Base, Merged, Versions, base, parts, report};
-use crate::files::{Tree, is_taken, read_if_there};
-use crate::marker::{MARKER, Marker};
-use crate::progress::{self, Progress};
+use super::{Base, Merged, Versions, base, report};
+use crate::course::task::{Holes, Task};
+use crate::source::parts;
 use crate::style::listed;
-use crate::task::{Holes, Task};
+use crate::system::files::{Tree, is_taken, read_if_there};
 use crate::workspace::Workspace;
+use crate::workspace::marker::{MARKER, Marker};
+use crate::workspace::progress::{self, Progress};
 
 pub struct Plan {
     pub(super) backup: Tree<Vec<u8>>,

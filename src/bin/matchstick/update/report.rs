@@ -6,8 +6,8 @@ use diffy::{DiffOptions, Line};
 
 use super::Merged;
 use super::file::plain;
-use crate::files::Tree;
 use crate::style::listed;
+use crate::system::files::Tree;
 
 pub const NO_BASE: &str = "There is no record of the files that this workspace began with. Your \
     bodies and whatever you added are kept, and the rest is now the course's.";

@@ -1,8 +1,8 @@
 //! Merging a Rust file by its parts: the new file, with the student's work put back into it.
 
-use super::imports::{self, Import};
-use super::parts::{self, Kind, Part};
 use super::{Merged, Versions, holes, words};
+use crate::source::imports::{self, Import};
+use crate::source::parts::{self, Kind, Part};
 
 /// Whether a merge by lines left the student's code able to work as it did. Changes that are lines
 /// apart can still clash: a parameter renamed, an import dropped, a name defined twice.

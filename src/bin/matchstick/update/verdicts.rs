@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::file::plain;
 use crate::course::Course;
-use crate::files::Tree;
-use crate::progress::Progress;
+use crate::course::task::{Task, TaskId};
+use crate::course::work::Work;
 use crate::source::Source;
-use crate::task::{Task, TaskId};
-use crate::work::Work;
+use crate::system::files::Tree;
+use crate::workspace::progress::Progress;
 
 /// A task's new fingerprint, and what holds for it.
 #[derive(Serialize, Deserialize)]

@@ -1,0 +1,6 @@
+//! Compiling a package with several versions of each hole, and running its tests.
+
+pub mod assembly;
+pub mod runner;
+pub mod scratch;
+pub mod switch;

@@ -1,0 +1,140 @@
+//! Running the graded tests, one at a time.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::course::task::Task;
+use crate::system::files::cannot;
+use crate::system::process::{self, Limits};
+
+/// What to give [`Scratch::build`](crate::build::scratch::Scratch::build) for the graded tests.
+pub const TARGET: &[&str] = &["--test", "course"];
+
+/// How long after its limit a test is given to stop itself.
+const GRACE_SECONDS: u64 = 20;
+
+/// The compiled tests of `tests/course`. Each guards itself against hangs and crashes.
+pub struct Runner {
+    program: PathBuf,
+    names: Vec<String>,
+    /// Each test's limit in seconds, and where it gets a folder to run in.
+    confinement: Option<(u64, PathBuf)>,
+}
+
+pub struct Failure {
+    /// How many tests passed before this one.
+    pub passed: usize,
+    pub test: String,
+    pub report: String,
+}
+
+impl Failure {
+    /// Whether the test ran into a `todo!`.
+    pub fn met_a_blank(&self) -> bool {
+        self.report.contains("is not written yet")
+    }
+}
+
+impl Runner {
+    pub fn new(program: &Path) -> Result<Self> {
+        let listing = Command::new(program)
+            .arg("--list")
+            .output()
+            .with_context(|| cannot("run", program))?;
+        let listing = String::from_utf8_lossy(&listing.stdout);
+        let names = listing
+            .lines()
+            .filter_map(|line| line.strip_suffix(": test"));
+        Ok(Self {
+            program: program.to_owned(),
+            names: names.map(String::from).collect(),
+            confinement: None,
+        })
+    }
+
+    /// For code that is not the user's own. Whatever the environment says, each test has `seconds`,
+    /// a new folder in `dir` to run in, and a process group that is killed when it ends.
+    pub fn confined(self, seconds: u64, dir: PathBuf) -> Self {
+        Self {
+            confinement: Some((seconds, dir)),
+            ..self
+        }
+    }
+
+    /// The full names of a task's tests, in the order of `source`, which is easiest first.
+    pub fn tests(&self, task: &Task, source: &str) -> Result<Vec<&str>> {
+        let prefix = format!("{}::", task.test_module());
+        let mut tests: Vec<&str> = self
+            .names
+            .iter()
+            .map(String::as_str)
+            .filter(|name| name.starts_with(&prefix))
+            .collect();
+        ensure!(!tests.is_empty(), "{} holds no tests", task.test_file());
+        tests.sort_by_key(|name| {
+            // An instructor's tests are in other files, and come last.
+            source
+                .find(&format!("fn {}(", &name[prefix.len()..]))
+                .unwrap_or(usize::MAX)
+        });
+        Ok(tests)
+    }
+
+    /// Runs `tests` until one fails, with `variables` added to their environment.
+    pub fn first_failure(
+        &self,
+        tests: &[&str],
+        variables: &[(&str, &str)],
+    ) -> Result<Option<Failure>> {
+        for (passed, name) in tests.iter().enumerate() {
+            if let Some(report) = self.run(name, variables)? {
+                // The tool names the chapter itself, when it says what to do next.
+                let report = report.split("\nThe chapter for task").next();
+                return Ok(Some(Failure {
+                    passed,
+                    test: name.rsplit("::").next().unwrap_or(name).to_owned(),
+                    report: report.unwrap_or_default().into(),
+                }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Runs one test, and returns its report if it fails.
+    fn run(&self, name: &str, variables: &[(&str, &str)]) -> Result<Option<String>> {
+        let mut test = Command::new(&self.program);
+        test.args([name, "--exact", "--nocapture", "--include-ignored"])
+            .args(["--color", "never"])
+            .env("RUST_BACKTRACE", "0")
+            .env_remove("MATCHSTICK_IN_CHILD")
+            .envs(variables.iter().copied())
+            .stderr(Stdio::piped());
+        let (mut limits, mut _room) = (None, None);
+        if let Some((seconds, dir)) = &self.confinement {
+            let room = tempfile::tempdir_in(dir).with_context(|| cannot("write in", dir))?;
+            test.env("MATCHSTICK_TIMEOUT", seconds.to_string())
+                .envs(["TMPDIR", "TMP", "TEMP"].map(|name| (name, room.path())))
+                .current_dir(&room);
+            let time = Duration::from_secs(seconds + GRACE_SECONDS);
+            (limits, _room) = (Some(Limits { time, bytes: None }), Some(room));
+        }
+        let mut one_passed = false;
+        let ended = process::run(&mut test, limits, |line| {
+            one_passed |= line.starts_with(b"test result: ok. 1 passed;");
+            false
+        });
+        let ended = ended.with_context(|| cannot("run", &self.program))?;
+        Ok(match ended.status {
+            Some(status) if status.success() && one_passed => None,
+            Some(status) if status.success() => Some("the test did not run to its end".into()),
+            Some(status) if ended.stderr.is_empty() => {
+                Some(format!("the test ended with {status}"))
+            }
+            Some(_) => Some(ended.stderr),
+            None => Some("the test ran out of time, and was stopped".into()),
+        })
+    }
+}

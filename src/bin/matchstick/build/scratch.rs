@@ -1,0 +1,264 @@
+//! A copy of a package that the tool may change, and building it with cargo.
+//!
+//! The copy lasts between commands, and only files that differ are written, so cargo rebuilds no
+//! more than it would in the original. It shares the original's compiled dependencies.
+
+use std::fs::{self, File};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::iter::successors;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, anyhow};
+use serde::Deserialize;
+use walkdir::WalkDir;
+
+use crate::system::files::{self, Tree, cannot};
+use crate::system::machine;
+use crate::system::process::{self, Limits};
+
+pub struct Scratch {
+    pub dir: PathBuf,
+    target: PathBuf,
+    /// Keeps a second command from changing the copy while this one uses it.
+    _lock: File,
+}
+
+/// What cargo made of a package.
+#[derive(Default)]
+pub struct Build {
+    pub program: Option<PathBuf>,
+    pub errors: Vec<Diagnostic>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+#[derive(Default, Deserialize)]
+pub struct Diagnostic {
+    level: String,
+    /// Its first line, without the place.
+    pub message: String,
+    /// As the compiler would print it.
+    pub rendered: String,
+    spans: Vec<Span>,
+}
+
+#[derive(Deserialize)]
+struct Span {
+    file_name: String,
+    line_start: usize,
+    is_primary: bool,
+    expansion: Option<Box<Expansion>>,
+}
+
+#[derive(Deserialize)]
+struct Expansion {
+    span: Span,
+}
+
+#[derive(Deserialize)]
+struct Message {
+    reason: String,
+    executable: Option<PathBuf>,
+    message: Option<Diagnostic>,
+}
+
+impl Diagnostic {
+    /// The file and line at fault. For a fault inside a macro, that is where the macro was used.
+    pub fn place(&self) -> Option<(String, usize)> {
+        let mut span = self.spans.iter().find(|span| span.is_primary)?;
+        while let Some(expansion) = &span.expansion {
+            span = &expansion.span;
+        }
+        Some((span.file_name.replace('\\', "/"), span.line_start))
+    }
+
+    /// Every file that it points into, the most at fault first.
+    pub fn files(&self) -> Vec<String> {
+        let mut spans: Vec<&Span> = self.spans.iter().collect();
+        spans.sort_by_key(|span| !span.is_primary);
+        let uses = |span| {
+            let spans = successors(Some(span), |span: &&Span| {
+                Some(&span.expansion.as_ref()?.span)
+            });
+            spans.collect::<Vec<_>>().into_iter().rev()
+        };
+        let spans = spans.into_iter().flat_map(uses);
+        spans
+            .map(|span| span.file_name.replace('\\', "/"))
+            .collect()
+    }
+}
+
+impl Scratch {
+    /// The copy called `name` that belongs to the package at `root`.
+    pub fn open(root: &Path, name: &str) -> Result<Self> {
+        let dir = root.join("target/matchstick").join(name);
+        let target =
+            std::env::var_os("CARGO_TARGET_DIR").map_or(root.join("target"), PathBuf::from);
+        files::make_folder(&dir).with_context(|| cannot("create", &dir))?;
+        let lock = File::create(dir.join(".lock")).with_context(|| cannot("write in", &dir))?;
+        if lock.try_lock().is_err() {
+            eprintln!("Waiting for another matchstick command to finish.");
+            lock.lock()?;
+        }
+        Ok(Self {
+            dir,
+            target: std::path::absolute(target)?,
+            _lock: lock,
+        })
+    }
+
+    /// Makes the copy hold `package`.
+    pub fn fill(&self, package: &Tree<impl AsRef<[u8]>>) -> Result<()> {
+        // A link is stale too, since writing through it would change a file that is not the copy's.
+        let walk = |source| WalkDir::new(self.dir.join(source)).follow_root_links(false);
+        let sources = ["build.rs", "src", "tests", "examples", "benches"];
+        for entry in sources.into_iter().flat_map(walk).flatten() {
+            let is_wanted = package.contains_key(&files::name(&self.dir, entry.path())?);
+            if entry.path_is_symlink() || !(is_wanted || entry.file_type().is_dir()) {
+                files::remove(entry.path())?;
+            }
+        }
+        for (path, contents) in package {
+            match (path.as_str(), contents.as_ref()) {
+                ("Cargo.toml", manifest) => {
+                    self.update(
+                        path,
+                        self.versioned(manifest)
+                            .context("Cargo.toml is damaged")?
+                            .as_bytes(),
+                    )?;
+                }
+                // cargo rewrites the copy's lock file, so it is compared by way of another.
+                ("Cargo.lock", lock) => {
+                    if self.update(".given-lock", lock)? {
+                        self.update(path, lock)?;
+                    }
+                }
+                (_, contents) => drop(self.update(path, contents)?),
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes a file if it differs, and says whether it did.
+    fn update(&self, path: &str, contents: &[u8]) -> Result<bool> {
+        let path = self.dir.join(path);
+        let differs = !fs::read(&path).is_ok_and(|old| old == contents);
+        if differs {
+            files::write(&path, contents)?;
+        }
+        Ok(differs)
+    }
+
+    /// Within one target folder, cargo would take two copies of the same version for each other.
+    fn versioned(&self, manifest: &[u8]) -> Result<String> {
+        let mut manifest: toml::Table = toml::from_slice(manifest)?;
+        let mut hasher = DefaultHasher::new();
+        self.dir.hash(&mut hasher);
+        let package = manifest
+            .get_mut("package")
+            .and_then(toml::Value::as_table_mut);
+        let version = format!("0.0.0-copy{:x}", hasher.finish() as u32);
+        package
+            .context("it has no [package]")?
+            .insert("version".into(), version.into());
+        Ok(manifest.to_string())
+    }
+
+    pub fn cargo(&self, args: &[&str]) -> Command {
+        let mut cargo = Command::new(machine::program("CARGO", "cargo"));
+        cargo
+            .args(args)
+            .current_dir(&self.dir)
+            .env("CARGO_TARGET_DIR", &self.target)
+            .stdin(Stdio::null());
+        cargo
+    }
+
+    /// An empty folder for programs to run in.
+    pub fn workroom(&self) -> Result<PathBuf> {
+        let dir = self.dir.join(".workroom");
+        // What cannot be removed does no harm, since each program gets a new folder inside.
+        let _ = fs::remove_dir_all(&dir);
+        fs::create_dir_all(&dir).with_context(|| cannot("create", &dir))?;
+        Ok(dir)
+    }
+
+    /// Builds the targets that `args` name. Code that does not compile is not an `Err`.
+    pub fn build(&self, args: &[&str]) -> Result<Build> {
+        let (build, complaint) = self.run_build(args, None)?;
+        complaint.map_or(Ok(build), |complaint| Err(anyhow!(complaint)))
+    }
+
+    /// As [`build`](Self::build), for code that may hang or crash the compiler. That counts as an
+    /// error which has no place. The `limits` are for each crate.
+    pub fn build_within(&self, args: &[&str], limits: Limits) -> Result<Build> {
+        let (mut build, complaint) = self.run_build(args, Some(limits))?;
+        build.errors.extend(complaint.map(|rendered| Diagnostic {
+            rendered,
+            ..Diagnostic::default()
+        }));
+        Ok(build)
+    }
+
+    /// With the build comes what went wrong, if the compiler found no error to explain it.
+    fn run_build(&self, args: &[&str], limits: Option<Limits>) -> Result<(Build, Option<String>)> {
+        let mut cargo = self.cargo(&["build", "--message-format=json-diagnostic-rendered-ansi"]);
+        cargo.args(args).stderr(Stdio::piped());
+        let built_before = self.dir.join(".built");
+        if !built_before.exists() {
+            eprintln!("The first build can take a few minutes. Later ones take seconds.");
+            // Cargo would show a submission's errors, on top of the grader's own progress.
+            if limits.is_none() {
+                cargo.stderr(Stdio::inherit());
+            }
+        }
+        let mut build = Build::default();
+        let ended = process::run(&mut cargo, limits, |line| build.note(line));
+        let ended = ended.context("cannot run cargo: is Rust installed?")?;
+        let complaint = match ended.status {
+            None => Some("the compiler ran out of time, and was stopped\n".into()),
+            Some(status) if status.success() => None,
+            Some(_) => Some(format!("cargo failed\n{}", ended.stderr)),
+        };
+        let complaint = complaint.filter(|_| build.errors.is_empty());
+        if complaint.is_none() {
+            files::write(&built_before, "")?;
+        }
+        Ok((build, complaint))
+    }
+}
+
+impl Build {
+    /// Takes in a line from cargo, and says whether it tells of a finished crate.
+    fn note(&mut self, line: &[u8]) -> bool {
+        let Ok(heard) = serde_json::from_slice::<Message>(line) else {
+            return false;
+        };
+        self.program = heard.executable.or(self.program.take());
+        match heard.message {
+            Some(found) if found.level == "error" => self.errors.push(found),
+            Some(found) if found.level == "warning" => self.warnings.push(found),
+            _ => {}
+        }
+        heard.reason == "compiler-artifact"
+    }
+}
+
+/// The first few of the compiler's messages. The later ones often only follow from those.
+pub fn summary<'a>(errors: impl IntoIterator<Item = &'a Diagnostic>) -> String {
+    const SHOWN: usize = 3;
+    let errors: Vec<&str> = errors
+        .into_iter()
+        .map(|error| error.rendered.as_str())
+        .collect();
+    let mut text = errors[..errors.len().min(SHOWN)].concat();
+    if errors.len() > SHOWN {
+        text += &format!(
+            "...and {} more. `cargo build` shows them all.",
+            errors.len() - SHOWN
+        );
+    }
+    text
+}

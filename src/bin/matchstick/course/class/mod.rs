@@ -1,0 +1,206 @@
+//! The course file, in which an instructor fits the course to a class.
+
+mod added;
+mod questions;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+use toml::Value;
+
+use crate::course::Course;
+use crate::course::task::{Task, TaskId};
+use crate::system::files::{Tree, cannot};
+use crate::workspace::marker::Marker;
+use added::AddedTests;
+pub use added::{is_hidden_test, quotes_hidden_tests};
+use questions::Question;
+
+/// What a workspace calls its copy of the course file.
+pub const COURSE_FILE: &str = "course.toml";
+const ANSWERS: &str = "answers.md";
+const FORMAT: u32 = 1;
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Class {
+    format: u32,
+    pub name: String,
+    /// Tasks and modules. All are assigned if this is left out.
+    assign: Option<Vec<Value>>,
+    #[serde(default = "yes")]
+    solutions: bool,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    points: BTreeMap<String, Value>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    tests: Vec<AddedTests>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    questions: Vec<Question>,
+}
+
+fn yes() -> bool {
+    true
+}
+
+impl Course {
+    /// This course, as the course file at `path` has it.
+    pub fn for_class(mut self, path: &Path) -> Result<Self> {
+        let text = fs::read_to_string(path).with_context(|| cannot("read", path))?;
+        let folder = path.parent().unwrap_or(Path::new(""));
+        let class = Class::parse(&text).and_then(|class| class.apply(&mut self, folder));
+        self.class = Some(class.with_context(|| path.display().to_string())?);
+        Ok(self)
+    }
+
+    /// This course, as the workspace around the current folder has it. A student can edit that
+    /// course file, so grading must not come this way.
+    pub fn for_workspace(self) -> Result<Self> {
+        match Marker::find_root().map(|root| root.join(COURSE_FILE)) {
+            Ok(path) if path.exists() => self.for_class(&path),
+            _ => Ok(self),
+        }
+    }
+
+    /// Refuses to give away an assigned task, if the course file says so.
+    pub fn may_solve(&self, task: &Task) -> Result<()> {
+        match &self.class {
+            Some(class) if !class.solutions && !task.unassigned => bail!(
+                "task {} is assigned, and {:?} has turned solutions off",
+                task.id,
+                class.name
+            ),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Class {
+    fn parse(text: &str) -> Result<Self> {
+        // The format is looked at first, since a newer file may have any other fields.
+        let table: toml::Table = text.parse()?;
+        let format = table.get("format").and_then(Value::as_integer);
+        ensure!(
+            format <= Some(FORMAT.into()),
+            "it is for a newer matchstick: install that"
+        );
+        ensure!(
+            format == Some(FORMAT.into()),
+            "it must say `format = {FORMAT}`"
+        );
+        let class: Self = toml::from_str(text)?;
+        ensure!(!class.name.trim().is_empty(), "its `name` is empty");
+        questions::validate(&class.questions)?;
+        Ok(class)
+    }
+
+    fn apply(mut self, course: &mut Course, folder: &Path) -> Result<Self> {
+        let assigned = self.assigned(course).context("in `assign`")?;
+        let points = self.points(course, &assigned).context("in [points]")?;
+        for task in &mut course.tasks {
+            task.unassigned = !assigned.contains(&task.id);
+            task.points = match task.unassigned {
+                true => 0,
+                false => points.get(&task.id).copied().unwrap_or(task.points),
+            };
+        }
+        // Hidden tests come last, so that a student is first told of a failure they can repeat.
+        self.tests.sort_by_key(|tests| tests.hidden);
+        for (number, tests) in (1..).zip(&mut self.tests) {
+            tests.add(course, folder, number).context("in [[tests]]")?;
+        }
+        Ok(self)
+    }
+
+    fn assigned(&self, course: &Course) -> Result<BTreeSet<TaskId>> {
+        let Some(names) = &self.assign else {
+            return Ok(course.tasks.iter().map(|task| task.id).collect());
+        };
+        ensure!(!names.is_empty(), "it is empty: leave it out to assign all");
+        let mut assigned = BTreeSet::new();
+        for name in names {
+            let tasks = match name {
+                Value::String(name) => course.select(name)?,
+                Value::Integer(module) => course.select(&module.to_string())?,
+                _ => bail!("write a task in quotes, such as \"2.1\", and not as {name}"),
+            };
+            assigned.extend(tasks.iter().map(|task| task.id));
+        }
+        Ok(assigned)
+    }
+
+    fn points(
+        &self,
+        course: &Course,
+        assigned: &BTreeSet<TaskId>,
+    ) -> Result<BTreeMap<TaskId, u32>> {
+        let mut all = BTreeMap::new();
+        for (name, points) in &self.points {
+            // TOML reads a bare 2.1 as the key 1 of the table 2.
+            ensure!(
+                !points.is_table(),
+                "write a task in quotes, such as \"2.1\" = 10"
+            );
+            let id = course.task(name)?.id;
+            ensure!(assigned.contains(&id), "task {id} is not assigned");
+            let whole = points.as_integer().and_then(|n| u16::try_from(n).ok());
+            let whole = whole.with_context(|| {
+                format!("task {id} needs a whole number from 0 to 65535, not {points}")
+            })?;
+            ensure!(
+                all.insert(id, whole.into()).is_none(),
+                "task {id} is there twice"
+            );
+        }
+        Ok(all)
+    }
+
+    /// Takes the hidden tests out of a workspace's `files`, and adds what a student may see of
+    /// the course file.
+    pub fn hand_out(&self, files: &mut Tree) -> Result<()> {
+        let mut public = self.clone();
+        public.tests.retain(|tests| !tests.hidden);
+        public.questions.clear();
+        for hidden in self.tests.iter().filter(|tests| tests.hidden) {
+            hidden.remove(files);
+        }
+        files.insert(COURSE_FILE.into(), toml::to_string(&public)?);
+        if !self.questions.is_empty() {
+            let sheet = questions::answer_sheet(&self.name, &self.questions);
+            files.insert(ANSWERS.into(), sheet);
+        }
+        Ok(())
+    }
+
+    /// Takes out of `files` what came from the instructor, which no update may touch.
+    pub fn leave_out(&self, files: &mut Tree) {
+        for tests in &self.tests {
+            match tests.hidden {
+                true => tests.remove(files),
+                false => drop(files.remove(&tests.file)),
+            }
+        }
+        files.remove(COURSE_FILE);
+        files.remove(ANSWERS);
+    }
+
+    /// The whole course file and its tests, as files that can stand in any folder.
+    pub fn bundle(&self, course: &Course) -> Result<Tree> {
+        let mut files = Tree::from([(COURSE_FILE.into(), toml::to_string(self)?)]);
+        for AddedTests { file, .. } in &self.tests {
+            files.insert(file.clone(), course.file(file)?.into());
+        }
+        Ok(files)
+    }
+
+    /// The written questions with their rubrics, as Markdown.
+    pub fn marking_sheet(&self) -> Result<String> {
+        ensure!(
+            !self.questions.is_empty(),
+            "the course file has no [[questions]]"
+        );
+        Ok(questions::marking_sheet(&self.name, &self.questions))
+    }
+}

@@ -1,0 +1,51 @@
+//! A gradebook, as CSV.
+
+use anyhow::Result;
+
+use super::{Report, text};
+use crate::course::Course;
+use crate::course::task::Task;
+
+pub fn header(course: &Course) -> Result<Vec<u8>> {
+    // A spreadsheet would read a bare 2.1 as a number or a date.
+    let tasks = columns(course).map(|task| format!("task {}", task.id));
+    let last = ["total", "out of", "flags", "error"].map(String::from);
+    record(["submission".into()].into_iter().chain(tasks).chain(last))
+}
+
+/// A task that was not graded has an empty cell, which is not a 0.
+pub fn row(course: &Course, report: &Report) -> Result<Vec<u8>> {
+    let scores = columns(course).map(|task| {
+        let graded = report.tasks.iter().find(|graded| graded.id == task.id);
+        graded.map_or(String::new(), |graded| graded.score.to_string())
+    });
+    let flags: Vec<String> = report.flags.iter().map(text::flag).collect();
+    let last = [
+        report.score.to_string(),
+        report.max_score.to_string(),
+        cell(&flags.join("; ")),
+        cell(report.error.as_deref().unwrap_or_default()),
+    ];
+    let first = [cell(&report.submission)];
+    record(first.into_iter().chain(scores).chain(last))
+}
+
+fn columns(course: &Course) -> impl Iterator<Item = &Task> {
+    course.tasks.iter().filter(|task| !task.unassigned)
+}
+
+/// A spreadsheet runs a cell that begins like a formula, unless an apostrophe comes first.
+fn cell(words: &str) -> String {
+    let is_formula =
+        words.starts_with(['\t', '\r']) || words.trim_start().starts_with(['=', '+', '-', '@']);
+    String::from(if is_formula { "'" } else { "" }) + &text::line(words)
+}
+
+fn record(cells: impl Iterator<Item = String>) -> Result<Vec<u8>> {
+    // Without quotes, a spreadsheet that also splits at `;` could find a formula inside a cell.
+    let mut writer = csv::WriterBuilder::new()
+        .quote_style(csv::QuoteStyle::NonNumeric)
+        .from_writer(Vec::new());
+    writer.write_record(cells)?;
+    Ok(writer.into_inner()?)
+}

@@ -1,0 +1,134 @@
+//! All that a student has added to the library, around the holes.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Result, anyhow};
+
+use crate::course::Course;
+use crate::source::pieces::{Kind, Piece, cut};
+use crate::system::files::{Tree, text};
+
+pub struct Added {
+    pub piece: Piece,
+    /// The file that the student wrote it in.
+    pub file: String,
+    /// The path of its module, from the root of the crate.
+    pub module: Vec<String>,
+    /// The course's file that it joins, or that its new module hangs from.
+    pub host: String,
+    /// The place of its module among the additions, if that is new.
+    pub within: Option<usize>,
+}
+
+#[derive(Default)]
+pub struct Additions {
+    pub all: Vec<Added>,
+    /// Why each file that could not be read could not.
+    pub unreadable: Tree,
+}
+
+/// Where the pieces that are being gathered lie.
+#[derive(Clone)]
+struct Site<'a> {
+    file: String,
+    module: Vec<String>,
+    host: &'a str,
+    within: Option<usize>,
+}
+
+impl Additions {
+    pub fn find(course: &Course, files: &Tree<Vec<u8>>) -> Self {
+        let mut additions = Self::default();
+        for (host, given) in &course.files {
+            let is_library = host.starts_with("src/") && !host.starts_with("src/bin/");
+            let differs = files.get(host).is_some_and(|own| own != given.as_bytes());
+            if !(is_library && host.ends_with(".rs") && differs) {
+                continue;
+            }
+            let Some((text, own)) = additions.read(host, files) else {
+                continue;
+            };
+            let given = parse(given).map(|file| cut(given, &file.items));
+            let given: BTreeSet<String> = given.iter().flatten().map(Piece::identity).collect();
+            let mut pieces = cut(text, &own.items);
+            pieces.retain(|piece| !given.contains(&piece.identity()));
+            let site = Site {
+                file: host.clone(),
+                module: module_of(host),
+                host,
+                within: None,
+            };
+            additions.gather(pieces, text, &site, files);
+        }
+        additions
+    }
+
+    fn read<'f>(&mut self, path: &str, files: &'f Tree<Vec<u8>>) -> Option<(&'f str, syn::File)> {
+        let read = text(&files[path]).and_then(|text| Ok((text, parse(text)?)));
+        let note = |error| self.unreadable.insert(path.into(), format!("{error:#}"));
+        read.map_err(note).ok()
+    }
+
+    fn gather(&mut self, pieces: Vec<Piece>, text: &str, site: &Site, files: &Tree<Vec<u8>>) {
+        let is_trait = |piece: &&Piece| matches!(piece.kind, Kind::Trait(_));
+        let traits = pieces.iter().filter(is_trait);
+        let traits: Vec<String> = traits.map(|piece| piece.name.clone()).collect();
+        for mut piece in pieces {
+            let contents = match &mut piece.kind {
+                // A new trait is taken whole.
+                Kind::TraitMember(owner) if traits.contains(owner) => continue,
+                Kind::Module(items) => Some(items.take()),
+                _ => None,
+            };
+            let mut inner = site.clone();
+            inner.module.push(piece.name.clone());
+            inner.within = Some(self.all.len());
+            self.all.push(Added {
+                piece,
+                file: site.file.clone(),
+                module: site.module.clone(),
+                host: site.host.into(),
+                within: site.within,
+            });
+            match contents {
+                Some(Some(items)) => self.gather(cut(text, &items), text, &inner, files),
+                Some(None) => self.gather_file(inner, files),
+                None => {}
+            }
+        }
+    }
+
+    fn gather_file(&mut self, mut site: Site, files: &Tree<Vec<u8>>) {
+        let stem = format!("src/{}", site.module.join("/"));
+        let mut paths = [format!("{stem}.rs"), format!("{stem}/mod.rs")].into_iter();
+        let Some(path) = paths.find(|path| files.contains_key(path)) else {
+            self.unreadable.insert(stem + ".rs", "is missing".into());
+            return;
+        };
+        // A module that is declared twice is read once.
+        if self.all.iter().any(|added| added.file == path) {
+            return;
+        }
+        if let Some((text, file)) = self.read(&path, files) {
+            site.file = path;
+            self.gather(cut(text, &file.items), text, &site, files);
+        }
+    }
+}
+
+/// The path of the module in `file`, from the root of the crate.
+pub fn module_of(file: &str) -> Vec<String> {
+    let parts = file.trim_end_matches(".rs").split('/').skip(1);
+    let parts = parts.filter(|part| !["mod", "lib"].contains(part));
+    parts.map(String::from).collect()
+}
+
+pub fn parse(text: &str) -> Result<syn::File> {
+    syn::parse_str(text).map_err(|error| {
+        let (line, mut cause) = (error.span().start().line, error.to_string());
+        if text.parse::<proc_macro2::TokenStream>().is_err() {
+            cause = "a bracket, quote or comment is not closed, or a character is astray".into();
+        }
+        anyhow!("does not parse, at line {line}: {cause}")
+    })
+}

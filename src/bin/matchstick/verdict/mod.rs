@@ -1,0 +1,9 @@
+//! Judging a student's code. `check` and `grade` both do it here, so they cannot disagree.
+
+pub mod additions;
+pub mod blame;
+pub mod entry;
+pub mod judge;
+pub mod needs;
+pub mod package;
+pub mod rules;

@@ -1,0 +1,267 @@
+//! The backward pass.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Index;
+use std::sync::Arc;
+
+use super::graph::{Edge, Node, Rule, Shares, with_recording};
+use crate::module::{Id, Parameter};
+use crate::tensor::{Tensor, unbroadcast};
+use crate::tensor_data::shape_broadcast;
+
+impl Tensor {
+    /// The gradient of this tensor, which has one element, with respect to each leaf behind it.
+    ///
+    /// The graph is left as it was, so this may be called again.
+    ///
+    /// ```
+    /// # use matchstick::prelude::*;
+    /// let x = Tensor::new([1., 2.]).requires_grad();
+    /// let grads = (&x * &x).sum_all().backward();
+    /// assert_eq!(grads[&x].to_vec::<f32>(), [2., 4.]);
+    /// ```
+    #[track_caller]
+    pub fn backward(&self) -> Gradients {
+        self.propagate(self.seed(), false, None)
+    }
+
+    /// Like [`backward`](Self::backward), but the gradients are tracked, so that they can be
+    /// differentiated in turn. One that does not depend on any leaf is not tracked.
+    ///
+    /// ```
+    /// # use matchstick::prelude::*;
+    /// let x = Tensor::new(2.0).requires_grad();
+    /// let slope = x.pow(3.0).backward_with_graph()[&x].clone();
+    /// assert_eq!((slope.item(), slope.backward()[&x].item()), (12.0, 12.0));
+    /// ```
+    #[track_caller]
+    pub fn backward_with_graph(&self) -> Gradients {
+        let mut grads = self.propagate(self.seed(), true, None);
+        grads.0.values_mut().for_each(Tensor::mark_if_constant);
+        grads
+    }
+
+    /// The gradient of the sum of this tensor's elements for the leaf `x`, which can be
+    /// differentiated in turn. It is zeros if this tensor was computed from other leaves alone, or
+    /// from a constant gradient that this method or `backward_with_graph` gave.
+    ///
+    /// If each row depends on its own row of `x` alone, that is each row's derivative:
+    ///
+    /// ```
+    /// # use matchstick::prelude::*;
+    /// let t = Tensor::new([1., 2.]).requires_grad();
+    /// let speed = t.pow(3).gradient_for(&t);
+    /// assert_eq!(speed.gradient_for(&t).to_vec::<f32>(), [6., 12.]);
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If `x` is not a leaf, or if this tensor is not tracked and comes from no such gradient.
+    #[track_caller]
+    pub fn gradient_for(&self, x: &Tensor) -> Tensor {
+        if let Some(reason) = x.why_no_leaf() {
+            panic!("cannot take a gradient for this tensor: {reason}");
+        }
+        let grads = match self.constant_slope {
+            true => Gradients::default(),
+            false => self.propagate(self.ones_like(), true, None),
+        };
+        let mut gradient = grads.get(x).cloned().unwrap_or_else(|| x.zeros_like());
+        gradient.mark_if_constant();
+        gradient
+    }
+
+    fn mark_if_constant(&mut self) {
+        self.constant_slope = !self.is_tracked();
+    }
+
+    /// The gradients of the sum of this tensor's elements, each weighted by its own in `upstream`.
+    #[track_caller]
+    pub fn backward_from(&self, upstream: &Tensor) -> Gradients {
+        let describe = |x: &Tensor| format!("{} {:?} on {}", x.dtype(), x.shape(), x.device);
+        let (own, given) = (describe(self), describe(upstream));
+        assert!(
+            own == given,
+            "cannot run backward through {own} from a gradient of {given}"
+        );
+        self.propagate(upstream.detach(), false, None)
+    }
+
+    #[track_caller]
+    fn seed(&self) -> Tensor {
+        assert!(
+            self.size() == 1,
+            "cannot run backward from {:?}: reduce it to one element, as `sum_all` does",
+            self.shape()
+        );
+        self.ones_like()
+    }
+
+    /// The backward pass. Nodes older than `boundary` count as leaves.
+    #[track_caller]
+    pub(in crate::tensor) fn propagate(
+        &self,
+        seed: Tensor,
+        keep_graph: bool,
+        boundary: Option<Id>,
+    ) -> Gradients {
+        let Some(root) = &self.node else {
+            let cause = match self.constant_slope {
+                true => "It comes from a gradient that is constant, whose own derivatives are 0",
+                false => {
+                    "It was computed under `no_grad`, or after `detach`, or from parameters that are \
+                     all frozen (see `unfreeze`) and no `requires_grad` tensor. Or it is a gradient \
+                     that came from `backward` and not `backward_with_graph`"
+                }
+            };
+            panic!("cannot run backward: this tensor is not tracked. {cause}");
+        };
+        let mut leaves = HashMap::new();
+        // The newest node waits for no other, so its gradient is complete.
+        let mut waiting = BTreeMap::from([(root.id, (root, seed))]);
+        with_recording(keep_graph, || {
+            while let Some((id, (node, grad))) = waiting.pop_last() {
+                if node.edges.is_empty() || Some(id) < boundary {
+                    leaves.insert(id, grad);
+                    continue;
+                }
+                let (mut joint, _label) = (None, crate::profile::backward_of(node.name));
+                for edge in &node.edges {
+                    let mut total = share(node, edge, &grad, &mut joint);
+                    if let Some((_, so_far)) = waiting.get(&edge.input.id) {
+                        total += so_far;
+                    }
+                    waiting.insert(edge.input.id, (&edge.input, total));
+                }
+            }
+        });
+        Gradients(leaves)
+    }
+}
+
+/// What reaches an edge's input when `grad` reaches `node`. `joint` keeps a joint rule's results.
+fn share(node: &Arc<Node>, edge: &Edge, grad: &Tensor, joint: &mut Option<Shares>) -> Tensor {
+    let share = match &edge.rule {
+        Rule::Plain(rule) => rule(grad),
+        Rule::Joint(rule, place) => {
+            let share = joint.get_or_insert_with(|| rule(grad))[*place].take();
+            share.expect("a joint rule covers every tracked input")
+        }
+        Rule::OfOutput(rule, output) => {
+            let (array, device) = (output.clone(), node.device);
+            rule(
+                grad,
+                &Tensor {
+                    array,
+                    device,
+                    node: Some(Arc::clone(node)),
+                    constant_slope: false,
+                },
+            )
+        }
+    };
+    let (input, shape) = (&edge.input, share.shape());
+    let exact = shape == &input.shape[..];
+    assert!(
+        (exact || shape_broadcast(shape, &input.shape).is_ok_and(|both| both == shape))
+            && (share.dtype(), share.device) == (input.dtype, input.device),
+        "the rule for {} gave a gradient of {} {shape:?} on {} to an input of {} {:?} on {}",
+        node.name,
+        share.dtype(),
+        share.device,
+        input.dtype,
+        input.shape,
+        input.device,
+    );
+    if exact {
+        share
+    } else {
+        unbroadcast(&share, &input.shape)
+    }
+}
+
+/// What a backward pass returns: a gradient for each leaf and parameter that it reached.
+///
+/// `grads[&x]` is the gradient for `x`, in its shape. It panics where [`get`](Self::get) is `None`.
+#[derive(Clone, Debug, Default)]
+pub struct Gradients(HashMap<Id, Tensor>);
+
+impl Gradients {
+    /// The gradient for a leaf or parameter, or `None` if the result was not computed from it.
+    ///
+    /// Gradients for tensors in between are not kept.
+    pub fn get(&self, key: &impl GradientKey) -> Option<&Tensor> {
+        self.0.get(&key.gradient_id()?)
+    }
+
+    /// Like [`get`](Self::get), for changing a gradient before an optimiser sees it.
+    pub fn get_mut(&mut self, key: &impl GradientKey) -> Option<&mut Tensor> {
+        self.0.get_mut(&key.gradient_id()?)
+    }
+
+    pub(crate) fn insert(&mut self, parameter: &Parameter<Tensor>, gradient: Tensor) {
+        self.0.insert(parameter.id(), gradient);
+    }
+}
+
+impl<K: GradientKey> Index<&K> for Gradients {
+    type Output = Tensor;
+
+    #[track_caller]
+    fn index(&self, key: &K) -> &Tensor {
+        let Some(gradient) = self.get(key) else {
+            let unused = "the result does not depend on it. Use `get` where that may be so";
+            let reason = key.why_no_leaf().unwrap_or(unused);
+            panic!("cannot find a gradient for this: {reason}");
+        };
+        gradient
+    }
+}
+
+/// What a gradient can be looked up by: a [`Tensor`] or a [`Parameter`].
+pub trait GradientKey {
+    /// What the gradient is filed under, if there can be one.
+    fn gradient_id(&self) -> Option<Id>;
+
+    /// Why no backward pass can give it a gradient, if none can.
+    #[doc(hidden)]
+    fn why_no_leaf(&self) -> Option<&'static str> {
+        None
+    }
+}
+
+impl GradientKey for Tensor {
+    fn gradient_id(&self) -> Option<Id> {
+        Some(self.node.as_ref()?.id)
+    }
+
+    fn why_no_leaf(&self) -> Option<&'static str> {
+        match &self.node {
+            None => Some("it is not tracked. Call `requires_grad` before computing with it"),
+            Some(node) if node.edges.is_empty() => None,
+            Some(_) => Some(
+                "it is not a leaf, as it was computed from one. `detach().requires_grad()` makes it one",
+            ),
+        }
+    }
+}
+
+impl GradientKey for Parameter<Tensor> {
+    fn gradient_id(&self) -> Option<Id> {
+        Some(self.id())
+    }
+
+    fn why_no_leaf(&self) -> Option<&'static str> {
+        self.is_frozen().then_some("it is frozen")
+    }
+}
+
+impl<K: GradientKey> GradientKey for &K {
+    fn gradient_id(&self) -> Option<Id> {
+        K::gradient_id(self)
+    }
+
+    fn why_no_leaf(&self) -> Option<&'static str> {
+        K::why_no_leaf(self)
+    }
+}

@@ -1,0 +1,122 @@
+//! Operations that are one kernel forward and one backward, and still have second derivatives.
+//!
+//! A kernel records nothing, so its gradients are on no graph. When they must be, the operation is
+//! done again from plainer ones, and those are differentiated. A device may also decline any fused
+//! kernel, so each function here can return `None`, and its caller then composes the operation.
+
+use smallvec::SmallVec;
+
+use super::graph::{Shares, is_recording, with_recording};
+use crate::module::Id;
+use crate::tensor::{Operation, Tensor};
+use crate::tensor_ops::{Array, Fusion, Results};
+
+type Few<T> = SmallVec<[T; 4]>;
+
+/// The result of a fused kernel, made differentiable.
+///
+/// `composed` computes the same from `inputs` alone, by tensor operations.
+#[track_caller]
+pub(crate) fn fuse(
+    fusion: Fusion,
+    inputs: &[&Tensor],
+    composed: impl Fn(&[Tensor]) -> Tensor + Send + Sync + 'static,
+) -> Option<Tensor> {
+    let value = inputs[0].sibling(run(fusion, inputs)?.pop()?);
+    if !would_record(inputs) {
+        return Some(value);
+    }
+    let saved: Vec<Tensor> = inputs.iter().copied().cloned().collect();
+    let rule = move |grad: &Tensor| {
+        by_kernel(fusion, grad, &saved).unwrap_or_else(|| by_composing(&composed, grad, &saved))
+    };
+    Some(
+        Operation::new(fusion.name(), value)
+            .joint_rule(inputs, rule)
+            .finish(),
+    )
+}
+
+/// `composed` of `inputs`, keeping nothing from in between. The backward pass does it again.
+pub(in crate::tensor) fn recomputed(
+    name: &'static str,
+    inputs: &[Tensor],
+    composed: impl Fn(&[Tensor]) -> Tensor + Send + Sync + 'static,
+) -> Tensor {
+    let (value, saved) = (with_recording(false, || composed(inputs)), inputs.to_vec());
+    let rule = move |grad: &Tensor| by_composing(&composed, grad, &saved);
+    Operation::new(name, value)
+        .joint_rule(&Vec::from_iter(inputs), rule)
+        .finish()
+}
+
+/// The `N` results of a fused kernel, or `None` if they would need a history.
+#[track_caller]
+pub(crate) fn unrecorded<const N: usize>(
+    fusion: Fusion,
+    inputs: &[&Tensor],
+) -> Option<[Tensor; N]> {
+    if would_record(inputs) {
+        return None;
+    }
+    let mut results = run(fusion, inputs)?.into_iter();
+    Some([(); N].map(|()| inputs[0].sibling(results.next().expect("the kernel gives so many"))))
+}
+
+fn would_record(inputs: &[&Tensor]) -> bool {
+    is_recording() && inputs.iter().any(|x| x.is_tracked() || x.constant_slope)
+}
+
+#[track_caller]
+fn run(fusion: Fusion, inputs: &[&Tensor]) -> Option<Results> {
+    let (device, dtype) = (inputs[0].device, inputs[0].dtype());
+    for x in inputs {
+        // Composing converts what can be converted, and explains what cannot.
+        let type_fits = x.dtype() == dtype || matches!(fusion, Fusion::CrossEntropy);
+        if !dtype.is_float() || !type_fits || x.device != device || x.size() == 0 {
+            return None;
+        }
+        x.check_room(format_args!("apply {} to", fusion.name()), x.shape(), dtype);
+    }
+    let arrays: Few<&Array> = inputs.iter().map(|x| &x.array).collect();
+    device.backend().fused(fusion, &arrays)
+}
+
+fn by_kernel(fusion: Fusion, grad: &Tensor, inputs: &[Tensor]) -> Option<Shares> {
+    if is_recording() {
+        return None;
+    }
+    let arrays: Few<&Array> = inputs.iter().map(|x| &x.array).collect();
+    let wanted: Few<bool> = inputs.iter().map(Tensor::is_tracked).collect();
+    let grads = grad
+        .device
+        .backend()
+        .fused_backward(fusion, &grad.array, &arrays, &wanted)?;
+    let mut grads = grads.into_iter().map(|array| grad.sibling(array));
+    Some(
+        wanted
+            .iter()
+            .map(|&wanted| if wanted { grads.next() } else { None })
+            .collect(),
+    )
+}
+
+fn by_composing(
+    composed: &dyn Fn(&[Tensor]) -> Tensor,
+    grad: &Tensor,
+    inputs: &[Tensor],
+) -> Shares {
+    let keep_graph = is_recording();
+    with_recording(true, || {
+        // Fresh nodes keep apart inputs that are one tensor, or that were computed from each other.
+        let alias = |x: &Tensor| {
+            Operation::new("alias", x.clone())
+                .rule(x, Tensor::clone)
+                .finish()
+        };
+        let aliases: Vec<Tensor> = inputs.iter().map(alias).collect();
+        let boundary = Id::fresh();
+        let grads = composed(&aliases).propagate(grad.clone(), keep_graph, Some(boundary));
+        aliases.iter().map(|x| grads.get(x).cloned()).collect()
+    })
+}

@@ -1,0 +1,7 @@
+//! The autograd engine: the graph that operations record, and the backward pass through it.
+
+pub(super) mod backward;
+pub(super) mod check;
+pub(super) mod fused;
+pub(super) mod graph;
+pub(super) mod unbroadcast;

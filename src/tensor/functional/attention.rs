@@ -1,0 +1,184 @@
+//! Attention: each query takes a weighted mean of the values, by how well it matches their keys.
+
+use crate::tensor::arguments::to_shape;
+use crate::tensor::autograd::fused::recomputed;
+use crate::tensor::operand::{common_shape, promote_all};
+use crate::tensor::{Tensor, fuse};
+use crate::tensor_ops::Fusion;
+
+/// Up to so many scores, attention with no kernel is done at once: on a CPU, and on a GPU.
+const MOST_SCORES: [usize; 2] = [1 << 22, 1 << 25];
+/// Each part reads every key, so it is not worth cutting one down to fewer queries than this.
+const FEWEST_QUERIES: usize = 32;
+
+/// Which keys each query may see.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Mask {
+    /// All of them.
+    None,
+    /// Query `i` sees keys `0..=i`. This is PyTorch's `is_causal`.
+    Causal,
+    /// The queries come after this many earlier positions, so query `i` sees keys `0..=i + earlier`.
+    CausalAfter(usize),
+}
+
+impl Mask {
+    /// How far past its own number a query sees among `keys`, if there is a limit.
+    fn lead(self, keys: &Tensor) -> Option<usize> {
+        match self {
+            Self::None => None,
+            Self::Causal => Some(0),
+            Self::CausalAfter(earlier) => Some(earlier.min(keys.shape()[keys.dims() - 2])),
+        }
+    }
+}
+
+impl Tensor {
+    /// Scaled dot-product attention, with this tensor as the queries, `[.., queries, size]`.
+    ///
+    /// `keys` is `[.., keys, size]` and `values` is `[.., keys, outputs]`. The result is
+    /// `[.., queries, outputs]`, and the leading axes broadcast.
+    ///
+    /// ```
+    /// # use matchstick::prelude::*;
+    /// let (alike, values) = (Tensor::ones([2, 4]), Tensor::new([[10.], [20.]]));
+    /// assert_eq!(alike.attention(&alike, &values, Mask::Causal).to_vec::<f32>(), [10., 15.]);
+    /// ```
+    #[track_caller]
+    pub fn attention(&self, keys: &Tensor, values: &Tensor, mask: Mask) -> Tensor {
+        let [queries, keys, values] = promote_all("attend with", [self, keys, values]);
+        let batch = queries.check_keys(&keys);
+        let (k, v) = (keys.shape(), values.shape());
+        assert!(
+            v.len() >= 2 && k[k.len() - 2] == v[v.len() - 2],
+            "cannot attend to keys of {k:?} and values of {v:?}: each key needs a row of values"
+        );
+        let batch = common_shape("attend over batches of", &batch, &v[..v.len() - 2]);
+        let shape = to_shape(
+            "attend into",
+            [
+                &batch[..],
+                &[queries.length(queries.dims() - 2), v[v.len() - 1]],
+            ]
+            .concat(),
+        );
+        self.check_room("attend with", &shape, queries.dtype());
+        let (lead, inputs) = (mask.lead(&keys), [queries, keys, values]);
+        let composed = move |inputs: &[Tensor]| compose(inputs, lead);
+        // The kernel gives shared keys a gradient for each sharer, which must not outweigh the scores.
+        let [count, size] = matrix(&inputs[0]);
+        if count >= size
+            || inputs[1..]
+                .iter()
+                .all(|x| x.shape()[..x.dims() - 2] == batch)
+        {
+            let alike = inputs
+                .each_ref()
+                .map(|x| match x.shape()[..x.dims() - 2] == batch {
+                    true => x.clone(),
+                    false => x.expand([&batch[..], &matrix(x)].concat()),
+                });
+            if let Some(result) = fuse(Fusion::Attention { lead }, &alike.each_ref(), composed) {
+                return result;
+            }
+        }
+        let most = MOST_SCORES[usize::from(self.device.is_gpu())];
+        match scores(&inputs, &batch) > most {
+            true => in_parts(inputs, batch, lead, most / 8),
+            false => compose(&inputs, lead),
+        }
+    }
+
+    /// The weight that [`attention`](Self::attention) gives each key, as `[.., queries, keys]`.
+    #[track_caller]
+    pub fn attention_weights(&self, keys: &Tensor, mask: Mask) -> Tensor {
+        let [queries, keys] = promote_all("attend with", [self, keys]);
+        queries.check_keys(&keys);
+        weigh_keys(&queries, &keys, mask.lead(&keys))
+    }
+
+    /// The batch axes of these queries and `keys` together, once it is known that they fit.
+    #[track_caller]
+    fn check_keys(&self, keys: &Tensor) -> Vec<usize> {
+        let (q, k) = (self.shape(), keys.shape());
+        assert!(
+            q.len() >= 2 && k.len() >= 2 && q.last() == k.last(),
+            "cannot match queries of {q:?} with keys of {k:?}: each needs two axes, the last equal"
+        );
+        common_shape(
+            "attend over batches of",
+            &q[..q.len() - 2],
+            &k[..k.len() - 2],
+        )
+    }
+}
+
+/// The sizes of the last two axes.
+fn matrix(x: &Tensor) -> [usize; 2] {
+    *x.shape().last_chunk().expect("it has two axes")
+}
+
+/// How many scores the queries, keys and values in `inputs` make, whose batch axes come to `batch`.
+fn scores(inputs: &[Tensor], batch: &[usize]) -> usize {
+    let queries = batch.iter().product::<usize>() * matrix(&inputs[0])[0];
+    queries.saturating_mul(matrix(&inputs[1])[0])
+}
+
+fn compose(inputs: &[Tensor], lead: Option<usize>) -> Tensor {
+    weigh_keys(&inputs[0], &inputs[1], lead).matmul(&inputs[2])
+}
+
+/// Attention in parts of about `most` scores, of which only one is in memory at a time.
+fn in_parts(
+    mut inputs: [Tensor; 3],
+    batch: Vec<usize>,
+    lead: Option<usize>,
+    most: usize,
+) -> Tensor {
+    let [queries, keys] = [0, 1].map(|input| matrix(&inputs[input])[0]);
+    if let Some(seen) = lead.map(|lead| queries + lead).filter(|&seen| seen < keys) {
+        inputs[1..]
+            .iter_mut()
+            .for_each(|x| *x = x.narrow(-2, 0, seen));
+    }
+    let long = batch.iter().position(|&size| size > 1);
+    if scores(&inputs, &batch) <= most || long.is_none() && queries < 2 * FEWEST_QUERIES {
+        return recomputed("attention", &inputs, move |inputs| compose(inputs, lead));
+    }
+    let (axis, length) = long.map_or((batch.len(), queries), |axis| (axis, batch[axis]));
+    let halves = [(0, length / 2), (length / 2, length - length / 2)].map(|(first, count)| {
+        let (mut inputs, mut batch) = (inputs.clone(), batch.clone());
+        if long.is_none() {
+            inputs[0] = inputs[0].narrow(-2, first, count);
+            return in_parts(inputs, batch, lead.map(|lead| lead + first), most);
+        }
+        for x in &mut inputs {
+            let own = (axis + x.dims()).checked_sub(batch.len() + 2);
+            if let Some(own) = own.filter(|&own| x.length(own) > 1) {
+                *x = x.narrow(own, first, count);
+            }
+        }
+        batch[axis] = count;
+        in_parts(inputs, batch, lead, most)
+    });
+    Tensor::cat(&halves, axis)
+}
+
+/// The weight of each key for each query: `[.., queries, keys]`, whose rows add up to 1.
+///
+/// `queries` is `[.., queries, size]` and `keys` is `[.., keys, size]`. The two counts may differ,
+/// and the leading axes broadcast. A score is the dot product of a query and a key, divided by
+/// √`size`, and the weights are the softmax of a query's scores. With `Some(lead)`, query `i` sees
+/// only keys `0..=i + lead`, and the others get exactly 0 however high or low the finite scores are.
+///
+/// It is made by tensor operations, in the type and device of `queries`, so it needs no rule.
+fn weigh_keys(queries: &Tensor, keys: &Tensor, lead: Option<usize>) -> Tensor {
+    let size = queries.shape()[queries.dims() - 1] as f64;
+    let mut scores = (queries / size.sqrt()).matmul(&keys.transpose(-2, -1));
+    if let Some(lead) = lead {
+        let grid = Tensor::ones(&scores.shape()[scores.dims() - 2..]).to_device(scores.device());
+        scores = scores.masked_fill(&grid.tril(lead as isize).eq(0.0), f64::NEG_INFINITY);
+    }
+    scores.softmax(-1)
+}

@@ -1,0 +1,69 @@
+//! Batch normalisation.
+//!
+//! An input is `[batch, channels, more..]` of floats, with any number of further axes, or none.
+
+use crate::tensor::operand::promote_all;
+use crate::tensor::{Tensor, keepdim};
+
+impl Tensor {
+    /// Brings each channel of `[batch, channels, more..]` to mean 0 and variance 1, then multiplies
+    /// it by its `weight` and adds its `bias`. `epsilon` is added to the variance.
+    ///
+    /// It uses this batch's own statistics. [`BatchNorm`](crate::nn::BatchNorm) keeps running ones.
+    #[track_caller]
+    pub fn batch_norm(&self, weight: &Tensor, bias: &Tensor, epsilon: f64) -> Tensor {
+        self.check_channels([weight, bias], true);
+        let [x, weight, bias] = promote_all("batch-normalise", [self, weight, bias]);
+        let (mean, variance) = match x.size() {
+            0 => (bias.zeros_like(), bias.ones_like()),
+            _ => channel_moments(&x),
+        };
+        normalize_channels(&x, &mean, &variance, &weight, &bias, epsilon)
+    }
+
+    /// Panics unless `affine` has a number for each channel, and a variance can be had if `measured`.
+    #[track_caller]
+    pub(crate) fn check_channels(&self, affine: [&Tensor; 2], measured: bool) {
+        let (shape, [weight, bias]) = (self.shape(), affine.map(Tensor::shape));
+        assert!(
+            shape.get(1..2) == Some(weight) && weight == bias,
+            "cannot batch-normalise {shape:?} with a weight of {weight:?} and a bias of {bias:?}: \
+             both need one number for each channel, which is axis 1"
+        );
+        assert!(
+            !measured || self.size() == 0 || self.size() > shape[1],
+            "cannot batch-normalise {shape:?} in training: each channel needs more than one value"
+        );
+    }
+}
+
+/// The mean and the variance of each channel, over all the other axes. Each is `[channels]`.
+///
+/// The variance is the mean squared distance from the mean: it divides by the count, which is at
+/// least 2. It is accurate in f32 even when the mean is a thousand times the spread.
+///
+/// Both are made by tensor operations, so gradients flow through them to `input`.
+pub fn channel_moments(input: &Tensor) -> (Tensor, Tensor) {
+    let others: Vec<usize> = (0..input.dims()).filter(|&axis| axis != 1).collect();
+    let mean = input.mean(keepdim(&others));
+    let centred = input - &mean;
+    (mean.reshape(-1), (&centred * &centred).mean(&others))
+}
+
+/// `(input − mean) / √(variance + epsilon) × weight + bias`, each element with its own channel's
+/// numbers. The four are `[channels]`, and the result has the shape of `input`.
+///
+/// It is made by tensor operations, so gradients flow to all five tensors.
+pub fn normalize_channels(
+    input: &Tensor,
+    mean: &Tensor,
+    variance: &Tensor,
+    weight: &Tensor,
+    bias: &Tensor,
+    epsilon: f64,
+) -> Tensor {
+    let mut along = vec![1; input.dims()];
+    along[1] = input.shape()[1];
+    let gain = weight / (variance + epsilon).sqrt();
+    (input - mean.reshape(&along)) * gain.reshape(&along) + bias.reshape(&along)
+}

@@ -1,0 +1,68 @@
+//! Turning scores into chances.
+
+use crate::tensor::{Int, Operation, Tensor, keepdim, unrecorded};
+use crate::tensor_ops::Fusion;
+
+impl Tensor {
+    /// The exponentials of the elements, scaled to add up to 1 along `axis`.
+    ///
+    /// ```
+    /// # use matchstick::prelude::*;
+    /// assert_eq!(Tensor::new([1000., 1000.]).softmax(0).to_vec::<f32>(), [0.5, 0.5]);
+    /// ```
+    #[track_caller]
+    pub fn softmax(&self, axis: impl Int) -> Tensor {
+        let (axis, x) = (self.axis("take the softmax of", axis), self.floats());
+        x.check_room("take the softmax of", x.shape(), x.dtype());
+        if axis + 1 == x.dims()
+            && let Some([chances]) = unrecorded(Fusion::Softmax, &[&x.detach()])
+        {
+            return Operation::new("softmax", chances)
+                .rule_with_output(&x, last_axis_backward)
+                .finish();
+        }
+        if x.size() == 0 { x } else { softmax(&x, axis) }
+    }
+
+    /// The logarithm of the [`softmax`](Self::softmax), finite even where that rounds to 0.
+    #[track_caller]
+    pub fn log_softmax(&self, axis: impl Int) -> Tensor {
+        let (axis, x) = (self.axis("take the log-softmax of", axis), self.floats());
+        x.check_room("take the log-softmax of", x.shape(), x.dtype());
+        if x.size() == 0 {
+            x
+        } else {
+            log_softmax(&x, axis)
+        }
+    }
+}
+
+/// The exponential of each score, divided by the sum of those along `axis`, in the shape of `scores`.
+///
+/// `scores` holds floats, and is not empty. They may be of any size, such as ±10⁴, and one lane's
+/// may be far from another's, at no cost in accuracy. A score of −∞ gets 0, so long as its lane has
+/// a finite one. What +∞ or NaN does to its lane is left open.
+///
+/// It is made by tensor operations, so its gradients need no rule.
+fn softmax(scores: &Tensor, axis: usize) -> Tensor {
+    // A softmax does not notice a shift, so no gradient need flow through it.
+    let weights = (scores - scores.detach().amax(keepdim(axis))).exp();
+    &weights / weights.sum(keepdim(axis))
+}
+
+/// The logarithm of [`softmax`], for the same inputs and as accurately. It is finite wherever the
+/// score is, even if the chance itself rounds to 0.
+///
+/// It is made by tensor operations, so its gradients need no rule.
+fn log_softmax(scores: &Tensor, axis: usize) -> Tensor {
+    let shifted = scores - scores.detach().amax(keepdim(axis));
+    &shifted - shifted.exp().sum(keepdim(axis)).log()
+}
+
+/// The rule for a softmax that one kernel computed.
+fn last_axis_backward(grad: &Tensor, chances: &Tensor) -> Tensor {
+    match unrecorded(Fusion::SoftmaxGradient, &[grad, chances]) {
+        Some([by_kernel]) => by_kernel,
+        None => (grad - (grad * chances).sum(keepdim(-1))) * chances,
+    }
+}

@@ -1,0 +1,162 @@
+//! Comparisons, and choosing by their results.
+
+use crate::tensor::operand::{Kind, check_devices, common_shape, promote};
+use crate::tensor::{Operand, Operation, Tensor};
+use crate::tensor_ops::{Comparison, DType};
+
+#[track_caller]
+fn compare(op: Comparison, x: &Tensor, y: &Tensor) -> Tensor {
+    let (x, y) = promote("compare", x, y);
+    let shape = common_shape("compare", x.shape(), y.shape());
+    let backend = x.backend_for("compare", &shape, DType::Bool);
+    x.sibling(backend.compare(op, &x.numbers().array, &y.numbers().array))
+}
+
+/// Each comparison broadcasts, and gives a tensor of bool. With NaN, only `ne` is true.
+impl Tensor {
+    /// Whether each element is less than its partner.
+    #[track_caller]
+    pub fn lt(&self, other: impl Into<Operand>) -> Tensor {
+        self.compare_with(Comparison::Less, other.into())
+    }
+
+    /// Whether each element is at most its partner.
+    #[track_caller]
+    pub fn le(&self, other: impl Into<Operand>) -> Tensor {
+        self.compare_with(Comparison::LessOrEqual, other.into())
+    }
+
+    /// Whether each element is greater than its partner.
+    #[track_caller]
+    pub fn gt(&self, other: impl Into<Operand>) -> Tensor {
+        self.compare_with(Comparison::Greater, other.into())
+    }
+
+    /// Whether each element is at least its partner.
+    #[track_caller]
+    pub fn ge(&self, other: impl Into<Operand>) -> Tensor {
+        self.compare_with(Comparison::GreaterOrEqual, other.into())
+    }
+
+    /// Whether each element equals its partner.
+    #[track_caller]
+    pub fn eq(&self, other: impl Into<Operand>) -> Tensor {
+        self.compare_with(Comparison::Equal, other.into())
+    }
+
+    /// Whether each element differs from its partner.
+    #[track_caller]
+    pub fn ne(&self, other: impl Into<Operand>) -> Tensor {
+        self.compare_with(Comparison::NotEqual, other.into())
+    }
+
+    /// Integers meet a number in f64, since f32 cannot tell large ones apart.
+    #[track_caller]
+    fn compare_with(&self, op: Comparison, other: Operand) -> Tensor {
+        match other.0 {
+            Kind::Number(number) | Kind::Whole(number) if self.dtype().is_float() => {
+                compare(op, self, &self.number(number, self.dtype()))
+            }
+            Kind::Number(number) | Kind::Whole(number) if !self.device.is_gpu() => {
+                compare(op, self, &self.number(number, DType::F64))
+            }
+            Kind::Number(number) | Kind::Whole(number) => self.compare_without_f64(op, number),
+            Kind::Tensor(tensor) => compare(op, self, &tensor),
+        }
+    }
+
+    /// For a GPU, whose integers have 32 bits, and which would round them to compare with an f32.
+    fn compare_without_f64(&self, op: Comparison, number: f64) -> Tensor {
+        let whole = match op {
+            Comparison::Less | Comparison::GreaterOrEqual => number.ceil(),
+            Comparison::Greater | Comparison::LessOrEqual => number.floor(),
+            _ if number.fract() == 0.0 => number,
+            _ => f64::NAN,
+        };
+        match whole == f64::from(whole as i32) {
+            true => compare(op, self, &self.number(whole, DType::I64)),
+            false => compare(op, self, &self.number(whole * f64::INFINITY, DType::F32)),
+        }
+    }
+}
+
+impl Tensor {
+    /// Takes `yes` where this tensor of bool is true and `no` elsewhere, broadcasting all three.
+    ///
+    /// This is PyTorch's `where`, a word that Rust keeps for itself.
+    ///
+    /// ```
+    /// # use matchstick::prelude::*;
+    /// let x = Tensor::new([-1., 2.]);
+    /// assert_eq!(x.gt(0.0).if_else(&x, 9.0).to_vec::<f32>(), [9., 2.]);
+    /// ```
+    #[track_caller]
+    pub fn if_else(&self, yes: impl Into<Operand>, no: impl Into<Operand>) -> Tensor {
+        let (yes, no) = (yes.into(), no.into());
+        let yes = yes.beside(if let Kind::Tensor(no) = &no.0 {
+            no
+        } else {
+            self
+        });
+        self.choose(&yes, &no.beside(&yes))
+    }
+
+    #[track_caller]
+    fn choose(&self, yes: &Tensor, no: &Tensor) -> Tensor {
+        const ACTION: &str = "choose between";
+        let dtype = self.dtype();
+        assert!(
+            dtype == DType::Bool,
+            "cannot choose by a mask of {dtype}: it must be of bool"
+        );
+        check_devices(ACTION, self, yes);
+        let (yes, no) = promote(ACTION, yes, no);
+        let shape = common_shape(ACTION, yes.shape(), no.shape());
+        let shape = common_shape("apply a mask between", self.shape(), &shape);
+        let [mask, x, y] = [self, &yes, &no].map(|part| part.detach().expand(&shape).array);
+        let backend = self.backend_for("choose by a mask of", &shape, yes.dtype());
+        let (taken, not_taken) = (self.clone(), self.clone());
+        Operation::new("if_else", self.sibling(backend.select(&mask, &x, &y)))
+            .rule(&yes, move |grad| taken.if_else(grad, 0.0))
+            .rule(&no, move |grad| not_taken.if_else(0.0, grad))
+            .finish()
+    }
+
+    /// This tensor, with `value` wherever `mask` is true. The element type stays.
+    #[track_caller]
+    pub fn masked_fill(&self, mask: &Tensor, value: f64) -> Tensor {
+        mask.choose(&self.number(value, self.dtype()), self)
+    }
+
+    /// Each element raised to at least `low`, and then lowered to at most `high`.
+    ///
+    /// Either may be infinite. The gradient passes strictly between the two, as relu's does above 0.
+    #[track_caller]
+    pub fn clamp(&self, low: f64, high: f64) -> Tensor {
+        let mut x = self.floats();
+        if low.is_nan() || high.is_nan() {
+            return x * f64::NAN;
+        }
+        if low > f64::NEG_INFINITY {
+            x = x.masked_fill(&x.le(low), low);
+        }
+        if high < f64::INFINITY {
+            x = x.masked_fill(&x.ge(high), high);
+        }
+        x
+    }
+
+    /// Each matrix along the last two axes, with zeros above a diagonal: 0 is the main one, and
+    /// higher numbers are further up and to the right.
+    #[track_caller]
+    pub fn tril(&self, diagonal: isize) -> Tensor {
+        let &[.., rows, columns] = self.shape() else {
+            panic!(
+                "cannot take the lower triangle of {:?}: it needs two axes",
+                self.shape()
+            );
+        };
+        let rightward = self.positions(columns, |i| i) - self.positions(rows, |i| i).unsqueeze(1);
+        self.masked_fill(&rightward.gt(diagonal as f64), 0.0)
+    }
+}

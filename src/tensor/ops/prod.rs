@@ -1,0 +1,136 @@
+//! Products along axes.
+//!
+//! Halves are multiplied together until one element is left, with no division that a zero would
+//! spoil. A part of a product may be far outside the range of a float where the whole is not, so
+//! exponents are kept apart until the end.
+
+use crate::tensor::{Axes, Operation, Tensor};
+use crate::tensor_ops::DType;
+
+impl Tensor {
+    /// The product along `axes`. Bytes and truth values are multiplied as i64, and an empty product
+    /// is 1.
+    #[track_caller]
+    pub fn prod(&self, axes: impl Axes) -> Tensor {
+        let plan = self.plan("take the product of", axes);
+        let mut order = self.all_axes();
+        order.sort_by_key(|axis| plan.axes.contains(axis));
+        let (x, count) = (self.numbers(), plan.count);
+        let (results, padding) = (
+            plan.shape.iter().product(),
+            count.next_power_of_two() - count,
+        );
+        let ones = x.number(1.0, x.dtype()).expand([results, padding]);
+        let mut rows = Tensor::cat(&[x.permute(order).reshape([results, count]), ones], 1);
+        if !rows.dtype().is_float() {
+            while rows.length(1) > 1 {
+                let [front, back] = halves(&rows);
+                rows = front * back;
+            }
+            return rows.reshape(plan.shape);
+        }
+        let mut product = Scaled::new(&rows.detach());
+        while let Some([front, back]) = product.halves() {
+            product = front.times(&back);
+        }
+        let saved = rows.clone();
+        Operation::new("prod", product.value())
+            .rule(&rows, move |grad| {
+                grad * Scaled::new(&saved).others().value()
+            })
+            .finish()
+            .reshape(plan.shape)
+    }
+}
+
+fn halves(rows: &Tensor) -> [Tensor; 2] {
+    let half = rows.length(1) / 2;
+    [0, half].map(|start| rows.narrow(1, start, half))
+}
+
+/// Rows of `mantissa × 4^exponent`. Any two mantissas can be multiplied with no overflow or underflow.
+struct Scaled {
+    mantissa: Tensor,
+    /// Whole numbers, in the same type. They have no gradient.
+    exponent: Tensor,
+}
+
+impl Scaled {
+    fn new(x: &Tensor) -> Self {
+        let size = x.detach().abs();
+        // Most numbers can stay as they are, but finding that out would make a GPU wait.
+        if !x.device().is_gpu()
+            && x.size() > 0
+            && size.amin([0, 1]).item() > 1e-15
+            && size.amax([0, 1]).item() < 1e15
+        {
+            let exponent = x.number(0.0, x.dtype()).expand(x.shape());
+            return Self {
+                mantissa: x.clone(),
+                exponent,
+            };
+        }
+        let log = size.log() / 4_f64.ln();
+        let log = in_range(&log.abs().lt(f64::INFINITY).if_else(&log, 0.0));
+        // A sum this large has no bits for a fraction.
+        let rounder = if x.dtype() == DType::F32 {
+            3_u64 << 22
+        } else {
+            3 << 51
+        } as f64;
+        let exponent = (log + rounder) - rounder;
+        Self {
+            mantissa: x * four_to(&-&exponent),
+            exponent,
+        }
+    }
+
+    fn value(&self) -> Tensor {
+        let first = in_range(&self.exponent);
+        &self.mantissa * four_to(&in_range(&(&self.exponent - &first))) * four_to(&first)
+    }
+
+    fn times(&self, other: &Self) -> Self {
+        let Self { mantissa, exponent } = Self::new(&(&self.mantissa * &other.mantissa));
+        Self {
+            mantissa,
+            exponent: exponent + &self.exponent + &other.exponent,
+        }
+    }
+
+    fn halves(&self) -> Option<[Self; 2]> {
+        let (mantissas, exponents) = (halves(&self.mantissa), halves(&self.exponent));
+        let half = |i: usize| Self {
+            mantissa: mantissas[i].clone(),
+            exponent: exponents[i].clone(),
+        };
+        (self.mantissa.length(1) > 1).then(|| [0, 1].map(half))
+    }
+
+    /// For each element, the product of the others in its row.
+    fn others(&self) -> Self {
+        let Some([front, back]) = self.halves() else {
+            return Self::new(&self.mantissa.ones_like());
+        };
+        let other_pairs = front.times(&back).others();
+        let [front, back] = [back, front].map(|partner| other_pairs.times(&partner));
+        Self {
+            mantissa: Tensor::cat(&[front.mantissa, back.mantissa], 1),
+            exponent: Tensor::cat(&[front.exponent, back.exponent], 1),
+        }
+    }
+}
+
+/// The nearest exponent whose power of 4 is a normal number.
+fn in_range(exponent: &Tensor) -> Tensor {
+    let most = if exponent.dtype() == DType::F32 {
+        63.0
+    } else {
+        511.0
+    };
+    exponent.minimum(most).maximum(-most)
+}
+
+fn four_to(exponent: &Tensor) -> Tensor {
+    exponent.number(4.0, exponent.dtype()).pow(exponent)
+}
