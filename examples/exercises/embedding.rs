@@ -1,8 +1,8 @@
 //! Words of a tiny language find their places in the plane, by predicting the word that follows.
 
 use anyhow::Result;
-use matchstick::exercises::embedding::lookup;
 use matchstick::prelude::*;
+use matchstick::tensor::embedding::lookup;
 use matchstick::viz::{Chart, Svg};
 
 use crate::common::Common;

@@ -2,10 +2,8 @@
 
 use anyhow::Result;
 use matchstick::data::{Point, PointSet};
-use matchstick::exercises::optimizers::{
-    Moments, Settings, adamw_step, momentum_step, scheduled_rate,
-};
 use matchstick::models::Classifier;
+use matchstick::optim::steps::{Moments, Settings, adamw_step, momentum_step, scheduled_rate};
 use matchstick::prelude::*;
 use matchstick::viz::{Chart, Svg, decision_boundary};
 

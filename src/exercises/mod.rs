@@ -3,11 +3,9 @@
 //! The `exercises` project runs them.
 
 pub mod chunked;
-pub mod embedding;
 pub mod filters;
 pub mod ladder;
 pub mod newton;
 pub mod numerics;
-pub mod optimizers;
 pub mod properties;
 pub mod views;

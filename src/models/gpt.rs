@@ -122,7 +122,7 @@ impl Gpt {
     #[track_caller]
     pub fn new(config: GptConfig) -> Self {
         Self {
-            token: Embedding::new(config.vocabulary, config.width),
+            token: Embedding::new(config.vocabulary, config.width).using_lookup(),
             position: Embedding::new(config.context, config.width),
             blocks: (0..config.layers).map(|_| GptBlock::new(&config)).collect(),
             norm: config.norm(),

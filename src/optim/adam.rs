@@ -1,6 +1,7 @@
 //! Adam and AdamW, which give each number a step size of its own.
 
 use super::group::Group;
+use super::steps::{self, Moments, adamw_step};
 use super::{Optimizer, add_scaled, check_state, checked};
 use crate::module::{Buffer, Parameter};
 use crate::tensor::{Gradients, Tensor, unrecorded};
@@ -9,60 +10,51 @@ use crate::tensor_ops::{AdamStep, Device, Fusion, with_device};
 #[derive(Debug)]
 struct Settings {
     learning_rate: f64,
-    betas: [f64; 2],
-    epsilon: f64,
-    weight_decay: f64,
+    adamw: steps::Settings,
     /// Whether decay shrinks the parameter directly, or joins the gradient.
     decoupled: bool,
 }
 
-/// What is remembered of one parameter's gradients.
+/// One parameter's [`Moments`], in cells that a checkpoint can save and restore.
 #[derive(Debug)]
-struct Moments {
+struct State {
     mean: Buffer<Tensor>,
     mean_square: Buffer<Tensor>,
     /// How often the parameter has moved. It is read at each step, so it stays on the CPU.
     steps: Buffer<Tensor>,
 }
 
-impl Moments {
+impl State {
     fn new(value: &Tensor) -> Self {
         Self {
             mean: Buffer::new(value.zeros_like()),
             mean_square: Buffer::new(value.zeros_like()),
-            steps: Buffer::new(count(0.0)),
+            steps: Buffer::new(count(0)),
         }
     }
 
     /// Takes in `grad`, and returns the parameter's next value.
     fn step(&self, value: &Tensor, mut grad: Tensor, settings: &Settings) -> Tensor {
-        let mut shrink = 1.0;
         check_state(value, &self.mean.value());
-        if settings.decoupled {
-            shrink -= settings.learning_rate * settings.weight_decay;
-        } else if settings.weight_decay > 0.0 {
-            grad = add_scaled(&grad, value, settings.weight_decay);
+        let (rate, mut adamw) = (settings.learning_rate, settings.adamw);
+        if !settings.decoupled && adamw.weight_decay > 0.0 {
+            grad = add_scaled(&grad, value, adamw.weight_decay);
+            adamw.weight_decay = 0.0;
         }
-        let steps = self.steps.value().item() + 1.0;
-        // Both means began at 0, and have got only this share of the way to the truth.
-        let [first, second] = settings.betas.map(|beta| 1.0 - beta.powf(steps));
-        let step = AdamStep {
-            betas: settings.betas,
-            shrink,
-            rate: settings.learning_rate / first,
-            root: second.sqrt(),
-            epsilon: settings.epsilon,
+        let mut moments = Moments {
+            mean: self.mean.value(),
+            mean_square: self.mean_square.value(),
+            steps: self.steps.value().item() as usize,
         };
-        let inputs = [value, &grad, &self.mean.value(), &self.mean_square.value()];
-        let fused = unrecorded(Fusion::Adam(step), &inputs);
-        let [value, mean, mean_square] = fused.unwrap_or_else(|| composed_step(inputs, step));
-        self.mean.set(mean);
-        self.mean_square.set(mean_square);
-        self.steps.set(count(steps));
-        value
+        let next = fused_step(value, &grad, &mut moments, rate, adamw)
+            .unwrap_or_else(|| adamw_step(value, &grad, &mut moments, rate, adamw));
+        self.mean.set(moments.mean);
+        self.mean_square.set(moments.mean_square);
+        self.steps.set(count(moments.steps));
+        next
     }
 
-    fn state(
+    fn cells(
         &self,
         parameter: &Parameter<Tensor>,
     ) -> [(Parameter<Tensor>, &'static str, Buffer<Tensor>); 3] {
@@ -75,21 +67,36 @@ impl Moments {
     }
 }
 
-fn count(steps: f64) -> Tensor {
-    with_device(Device::Cpu, || Tensor::from_vec(vec![steps], ()))
+fn count(steps: usize) -> Tensor {
+    with_device(Device::Cpu, || Tensor::from_vec(vec![steps as f64], ()))
 }
 
-/// The next parameter, mean and mean square.
-fn composed_step([value, grad, mean, mean_square]: [&Tensor; 4], step: AdamStep) -> [Tensor; 3] {
-    let [first, second] = step.betas;
-    let mean = mean * first + grad * (1.0 - first);
-    let mean_square = mean_square * second + grad * grad * (1.0 - second);
-    let spread = mean_square.sqrt() / step.root + step.epsilon;
-    [
-        value * step.shrink - &mean * step.rate / spread,
+/// [`adamw_step`] as one kernel, or `None`, with nothing changed, if the backend declines.
+fn fused_step(
+    value: &Tensor,
+    grad: &Tensor,
+    moments: &mut Moments,
+    rate: f64,
+    settings: steps::Settings,
+) -> Option<Tensor> {
+    let (betas, steps) = ([settings.beta1, settings.beta2], moments.steps + 1);
+    // The bias corrections are folded into the kernel's two scalars.
+    let [first, second] = betas.map(|beta| 1.0 - beta.powf(steps as f64));
+    let step = AdamStep {
+        betas,
+        shrink: 1.0 - rate * settings.weight_decay,
+        rate: rate / first,
+        root: second.sqrt(),
+        epsilon: settings.epsilon,
+    };
+    let inputs = [value, grad, &moments.mean, &moments.mean_square];
+    let [next, mean, mean_square] = unrecorded(Fusion::Adam(step), &inputs)?;
+    *moments = Moments {
         mean,
         mean_square,
-    ]
+        steps,
+    };
+    Some(next)
 }
 
 macro_rules! adam {
@@ -109,7 +116,7 @@ macro_rules! adam {
         #[derive(Debug)]
         #[must_use]
         pub struct $name {
-            group: Group<Moments>,
+            group: Group<State>,
             settings: Settings,
         }
 
@@ -120,12 +127,13 @@ macro_rules! adam {
                 parameters: impl IntoIterator<Item = Parameter<Tensor>>,
                 learning_rate: f64,
             ) -> Self {
-                let group = Group::new(&Vec::from_iter(parameters), Moments::new);
+                let group = Group::new(&Vec::from_iter(parameters), State::new);
                 let settings = Settings {
                     learning_rate: checked("learning rate", learning_rate),
-                    betas: [0.9, 0.999],
-                    epsilon: 1e-8,
-                    weight_decay: $decay,
+                    adamw: steps::Settings {
+                        weight_decay: $decay,
+                        ..Default::default()
+                    },
                     decoupled: $decoupled,
                 };
                 Self { group, settings }
@@ -135,7 +143,8 @@ macro_rules! adam {
             /// 0.999 by default, and must be below 1.
             #[track_caller]
             pub fn betas(mut self, first: f64, second: f64) -> Self {
-                self.settings.betas = [checked("beta", first), checked("beta", second)];
+                self.settings.adamw.beta1 = checked("beta", first);
+                self.settings.adamw.beta2 = checked("beta", second);
                 let most = first.max(second);
                 assert!(most < 1.0, "cannot train at a beta of {most}: it must be below 1");
                 self
@@ -144,14 +153,14 @@ macro_rules! adam {
             /// Sets what is added to the root mean square before dividing by it: 10⁻⁸ by default.
             #[track_caller]
             pub fn epsilon(mut self, epsilon: f64) -> Self {
-                self.settings.epsilon = checked("minimum divisor", epsilon);
+                self.settings.adamw.epsilon = checked("minimum divisor", epsilon);
                 self
             }
 
             #[doc = concat!("Sets the weight decay: ", $decay, " by default.")]
             #[track_caller]
             pub fn weight_decay(mut self, weight_decay: f64) -> Self {
-                self.settings.weight_decay = checked("weight decay", weight_decay);
+                self.settings.adamw.weight_decay = checked("weight decay", weight_decay);
                 self
             }
         }
@@ -159,8 +168,8 @@ macro_rules! adam {
         impl Optimizer for $name {
             #[track_caller]
             fn step(&mut self, grads: &Gradients) {
-                self.group.step(grads, |value, grad, moments| {
-                    moments.step(value, grad.clone(), &self.settings)
+                self.group.step(grads, |value, grad, state| {
+                    state.step(value, grad.clone(), &self.settings)
                 });
             }
 
@@ -175,16 +184,16 @@ macro_rules! adam {
 
             fn state(&self) -> Vec<(Parameter<Tensor>, &'static str, Buffer<Tensor>)> {
                 let members = self.group.iter();
-                members.flat_map(|(parameter, moments)| moments.state(parameter)).collect()
+                members.flat_map(|(parameter, state)| state.cells(parameter)).collect()
             }
 
             fn settings(&self) -> Vec<(&'static str, String)> {
-                let [first, second] = self.settings.betas;
+                let adamw = self.settings.adamw;
                 vec![
                     ("kind", stringify!($name).into()),
-                    ("betas", format!("({first}, {second})")),
-                    ("epsilon", self.settings.epsilon.to_string()),
-                    ("weight_decay", self.settings.weight_decay.to_string()),
+                    ("betas", format!("({}, {})", adamw.beta1, adamw.beta2)),
+                    ("epsilon", adamw.epsilon.to_string()),
+                    ("weight_decay", adamw.weight_decay.to_string()),
                 ]
             }
         }

@@ -21,6 +21,8 @@ mod clip;
 mod group;
 mod schedule;
 mod sgd;
+#[doc(hidden)]
+pub mod steps;
 
 pub use adam::{Adam, AdamW};
 pub use clip::{clip_grad_norm, clip_grad_value};

@@ -1,6 +1,7 @@
 //! Learning rates that change as training goes on.
 
 use super::checked;
+use super::steps::scheduled_rate;
 
 /// The learning rate for each step, counted from 0. It holds no state, so resuming needs only that count.
 ///
@@ -83,18 +84,16 @@ impl RateSchedule {
 
     /// The rate for `step`.
     pub fn rate(&self, step: usize) -> f64 {
-        let Some(since) = step.checked_sub(self.warmup) else {
-            return self.peak * (step + 1) as f64 / self.warmup as f64;
-        };
-        let progress = |end: usize| match step < end {
-            true => since as f64 / (end - self.warmup) as f64,
-            false => 1.0,
-        };
+        let (peak, floor, warmup) = (self.peak, self.floor, self.warmup);
         let height = match self.fall {
-            Fall::Linear { end } => 1.0 - progress(end),
-            Fall::Cosine { end } => (1.0 + (progress(end) * std::f64::consts::PI).cos()) / 2.0,
-            Fall::Stepped { every, factor } => factor.powf((since / every) as f64),
+            Fall::Cosine { end } => {
+                return scheduled_rate(step, warmup, end.max(warmup), peak, floor);
+            }
+            _ if step < warmup => return peak * (step + 1) as f64 / warmup as f64,
+            Fall::Linear { end } if step >= end => 0.0,
+            Fall::Linear { end } => 1.0 - (step - warmup) as f64 / (end - warmup) as f64,
+            Fall::Stepped { every, factor } => factor.powf(((step - warmup) / every) as f64),
         };
-        self.floor + (self.peak - self.floor) * height
+        floor + (peak - floor) * height
     }
 }

@@ -1,9 +1,11 @@
 //! Stochastic gradient descent.
 
 use super::group::Group;
+use super::steps::momentum_step;
 use super::{Optimizer, add_scaled, check_state, checked};
 use crate::module::{Buffer, Parameter};
-use crate::tensor::{Gradients, Tensor};
+use crate::tensor::{Gradients, Tensor, unrecorded};
+use crate::tensor_ops::Fusion;
 
 /// Moves each parameter against its gradient, by that gradient times the learning rate.
 ///
@@ -73,19 +75,28 @@ impl Sgd {
 }
 
 impl Settings {
-    fn moved(&self, value: &Tensor, mut grad: Tensor, velocity: &Buffer<Tensor>) -> Tensor {
+    fn moved(&self, value: &Tensor, mut grad: Tensor, state: &Buffer<Tensor>) -> Tensor {
+        let (rate, momentum) = (self.learning_rate, self.momentum);
         if self.weight_decay > 0.0 {
             grad = add_scaled(&grad, value, self.weight_decay);
         }
-        if self.momentum > 0.0 {
-            check_state(value, &velocity.value());
-            velocity.set(add_scaled(&grad, &velocity.value(), self.momentum));
-            grad = match self.nesterov {
-                true => add_scaled(&grad, &velocity.value(), self.momentum),
-                false => velocity.value(),
-            };
+        if momentum == 0.0 {
+            return add_scaled(value, &grad, -rate);
         }
-        add_scaled(value, &grad, -self.learning_rate)
+        let mut velocity = state.value();
+        check_state(value, &velocity);
+        let fusion = Fusion::AddScaled { scale: momentum };
+        let next = if self.nesterov {
+            velocity = add_scaled(&grad, &velocity, momentum);
+            add_scaled(value, &add_scaled(&grad, &velocity, momentum), -rate)
+        } else if let Some([fused]) = unrecorded(fusion, &[&grad, &velocity]) {
+            velocity = fused;
+            add_scaled(value, &velocity, -rate)
+        } else {
+            momentum_step(value, &grad, &mut velocity, rate, momentum)
+        };
+        state.set(velocity);
+        next
     }
 }
 

@@ -37,6 +37,8 @@ pub use functional::attention::Mask;
 #[doc(hidden)]
 pub use functional::batch_norm::{channel_moments, normalize_channels};
 pub use functional::conv::ConvOptions;
+#[doc(hidden)]
+pub use functional::embedding;
 pub use operand::Operand;
 
 use crate::tensor_data::{IndexingError, reserve};

@@ -449,7 +449,7 @@ fn a_network_learns_to_read_digits() {
         || {
             let data = ImageData::generated(2000, 300);
             let model = mlp(16 * 16, 48, data.classes);
-            let mut optimizer = Adam::new(model.parameters(), 0.01);
+            let mut optimizer = Sgd::new(model.parameters(), 0.1).nesterov(0.9);
             let loss = |logits: &Tensor, labels: &Tensor| {
                 let chosen = logits.gather(1, &labels.unsqueeze(1));
                 logits.exp().sum(1).log().mean_all() - chosen.mean_all()

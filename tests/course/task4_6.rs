@@ -2,9 +2,7 @@
 
 use std::f64::consts::FRAC_PI_2;
 
-use matchstick::exercises::optimizers::{
-    Moments, Settings, adamw_step, momentum_step, scheduled_rate,
-};
+use matchstick::optim::steps::{Moments, Settings, adamw_step, momentum_step, scheduled_rate};
 use matchstick::prelude::*;
 use ndarray::{ArrayD, arr1};
 

@@ -1,7 +1,7 @@
 //! Task 5.1: `gather_rows`, `scatter_add_rows`, `lookup` and `deposit`.
 
-use matchstick::exercises::embedding::{deposit, gather_rows, lookup, scatter_add_rows};
 use matchstick::prelude::*;
+use matchstick::tensor::embedding::{deposit, gather_rows, lookup, scatter_add_rows};
 use matchstick::tensor_data::TensorData;
 use ndarray::{Array2, ArrayD, Ix2};
 use proptest::collection::vec;

@@ -322,8 +322,8 @@ fn it_learns_to_look_back() {
             // The last token repeats the first, so it can be predicted only by attention.
             let text = Tensor::from_vec(vec![1_i64, 0, 0, 1, 2, 0, 0, 2, 3, 0, 0, 3], [3, 4]);
             let model = tiny_gpt(1);
-            let mut optimizer = Adam::new(model.parameters(), 0.02);
-            for _ in 0..150 {
+            let mut optimizer = Sgd::new(model.parameters(), 0.03).nesterov(0.9);
+            for _ in 0..250 {
                 optimizer.step(&model.loss(&text).backward());
             }
             let guesses = model.forward(&text.narrow(1, 0, 3)).select(1, 2).argmax(1);

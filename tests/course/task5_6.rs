@@ -7,7 +7,9 @@ use matchstick::nn::StateDict;
 use matchstick::prelude::*;
 
 use crate::support::tensors::{array, expect_tensor, resembles};
-use crate::support::transformer::{expect_recorded, pattern, some_ids, tiny_config};
+use crate::support::transformer::{
+    expect_recorded, pattern, some_ids, tiny_config, without_lookup,
+};
 use crate::support::{expect, expect_eq, grade, suspect};
 
 fn stored(name: &str, shape: &[usize]) -> (String, Tensor) {
@@ -68,7 +70,7 @@ fn load(config: GptConfig, checkpoint: &StateDict) -> Gpt {
     }
     let model = model.expect("it loaded");
     expect_eq("the model's config", model.config(), config);
-    model
+    without_lookup(model)
 }
 
 /// Fails unless each parameter of the model that `given` loads into holds its own entry.

@@ -1,9 +1,7 @@
 //! The figures of module 4's chapters on whole networks and their training: 4.5, 4.6 and 4.7.
 
-use matchstick::exercises::optimizers::{
-    Moments, Settings, adamw_step, momentum_step, scheduled_rate,
-};
 use matchstick::models::ResidualBlock;
+use matchstick::optim::steps::{Moments, Settings, adamw_step, momentum_step, scheduled_rate};
 use matchstick::prelude::*;
 use matchstick::viz::{self, Chart, Svg};
 

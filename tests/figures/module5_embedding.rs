@@ -1,7 +1,7 @@
 //! The figure of chapter 5.1.
 
-use matchstick::exercises::embedding::lookup;
 use matchstick::prelude::*;
+use matchstick::tensor::embedding::lookup;
 use matchstick::viz::{self, Svg};
 
 pub fn figures() -> Vec<(&'static str, Svg)> {

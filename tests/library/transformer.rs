@@ -1,7 +1,11 @@
 //! The given code around a GPT: its prompts, its long runs, its maps and its refusals.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use matchstick::models::{Gpt, GptConfig, PromptError, Sampler};
+use matchstick::optim::steps::{Moments, Settings, adamw_step, scheduled_rate};
 use matchstick::prelude::*;
+use matchstick::profile::profile;
 
 fn model(context: usize) -> Gpt {
     manual_seed(0);
@@ -100,4 +104,69 @@ fn no_token_is_drawn_from_a_model_that_has_diverged() {
 #[should_panic(expected = "the context holds 4 positions")]
 fn ids_past_the_context_are_refused() {
     model(4).forward(&Tensor::randint(0..11, [1, 5]));
+}
+
+/// `Naive` declines every fused kernel, as a workspace's `Cpu` does.
+#[test]
+fn without_tuned_kernels_a_gpt_trains_on_tasks_4_6_and_5_1() {
+    with_device(Device::Naive, || {
+        let (model, text) = (model(4), Tensor::randint(0..11, [2, 5]));
+        model.set_dtype(DType::F32);
+        let mut optimizer = AdamW::new(model.parameters(), 0.1);
+        let schedule = RateSchedule::cosine(0.1, 4).warmup(1).floor(0.01);
+        let table = &model.token.weight;
+        let mut moments = Moments::new(&table.value());
+        for step in 0..5 {
+            let (grads, report) = profile(|| model.loss(&text).backward());
+            let rows = report.rows();
+            assert!(rows.iter().any(|row| row.name == "lookup backward"));
+
+            let (grad, rate) = (
+                grads.get(table).unwrap(),
+                scheduled_rate(step, 1, 4, 0.1, 0.01),
+            );
+            let expected = adamw_step(
+                &table.value(),
+                grad,
+                &mut moments,
+                rate,
+                Settings::default(),
+            );
+            optimizer.set_learning_rate(schedule.rate(step));
+            optimizer.step(&grads);
+            // Another arrangement of the formula would round differently.
+            assert_eq!(table.value().to_vec::<f32>(), expected.to_vec::<f32>());
+        }
+    });
+}
+
+#[test]
+fn the_token_table_acts_as_any_embedding_does() {
+    with_device(Device::Naive, || {
+        let model = model(4);
+        let mut plain = Embedding::new(11, 12);
+        plain.weight = model.token.weight.clone();
+        let ids = Tensor::from_vec(vec![3_i64, 0, 3, 10, 3, 1], [3, 2]).transpose(0, 1);
+        let [got, expected] = [&model.token, &plain].map(|layer| {
+            let rows = layer.forward(&ids);
+            let first = rows.pow(3).sum_all().backward_with_graph()[&layer.weight].clone();
+            let second = first.pow(2).sum_all().backward()[&layer.weight].clone();
+            [rows, first, second].map(|x| (x.shape().to_vec(), x.to_vec::<f64>()))
+        });
+        assert_eq!(got, expected);
+
+        let wrong_ids = [
+            &ids + 1,
+            &ids - 1,
+            ids.to_dtype(DType::F32),
+            ids.to_device(Device::Cpu),
+        ];
+        for ids in wrong_ids {
+            let [got, expected] = [&model.token, &plain].map(|layer| {
+                let panic = catch_unwind(AssertUnwindSafe(|| layer.forward(&ids)));
+                panic.unwrap_err().downcast::<String>().unwrap()
+            });
+            assert_eq!(got, expected);
+        }
+    });
 }

@@ -6,6 +6,7 @@ pub(super) mod batch_norm;
 pub(super) mod conv;
 mod conv1d;
 mod conv2d;
+pub mod embedding;
 mod layer_norm;
 mod linear;
 mod pool;

@@ -31,7 +31,15 @@ pub fn tiny_config(layers: usize) -> GptConfig {
 
 /// A [`patterned`] model of [`tiny_config`].
 pub fn tiny_gpt(layers: usize) -> Gpt {
-    patterned(Gpt::new(tiny_config(layers)))
+    patterned(without_lookup(Gpt::new(tiny_config(layers))))
+}
+
+/// `model`, with its token table in a plain `Embedding`, so that a test of it does not need task 5.1.
+pub fn without_lookup(mut model: Gpt) -> Gpt {
+    let table = model.token.weight;
+    model.token = Embedding::new(0, 0);
+    model.token.weight = table;
+    model
 }
 
 /// Two rows of `count` ids, up to 9, for a model of [`tiny_config`].
