@@ -48,6 +48,26 @@ fn wrong(message: &str, body: &str) -> String {
     format!("//! Mistake: planted\n//! Message: {message}\nfn index_to_position() {{ {body} }}")
 }
 
+fn entry(rest: &str) -> String {
+    format!("[planted]\nmistake = 'planted'\nmessage = 'cause'\n{rest}\n")
+}
+
+#[test]
+fn an_edit_that_does_not_fit_is_named() {
+    let (course, list) = (copy_of_the_course("edits"), "tasks/2.3/wrong.toml");
+    for (rest, words) in [
+        ("edit.map = '- gone();'", "these lines are not in it"),
+        ("edit.map = '- }'", "2 times, so add a line of context"),
+        ("edit.add = '- x + y'", "`add` is not one of the task's"),
+        ("edit = {}", "it edits no hole"),
+        ("base = 'gone.rs'\nedit.map = ''", "tasks/2.3/gone.rs"),
+        ("edits.map = ''", "unknown field `edits`"),
+    ] {
+        course.write(list, entry(rest));
+        course.tool("audit 2.3").ends(2, &[list, words]);
+    }
+}
+
 #[test]
 fn a_faulty_manifest_is_named() {
     let manifest = "tasks/2.1/task.toml";
@@ -85,6 +105,8 @@ fn every_planted_fault_is_found() {
     let right = "(0..index.len()).map(|i| index[i] * strides[i]).sum()";
     course.write("tasks/2.1/wrong/planted_right.rs", wrong("cause", right));
     course.write("tasks/2.1/wrong/planted_vague.rs", wrong("never said", "0"));
+    let harmless = r#"edit.to_index = "- let mut rest = ordinal;\n+ let mut rest = ordinal + 0;""#;
+    append("tasks/2.1/wrong.toml", &entry(harmless));
     course.write(
         "tasks/2.1/right/planted_wrong.rs",
         "fn index_to_position() { 0 }",
@@ -104,6 +126,7 @@ fn every_planted_fault_is_found() {
         "functions = [\"untested\", ",
     );
     std::fs::remove_dir_all(course.0.join("tasks/2.7/wrong")).unwrap();
+    std::fs::remove_file(course.0.join("tasks/2.7/wrong.toml")).unwrap();
     course.edit(
         "book/src/module2/task2_7.md",
         "{{#task 2.7}}",
@@ -122,6 +145,7 @@ fn every_planted_fault_is_found() {
         "the body of `shape_broadcast` is in book/src/index.md",
         "asserts_nothing passes while the task is blank",
         "planted_right.rs passes the tests",
+        "wrong.toml [planted] passes the tests",
         "planted_vague.rs fails without \"never said\"",
         "planted_wrong.rs is rejected",
         "it fails while later tasks are blank, at looks_ahead",

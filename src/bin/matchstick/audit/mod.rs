@@ -2,6 +2,7 @@
 
 mod attempts;
 mod chapters;
+mod edits;
 mod grading;
 mod leaks;
 mod mutants;

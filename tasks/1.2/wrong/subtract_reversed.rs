@@ -1,8 +1,0 @@
-//! Mistake: negates the wrong operand
-//! Message: operands are reversed
-
-impl Scalar {
-    pub fn subtract(&self, other: &Scalar) -> Scalar {
-        -self + other
-    }
-}

@@ -1,8 +1,0 @@
-//! Mistake: has half of the product rule
-//! Message: two terms
-
-impl Mul for Dual {
-    fn mul(self, other: Dual) -> Dual {
-        Dual::new(self.value * other.value, self.tangent * other.value)
-    }
-}
