@@ -210,14 +210,19 @@ fn work_survives_the_loss_of_the_base() {
 #[test]
 fn work_follows_its_holes_to_another_file() {
     let folder = Folder::workspace("update moved", "");
-    let (blank, old) = (folder.read(INDEXING), "src/tensor_data/old.rs");
-    folder.rewind(&[INDEXING, old], |path, _| {
-        (path == old).then(|| blank.clone())
-    });
-    folder.fill(old, "7");
+    let (old, new) = ("src/tensor/views.rs", "src/tensor/ops/views.rs");
+    let blank = folder.read(new);
+    folder.rewind(&[new, old], |path, _| (path == old).then(|| blank.clone()));
+    folder.fill(old, "super::mine()");
     let written = folder.read(old);
-    update(&folder, &["old.rs is now src/tensor_data/indexing.rs"]);
-    assert_eq!(folder.read(INDEXING), written);
+    folder
+        .tool("reset 2.4")
+        .ends(2, &["matchstick update` first"]);
+    update(&folder, &[&format!("moved    {old} to {new}")]);
+    assert_eq!(
+        folder.read(new),
+        written.replace("super::", "crate::tensor::")
+    );
     assert!(!folder.0.join(old).exists());
 }
 
@@ -349,7 +354,7 @@ fn nothing_changes_without_a_backup_or_in_a_newer_workspace() {
     folder.write(".matchstick/backups", "a file in the way");
     for (marker, cause) in [
         (folder.read("matchstick.toml").as_str(), "cannot write"),
-        ("format = 2", "written by a newer matchstick: install that"),
+        ("format = 3", "written by a newer matchstick: install that"),
         ("format = 1\ncourse = '99.0.0'", "99.0.0, which is newer"),
     ] {
         folder.write("matchstick.toml", marker);

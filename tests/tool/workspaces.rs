@@ -298,7 +298,7 @@ fn damaged_and_newer_records_are_refused() {
     folder
         .tool("hint")
         .ends(2, &["progress.toml", "newer matchstick"]);
-    folder.write("matchstick.toml", "format = 2");
+    folder.write("matchstick.toml", "format = 3");
     folder
         .tool("status")
         .ends(2, &["matchstick.toml", "newer matchstick"]);

@@ -187,9 +187,10 @@ fn execute(command: Command) -> Result<ExitCode> {
         }
         // These must work in a workspace whose course file is damaged.
         Command::Doctor | Command::Completions { .. } => Course::embedded()?,
-        _ => Course::embedded()?.for_workspace()?,
+        _ => workspace::with_class(Course::embedded()?)?,
     };
     let workspace = || Workspace::find(&course);
+    let updated = || workspace()?.in_todays_layout();
     let mut passed = true;
     match command {
         Command::New {
@@ -204,13 +205,13 @@ fn execute(command: Command) -> Result<ExitCode> {
         Command::Status => commands::status(&workspace()?)?,
         Command::Hint { task } => commands::hint(&workspace()?, task.as_deref())?,
         Command::Solution { task } => commands::solution(&course, &task)?,
-        Command::Reset { task } => commands::reset(&workspace()?, &task)?,
+        Command::Reset { task } => commands::reset(&updated()?, &task)?,
         Command::Run {
             project,
             borrow,
             args,
-        } => return commands::run(&workspace()?, &project, &borrow, &args),
-        Command::Lab { port, borrow } => lab::lab(&workspace()?, port, &borrow)?,
+        } => return commands::run(&updated()?, &project, &borrow, &args),
+        Command::Lab { port, borrow } => lab::lab(&updated()?, port, &borrow)?,
         Command::Update => commands::update(&course)?,
         Command::Doctor => passed = commands::doctor(course),
         Command::Completions { shell } => {

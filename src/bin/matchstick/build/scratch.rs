@@ -62,6 +62,15 @@ struct Message {
     message: Option<Diagnostic>,
 }
 
+impl Span {
+    /// The compiler names a file in `given/` by way of the `#[path]` that leads out of `src/`.
+    fn file(&self) -> String {
+        let name = self.file_name.replace('\\', "/");
+        let detour = name.find("../given/").map_or(0, |at| at + "../".len());
+        name[detour..].into()
+    }
+}
+
 impl Diagnostic {
     /// The file and line at fault. For a fault inside a macro, that is where the macro was used.
     pub fn place(&self) -> Option<(String, usize)> {
@@ -69,7 +78,7 @@ impl Diagnostic {
         while let Some(expansion) = &span.expansion {
             span = &expansion.span;
         }
-        Some((span.file_name.replace('\\', "/"), span.line_start))
+        Some((span.file(), span.line_start))
     }
 
     /// Every file that it points into, the most at fault first.
@@ -83,9 +92,7 @@ impl Diagnostic {
             spans.collect::<Vec<_>>().into_iter().rev()
         };
         let spans = spans.into_iter().flat_map(uses);
-        spans
-            .map(|span| span.file_name.replace('\\', "/"))
-            .collect()
+        spans.map(Span::file).collect()
     }
 }
 
@@ -112,7 +119,7 @@ impl Scratch {
     pub fn fill(&self, package: &Tree<impl AsRef<[u8]>>) -> Result<()> {
         // A link is stale too, since writing through it would change a file that is not the copy's.
         let walk = |source| WalkDir::new(self.dir.join(source)).follow_root_links(false);
-        let sources = ["build.rs", "src", "tests", "examples", "benches"];
+        let sources = ["build.rs", "src", "given", "tests", "examples", "benches"];
         for entry in sources.into_iter().flat_map(walk).flatten() {
             let is_wanted = package.contains_key(&files::name(&self.dir, entry.path())?);
             if entry.path_is_symlink() || !(is_wanted || entry.file_type().is_dir()) {

@@ -9,8 +9,8 @@ use semver::{Version, VersionReq};
 use crate::course::Course;
 use crate::style::{bad, good, say, strong};
 use crate::system::machine::{self, Packages, answer, on_path, program};
-use crate::workspace::Workspace;
 use crate::workspace::marker::Marker;
+use crate::workspace::{Workspace, with_class};
 
 const RUSTUP: &str = "install Rust from https://rustup.rs";
 const C_TOOLS: Packages = Packages {
@@ -68,9 +68,8 @@ pub fn doctor(course: Course) -> bool {
         ("linker", linker()),
     ];
     if let Ok(root) = Marker::find_root() {
-        let found = course
-            .for_workspace()
-            .and_then(|course| workspace(&Workspace::open(&course, &root)?));
+        let found =
+            with_class(course).and_then(|course| workspace(&Workspace::open(&course, &root)?));
         needed.push(("workspace", found.map_err(|error| format!("{error:#}"))));
     }
     section("Needed", &needed, bad("not ok "));
@@ -158,7 +157,7 @@ fn workspace(workspace: &Workspace) -> Result<String> {
     workspace.standings()?;
     workspace.manifest()?;
     let root = workspace.root.display();
-    if !workspace.is_up_to_date()? {
+    if !workspace.is_up_to_date {
         return Ok(format!(
             "{root}, which is behind the course: run `matchstick update`"
         ));

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
-use crate::course::Course;
+use crate::course::{Course, embedded_files};
 use crate::style::{good, say};
 use crate::system::backup;
 use crate::system::files::Tree;
@@ -33,7 +33,7 @@ pub fn gradescope(course: &Course, path: &Path, seed: Option<u64>) -> Result<()>
         add(&format!("matchstick/{name}"), &text, 0o644)?;
     }
     if let Some(class) = &course.class {
-        for (name, text) in class.bundle(course)? {
+        for (name, text) in class.bundle(&course.files)? {
             add(&format!("class/{name}"), &text, 0o644)?;
         }
     }
@@ -66,7 +66,7 @@ fn tool_source() -> Result<Tree> {
     for targets in ["bench", "example", "test"] {
         manifest.remove(targets);
     }
-    let mut files = Course::embedded()?.files;
+    let mut files = embedded_files()?;
     files.insert("Cargo.toml".into(), manifest.to_string());
     Ok(files)
 }

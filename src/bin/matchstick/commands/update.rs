@@ -7,16 +7,16 @@ use anyhow::Result;
 use crate::build::scratch::Scratch;
 use crate::course::Course;
 use crate::style::{good, say, strong};
-use crate::update::journal::{self, Journal};
+use crate::update::journal::Journal;
 use crate::update::plan::plan;
-use crate::workspace::Workspace;
 use crate::workspace::marker::Marker;
+use crate::workspace::{UPDATE_JOURNAL, Workspace};
 
 pub fn update(course: &Course) -> Result<()> {
     let root = Marker::find_root()?;
     Marker::read(&root)?;
     let _one_at_a_time = Scratch::open(&root, "update")?;
-    let was_pending = journal::is_pending(&root);
+    let was_pending = root.join(UPDATE_JOURNAL).exists();
     if was_pending {
         say!("Finishing the update that was cut short.\n");
         finish(&root, &Journal::load(&root)?)?;

@@ -2,17 +2,20 @@
 
 pub mod book;
 pub mod class;
+pub mod given;
+pub mod moves;
 pub mod pages;
+pub mod select;
 pub mod starter;
 pub mod suggest;
 pub mod task;
 pub mod work;
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
-use std::str::FromStr;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use include_dir::{Dir, DirEntry, include_dir};
 
 use self::class::Class;
@@ -48,6 +51,7 @@ contents!(
 );
 
 pub struct Course {
+    /// As a workspace lays them out: see [`given`].
     pub files: Tree,
     /// In the order in which they are done.
     pub tasks: Vec<Task>,
@@ -55,8 +59,8 @@ pub struct Course {
     pub checkout: Option<PathBuf>,
     /// The course file that it was fitted to, if any.
     pub class: Option<Class>,
-    /// The parsed reference for each file that has holes.
-    references: Tree<Source>,
+    /// The reference for each file that has holes, parsed when it is first wanted.
+    references: Tree<OnceLock<Source>>,
 }
 
 /// One function or kernel that a task leaves to the student.
@@ -75,79 +79,80 @@ impl std::fmt::Display for Hole<'_> {
     }
 }
 
+/// The checkout's files, as they were when this tool was built.
+pub fn embedded_files() -> Result<Tree> {
+    let mut files = Tree::from_iter(FILES.iter().map(|&(path, text)| (path.into(), text.into())));
+    for (folder, dir) in FOLDERS {
+        let mut entries: Vec<&DirEntry> = dir.entries().iter().collect();
+        while let Some(entry) = entries.pop() {
+            let path = format!("{folder}/{}", entry.path().display()).replace('\\', "/");
+            entries.extend(entry.children());
+            if let (Some(file), false) = (entry.as_file(), path.contains("/.")) {
+                let text = file.contents_utf8().with_context(|| not_text(&path))?;
+                files.insert(path, text.into());
+            }
+        }
+    }
+    Ok(files)
+}
+
+fn checkout_files(root: &Path) -> Result<Tree> {
+    let folders = FOLDERS.iter().map(|entry| entry.0);
+    let entries = Vec::from_iter(folders.chain(FILES.iter().map(|entry| entry.0)));
+    let as_text = |(path, contents): (String, Vec<u8>)| {
+        let text = String::from_utf8(contents).with_context(|| not_text(&path))?;
+        Ok((path, text))
+    };
+    read_tree(root, &entries)?
+        .into_iter()
+        .map(as_text)
+        .collect()
+}
+
+fn not_text(path: &str) -> String {
+    format!("{path} is not text")
+}
+
 impl Course {
     /// The course as it was when this tool was built.
     pub fn embedded() -> Result<Self> {
-        let mut files: Tree<Vec<u8>> = FILES
-            .iter()
-            .map(|&(path, text)| (path.into(), text.into()))
-            .collect();
-        for (folder, dir) in FOLDERS {
-            let mut entries: Vec<&DirEntry> = dir.entries().iter().collect();
-            while let Some(entry) = entries.pop() {
-                let path = format!("{folder}/{}", entry.path().display()).replace('\\', "/");
-                entries.extend(entry.children());
-                if let (Some(file), false) = (entry.as_file(), path.contains("/.")) {
-                    files.insert(path, file.contents().into());
-                }
-            }
-        }
-        Self::new(files, None)
+        Self::new(embedded_files()?, None)
     }
 
-    /// The checkout around the current folder, or else the embedded course.
+    /// The checkout around the current folder, or else the embedded course. Either is validated.
     pub fn nearest() -> Result<Self> {
         let here = std::env::current_dir()?;
-        let Some(root) = here
-            .ancestors()
-            .find(|dir| dir.join("template/manifest.toml").is_file())
-        else {
-            return Self::embedded();
+        let is_checkout = |dir: &&Path| dir.join("template/manifest.toml").is_file();
+        let course = match here.ancestors().find(is_checkout) {
+            Some(root) => Self::new(checkout_files(root)?, Some(root.to_owned()))?,
+            None => Self::embedded()?,
         };
-        let entries = FOLDERS
-            .iter()
-            .map(|entry| entry.0)
-            .chain(FILES.iter().map(|entry| entry.0));
-        Self::new(
-            read_tree(root, &entries.collect::<Vec<_>>())?,
-            Some(root.to_owned()),
-        )
-    }
-
-    fn new(bytes: Tree<Vec<u8>>, checkout: Option<PathBuf>) -> Result<Self> {
-        let mut course = Self {
-            files: Tree::new(),
-            tasks: Vec::new(),
-            checkout,
-            class: None,
-            references: Tree::new(),
-        };
-        for (path, contents) in bytes {
-            let text =
-                String::from_utf8(contents).with_context(|| format!("{path} is not text"))?;
-            if let Some(id) = path
-                .strip_prefix("tasks/")
-                .and_then(|rest| rest.strip_suffix("/task.toml"))
-            {
-                course
-                    .tasks
-                    .push(Task::parse(id, &text).with_context(|| path.clone())?);
-            }
-            course.files.insert(path, text);
-        }
-        course.tasks.sort_by_key(|task| task.id);
-        ensure!(!course.tasks.is_empty(), "the course has no tasks");
         for task in &course.tasks {
             let context = || format!("tasks/{}/task.toml", task.id);
             course.validate(task).with_context(context)?;
-            for holes in &task.holes {
-                let source = course
-                    .parse_holes(&holes.file, &holes.functions)
-                    .with_context(context)?;
-                course.references.insert(holes.file.clone(), source);
-            }
         }
         Ok(course)
+    }
+
+    fn new(mut files: Tree, checkout: Option<PathBuf>) -> Result<Self> {
+        let mut tasks = Vec::new();
+        for (path, text) in &files {
+            let folder = path.strip_suffix("/task.toml");
+            if let Some(id) = folder.and_then(|folder| folder.strip_prefix("tasks/")) {
+                tasks.push(Task::parse(id, text).with_context(|| path.clone())?);
+            }
+        }
+        tasks.sort_by_key(|task| task.id);
+        ensure!(!tasks.is_empty(), "the course has no tasks");
+        let holes = Vec::from_iter(tasks.iter().flat_map(Task::files));
+        given::set_apart(&mut files, &holes);
+        Ok(Self {
+            references: Tree::from_iter(holes.iter().map(|&file| (file.into(), OnceLock::new()))),
+            files,
+            tasks,
+            checkout,
+            class: None,
+        })
     }
 
     fn validate(&self, task: &Task) -> Result<()> {
@@ -168,25 +173,42 @@ impl Course {
                 "it is core, but requires elective {id}"
             );
         }
+        task.holes
+            .iter()
+            .try_for_each(|holes| self.validate_holes(holes))
+    }
+
+    fn validate_holes(&self, Holes { file, functions }: &Holes) -> Result<()> {
+        // So a file that does not compile costs one task, and `reset` can replace whole files.
+        let source = Source::read(file, self.file(file)?).with_context(|| file.clone())?;
+        ensure!(
+            self.references[file].set(source).is_ok(),
+            "{file} already holds a task's holes"
+        );
+        for name in functions {
+            let all = self.reference(file).functions.iter();
+            let count = all.filter(|function| function.name == *name).count();
+            ensure!(count == 1, "{file} has {count} functions called `{name}`");
+        }
         Ok(())
     }
 
-    fn parse_holes(&self, file: &str, functions: &[String]) -> Result<Source> {
-        // So a file that does not compile costs one task, and `reset` can replace whole files.
-        ensure!(
-            !self.references.contains_key(file),
-            "{file} already holds a task's holes"
-        );
-        let source = Source::read(file, self.file(file)?).with_context(|| file.to_owned())?;
-        for name in functions {
-            let count = source
-                .functions
-                .iter()
-                .filter(|function| function.name == *name)
-                .count();
-            ensure!(count == 1, "{file} has {count} functions called `{name}`");
+    /// This course, as the course file at `path` has it.
+    pub fn for_class(mut self, path: &Path) -> Result<Self> {
+        self.class = Some(Class::apply(path, &mut self.tasks, &mut self.files)?);
+        Ok(self)
+    }
+
+    /// Refuses to give away an assigned task, if the course file says so.
+    pub fn may_solve(&self, task: &Task) -> Result<()> {
+        match &self.class {
+            Some(class) if !class.solutions && !task.unassigned => bail!(
+                "task {} is assigned, and {:?} has turned solutions off",
+                task.id,
+                class.name
+            ),
+            _ => Ok(()),
         }
-        Ok(source)
     }
 
     pub fn file(&self, path: &str) -> Result<&str> {
@@ -198,7 +220,8 @@ impl Course {
 
     /// The finished version of one of a task's files.
     pub fn reference(&self, file: &str) -> &Source {
-        &self.references[file]
+        let parse = || Source::read(file, &self.files[file]).expect("the audit has parsed it");
+        self.references[file].get_or_init(parse)
     }
 
     /// Every hole, in the order of the tasks.
@@ -221,27 +244,12 @@ impl Course {
     }
 
     pub fn task(&self, name: &str) -> Result<&Task> {
-        let guess = || suggest::task(name, &self.tasks);
-        let id = TaskId::from_str(name).map_err(|error| anyhow!("{error}{}", guess()))?;
-        let found = self.tasks.iter().find(|task| task.id == id);
-        found.with_context(|| format!("there is no task {id}: {}{}", self.extent(), guess()))
+        select::task(&self.tasks, name)
     }
 
     /// The task called `name`, or all those of the module called that.
     pub fn select(&self, name: &str) -> Result<Vec<&Task>> {
-        let Ok(module) = name.parse::<u32>() else {
-            return Ok(vec![self.task(name)?]);
-        };
-        let tasks: Vec<&Task> = self
-            .tasks
-            .iter()
-            .filter(|task| task.id.module == module)
-            .collect();
-        if tasks.is_empty() {
-            let guess = suggest::task(name, &self.tasks);
-            bail!("there is no module {module}: {}{guess}", self.extent());
-        }
-        Ok(tasks)
+        select::task_or_module(&self.tasks, name)
     }
 
     /// All the tasks that any of `names` selects.
@@ -251,13 +259,6 @@ impl Course {
             ids.extend(self.select(name)?.iter().map(|task| task.id));
         }
         Ok(ids)
-    }
-
-    fn extent(&self) -> String {
-        let modules = self.tasks.chunk_by(|a, b| a.id.module == b.id.module);
-        let spans =
-            modules.map(|tasks| format!("{} to {}", tasks[0].id, tasks[tasks.len() - 1].id));
-        format!("the tasks are {}", crate::style::listed(spans))
     }
 
     /// The tasks that `task` requires, directly or not.

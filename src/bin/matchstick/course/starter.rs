@@ -27,16 +27,16 @@ pub fn workspace(course: &Course, filled: impl Fn(&Task) -> bool) -> Result<Tree
 
 /// The package's files: all that cargo needs. Tasks for which `filled` is false are blank.
 pub fn package(course: &Course, filled: impl Fn(&Task) -> bool) -> Result<Tree> {
-    let mut files = course.files.clone();
-    files.retain(|path, _| {
-        let kept = [
-            "src/",
-            "tests/",
-            "examples/",
-            "benches/",
-            "Cargo.lock",
-            "LICENSE",
-        ];
+    let kept = [
+        "src/",
+        "given/",
+        "tests/",
+        "examples/",
+        "benches/",
+        "Cargo.lock",
+        "LICENSE",
+    ];
+    let mut files = copy(course, |path| {
         kept.iter().any(|start| path.starts_with(start)) && !path.starts_with("src/bin/")
     });
     // Under their real names, cargo would leave these out of its package, or obey them.
@@ -73,8 +73,7 @@ pub fn blank(course: &Course, task: &Task, holes: &Holes) -> String {
 
 /// The book, expanded so that mdBook needs no help with it.
 pub fn book(course: &Course) -> Result<Tree> {
-    let mut files = course.files.clone();
-    files.retain(|path, _| path.starts_with("book/"));
+    let mut files = copy(course, |path| path.starts_with("book/"));
     for (path, text) in files.iter_mut().filter(|(path, _)| path.ends_with(".md")) {
         *text = book::expand(course, text).with_context(|| path.clone())?;
     }
@@ -82,4 +81,11 @@ pub fn book(course: &Course) -> Result<Tree> {
     settings.remove("preprocessor");
     files.insert("book/book.toml".into(), settings.to_string());
     Ok(files)
+}
+
+fn copy(course: &Course, wanted: impl Fn(&str) -> bool) -> Tree {
+    let files = course.files.iter().filter(|(path, _)| wanted(path));
+    files
+        .map(|(path, text)| (path.clone(), text.clone()))
+        .collect()
 }

@@ -1,5 +1,7 @@
 //! What a student has written for one task, as far as reading it can tell.
 
+use std::cell::OnceCell;
+
 use anyhow::{Context, Result};
 
 use crate::course::Course;
@@ -11,48 +13,49 @@ pub struct Work<'a> {
     pub task: &'a Task,
     /// Changes when the task's files do, blank lines and the space around lines aside.
     pub fingerprint: u32,
-    files: Vec<File<'a>>,
+    course: &'a Course,
+    files: Vec<TaskFile<'a>>,
 }
 
-struct File<'a> {
+struct TaskFile<'a> {
     holes: &'a Holes,
-    reference: &'a Source,
     /// The student's version, or why it cannot be read.
-    source: Result<Source>,
-    /// It is there, and is text, whether or not it parses.
-    readable: bool,
+    text: Result<String>,
+    state: FileState,
+    source: OnceCell<Option<Source>>,
+}
+
+/// Most files are as they were given, which can be told without parsing them.
+#[derive(PartialEq)]
+enum FileState {
+    Blank,
+    Reference,
+    Edited,
 }
 
 impl<'a> Work<'a> {
     pub fn new(course: &'a Course, task: &'a Task, package: &Tree<impl AsRef<[u8]>>) -> Self {
-        let mut fingerprint = flate2::Crc::new();
-        let mut files = Vec::new();
-        for holes in &task.holes {
-            let bytes = package
-                .get(&holes.file)
-                .map(AsRef::as_ref)
-                .context("is missing");
-            let text = bytes.and_then(text);
-            text.iter()
-                .flat_map(|text| text.lines())
-                .map(str::trim)
-                .filter(|line| !line.is_empty())
-                .for_each(|line| {
-                    fingerprint.update(line.as_bytes());
-                    fingerprint.update(b"\n");
-                });
-            let (reference, readable) = (course.reference(&holes.file), text.is_ok());
-            files.push(File {
+        let contents = |file: &str| package.get(file).map(AsRef::as_ref);
+        let read = |holes: &'a Holes| {
+            let text = contents(&holes.file).context("is missing").and_then(text);
+            let reference = &course.files[&holes.file];
+            let state = match text {
+                Ok(text) if text == reference => FileState::Reference,
+                Ok(text) if is_blank(text, reference, task, holes) => FileState::Blank,
+                _ => FileState::Edited,
+            };
+            TaskFile {
                 holes,
-                reference,
-                readable,
-                source: text.and_then(|text| Source::read(&holes.file, text)),
-            });
-        }
+                text: text.map(String::from),
+                state,
+                source: OnceCell::new(),
+            }
+        };
         Self {
             task,
-            fingerprint: fingerprint.sum(),
-            files,
+            fingerprint: fingerprint(task.files().filter_map(contents)),
+            course,
+            files: task.holes.iter().map(read).collect(),
         }
     }
 
@@ -63,42 +66,43 @@ impl<'a> Work<'a> {
 
     /// The holes that are still blank.
     pub fn unwritten(&self) -> Vec<&'a str> {
-        let blank = |file: &File<'a>| {
+        let mut blank = Vec::new();
+        for file in &self.files {
             let names = file.holes.functions.iter().map(String::as_str);
-            names
-                .filter(|name| file.own(name).is_some_and(|own| own.is_blank))
-                .collect::<Vec<_>>()
-        };
-        self.files.iter().flat_map(blank).collect()
+            blank.extend(names.filter(|name| file.is_blank(name)));
+        }
+        blank
     }
 
     /// A file or function that is gone, which would break the rest of the library.
     pub fn missing_part(&self) -> Option<String> {
-        self.files
-            .iter()
-            .find_map(|file| match (&file.source, &file.holes.file) {
-                (Err(error), path) => (!file.readable).then(|| format!("{path} {error}")),
-                (Ok(_), path) => {
-                    let gone = file
-                        .holes
-                        .functions
-                        .iter()
-                        .find(|name| file.own(name).is_none())?;
-                    Some(format!(
-                        "{path} has no function `{gone}` any more: put it back under that name"
-                    ))
-                }
-            })
+        self.edited().find_map(|file| {
+            let Holes {
+                file: path,
+                functions,
+            } = file.holes;
+            if let Err(error) = &file.text {
+                return Some(format!("{path} {error}"));
+            }
+            let source = file.source()?;
+            let gone = functions
+                .iter()
+                .find(|name| source.function(name).is_err())?;
+            Some(format!(
+                "{path} has no function `{gone}` any more: put it back under that name"
+            ))
+        })
     }
 
     /// A hole that takes or returns other types than it did.
     pub fn changed_signature(&self) -> Option<String> {
-        self.files.iter().find_map(|file| {
+        self.edited().find_map(|file| {
+            let (path, source) = (&file.holes.file, self.course.reference(&file.holes.file));
             file.holes.functions.iter().find_map(|name| {
-                let reference = file.reference.function(name).ok()?;
-                let wanted = file.reference.excerpt(reference, reference.signature.end);
+                let reference = source.function(name).ok()?;
+                let wanted = source.excerpt(reference, reference.signature.end);
                 (file.own(name)?.types != reference.types).then(|| {
-                    format!("other code relies on the signature of `{name}` in {}. Put it back:\n{wanted}", file.holes.file)
+                    format!("other code relies on the signature of `{name}` in {path}. Put it back:\n{wanted}")
                 })
             })
         })
@@ -106,24 +110,102 @@ impl<'a> Work<'a> {
 
     /// Whether the hole called `name` is there, and holds other code than the reference's.
     pub fn differs(&self, name: &str) -> bool {
+        let differs = |file: &TaskFile| {
+            let reference = self.course.reference(&file.holes.file).function(name);
+            file.own(name)
+                .zip(reference.ok())
+                .is_some_and(|(own, reference)| {
+                    (&own.code, &own.parameters) != (&reference.code, &reference.parameters)
+                })
+        };
         let mut files = self.files.iter();
         let file = files.find(|file| file.holes.functions.iter().any(|hole| hole == name));
-        let pair = file.and_then(|file| file.own(name).zip(file.reference.function(name).ok()));
-        pair.is_some_and(|(own, reference)| {
-            (&own.code, &own.parameters) != (&reference.code, &reference.parameters)
+        file.is_some_and(|file| match file.state {
+            FileState::Blank => true,
+            FileState::Reference => false,
+            FileState::Edited => differs(file),
         })
     }
 
     /// Replaces this task's files in `package` with the reference.
     pub fn set_aside(&self, package: &mut Tree<Vec<u8>>) {
-        for file in &self.files {
-            package.insert(file.holes.file.clone(), file.reference.text.clone().into());
+        for file in self.task.files() {
+            package.insert(file.into(), self.course.files[file].clone().into());
         }
+    }
+
+    fn edited(&self) -> impl Iterator<Item = &TaskFile<'a>> {
+        self.files.iter().filter(|it| it.state == FileState::Edited)
     }
 }
 
-impl File<'_> {
+impl TaskFile<'_> {
+    fn source(&self) -> Option<&Source> {
+        let parse = || Source::read(&self.holes.file, self.text.as_ref().ok()?).ok();
+        self.source.get_or_init(parse).as_ref()
+    }
+
     fn own(&self, name: &str) -> Option<&Function> {
-        self.source.as_ref().ok()?.function(name).ok()
+        self.source()?.function(name).ok()
+    }
+
+    fn is_blank(&self, name: &str) -> bool {
+        if self.state != FileState::Edited {
+            return self.state == FileState::Blank;
+        }
+        let has_todo = self.text.as_ref().is_ok_and(|text| text.contains("todo"));
+        (has_todo || self.holes.is_kernel()) && self.own(name).is_some_and(|own| own.is_blank)
+    }
+}
+
+/// The [`Work::fingerprint`] of a task whose files hold `contents`.
+pub fn fingerprint<'a>(contents: impl Iterator<Item = &'a [u8]>) -> u32 {
+    let mut sum = flate2::Crc::new();
+    let lines = contents.flat_map(text).flat_map(str::lines).map(str::trim);
+    for line in lines.filter(|line| !line.is_empty()) {
+        sum.update(line.as_bytes());
+        sum.update(b"\n");
+    }
+    sum.sum()
+}
+
+/// Whether `own` is the `reference` with a placeholder for the body of each of its `holes`.
+fn is_blank(own: &str, mut reference: &str, task: &Task, holes: &Holes) -> bool {
+    let stretches = Vec::from_iter(own.split(&task.placeholder()).map(str::trim));
+    let mut closing = String::new();
+    for stretch in &stretches {
+        // rustfmt ends a body with the first brace that is at its function's margin.
+        let body_end = reference.find(&closing).map(|at| at + closing.len());
+        let rest =
+            body_end.and_then(|end| reference[end.saturating_sub(1)..].strip_prefix(stretch));
+        let Some(rest) = rest else {
+            return false;
+        };
+        let line = stretch.rsplit('\n').next().unwrap_or_default();
+        closing = format!("\n{}}}", &line[..line.len() - line.trim_start().len()]);
+        reference = rest;
+    }
+    stretches.len() == holes.functions.len() + 1 && reference.trim().is_empty()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::course::starter;
+
+    #[test]
+    fn a_blank_file_is_told_from_an_edited_one_without_parsing() {
+        let course = Course::embedded().unwrap();
+        for task in &course.tasks {
+            for holes in task.holes.iter().filter(|holes| !holes.is_kernel()) {
+                let (blank, todo) = (starter::blank(&course, task, holes), task.placeholder());
+                let is_blank = |own: &str| is_blank(own, &course.files[&holes.file], task, holes);
+                assert!(is_blank(&blank), "{}", holes.file);
+                for body in ["0".into(), format!("f(); {todo}"), format!("{todo} + 1")] {
+                    assert!(!is_blank(&blank.replacen(&todo, &body, 1)), "{body}");
+                }
+                assert!(!is_blank(&(blank + "fn mine() {}")));
+            }
+        }
     }
 }

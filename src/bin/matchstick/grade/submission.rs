@@ -7,9 +7,9 @@ use anyhow::{Context, Result, bail, ensure};
 use proc_macro2::{TokenStream, TokenTree};
 use walkdir::DirEntry;
 
-use crate::course::Course;
 use crate::course::class::COURSE_FILE;
 use crate::course::task::Task;
+use crate::course::{Course, moves};
 use crate::system::files::{self, Tree, cannot};
 
 /// How far below the folder that was named the workspace may lie.
@@ -25,7 +25,7 @@ const PARSER_STACK: usize = 1 << 30;
 
 #[derive(Hash)]
 pub struct Submission {
-    /// The Rust and WGSL in `src`.
+    /// The Rust and WGSL in `src` and `given`, each file in today's place.
     pub files: Tree<Vec<u8>>,
     /// Why each of the other such files was not read.
     pub refused: Tree,
@@ -41,13 +41,15 @@ impl Submission {
         let (mut files, mut refused, mut total) = (Tree::new(), Tree::new(), 0);
         // A link that leads out could hand in the reference, or another student's work.
         let mut outward = Vec::new();
-        let entries = walk(&root.join("src"), |entry| {
+        let mut stays = |entry: &DirEntry| {
             let is_inside = |real: PathBuf| real.starts_with(&dir);
             let stays =
                 !entry.path_is_symlink() || entry.path().canonicalize().is_ok_and(is_inside);
             outward.extend((!stays).then(|| entry.path().to_owned()));
             stays
-        })?;
+        };
+        let mut entries = walk(&root.join("src"), &mut stays)?;
+        entries.extend(walk(&root.join("given"), &mut stays)?);
         for link in outward {
             let link = files::name(&root, &link)?;
             let why = "is a link that leads out of the submission";
@@ -73,6 +75,14 @@ impl Submission {
             let most = MOST_BYTES_IN_ALL >> 20;
             ensure!(total <= MOST_BYTES_IN_ALL, "its code is over {most} MiB");
         }
+        moves::follow(&course.files, &mut files);
+        for (path, why) in refused.clone() {
+            let today = moves::today(&course.files, &path);
+            if !files.contains_key(&today) {
+                refused.remove(&path);
+                refused.insert(today, why);
+            }
+        }
         Ok(Self {
             files,
             refused,
@@ -96,7 +106,8 @@ pub fn on_own_thread<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
 fn find_root(course: &Course, dir: &Path) -> Result<PathBuf> {
     let is_root = |dir: &Path| {
         let mut files = course.tasks.iter().flat_map(Task::files);
-        files.any(|file| dir.join(file).exists())
+        let was_there = |file| moves::formerly(file).is_some_and(|old| dir.join(old).exists());
+        files.any(|file| dir.join(file).exists() || was_there(file))
     };
     ensure!(dir.is_dir(), "it is not a folder. Unpack an archive first");
     if is_root(dir) {
@@ -141,7 +152,10 @@ fn read_source(course: &Course, root: &Path, name: &str, entry: &DirEntry) -> Re
     let real = entry.path().canonicalize().context("cannot be read")?;
     if let Ok(other) = files::name(root, &real) {
         ensure!(
-            other == name || !course.files.contains_key(&other),
+            other == name
+                || !course
+                    .files
+                    .contains_key(&moves::today(&course.files, &other)),
             "is a link to {other}, which is another of the course's files"
         );
     }

@@ -4,7 +4,9 @@ pub mod imports;
 pub mod kernel;
 pub mod names;
 pub mod parts;
+pub mod paths;
 pub mod pieces;
+pub mod words;
 
 use std::ops::Range;
 

@@ -13,11 +13,12 @@ use walkdir::{DirEntry, WalkDir};
 pub type Tree<Contents = String> = BTreeMap<String, Contents>;
 
 /// What of a folder cargo builds.
-pub const PACKAGE: [&str; 7] = [
+pub const PACKAGE: [&str; 8] = [
     "Cargo.toml",
     "Cargo.lock",
     "build.rs",
     "src",
+    "given",
     "tests",
     "examples",
     "benches",
@@ -198,6 +199,14 @@ pub fn rename(from: &Path, to: &Path) -> Result<()> {
 /// Of a link, this removes only the link.
 pub fn remove(path: &Path) -> Result<()> {
     fs::remove_file(path).with_context(|| cannot("remove", path))
+}
+
+/// Removes each folder above `path`, and below `root`, that is empty.
+pub fn remove_empty_folders(root: &Path, path: &str) {
+    for (end, _) in path.rmatch_indices('/') {
+        // This fails for a folder that holds anything, and for a link.
+        let _ = fs::remove_dir(root.join(&path[..end]));
+    }
 }
 
 /// Where the file at `path` really goes, and that place's folder, which this makes.

@@ -5,17 +5,17 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::Base;
-use super::base::is_inside;
+use super::base::{Base, is_inside};
 use super::plan::Plan;
 use super::verdicts::Carried;
 use crate::system::backup::{self, Backup};
 use crate::system::files::{self, cannot, read_if_there};
+use crate::workspace::UPDATE_JOURNAL;
 
 const FOLDER: &str = ".matchstick/update";
 const FORMAT: u32 = 1;
@@ -29,15 +29,6 @@ pub struct Journal {
     written: BTreeSet<String>,
     removed: BTreeSet<String>,
     carried: Vec<Carried>,
-}
-
-fn path(root: &Path) -> PathBuf {
-    root.join(FOLDER).join("journal.toml")
-}
-
-/// Whether an update was begun and not finished.
-pub fn is_pending(root: &Path) -> bool {
-    path(root).exists()
 }
 
 impl Journal {
@@ -60,13 +51,13 @@ impl Journal {
             removed: plan.removed,
             carried: plan.carried,
         };
-        files::write(&path(root), toml::to_string(&journal)?)?;
+        files::write(&root.join(UPDATE_JOURNAL), toml::to_string(&journal)?)?;
         Ok(journal)
     }
 
     pub fn load(root: &Path) -> Result<Self> {
         let advice = format!("Delete {FOLDER}, and run `matchstick update`");
-        let journal: Self = files::read_record(&path(root), FORMAT, &advice)?;
+        let journal: Self = files::read_record(&root.join(UPDATE_JOURNAL), FORMAT, &advice)?;
         let mut paths = journal.written.iter().chain(&journal.removed);
         ensure!(
             is_inside(&journal.backup) && Path::new(&journal.backup).starts_with(backup::FOLDER),
@@ -104,6 +95,9 @@ impl Journal {
                 edited.push(path);
             }
         }
+        for path in &self.removed {
+            files::remove_empty_folders(root, path);
+        }
         if !edited.is_empty() {
             let old = Base::load(&backup.path())
                 .map(|old| old.files)
@@ -116,7 +110,7 @@ impl Journal {
             carried.apply(root)?;
         }
         base.store(root)?;
-        files::remove(&path(root))?;
+        files::remove(&root.join(UPDATE_JOURNAL))?;
         clear(&folder)
     }
 }

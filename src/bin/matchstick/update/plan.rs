@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
 
+use super::base::{self, Base};
 use super::file::{self, plain};
 use super::verdicts::{self, Carried};
-use super::{Base, Merged, Versions, base, report};
+use super::{Merged, Versions, report};
 use crate::course::task::{Holes, Task};
-use crate::source::parts;
+use crate::course::{given, moves};
 use crate::style::listed;
 use crate::system::files::{Tree, is_taken, read_if_there};
 use crate::workspace::Workspace;
@@ -33,12 +34,12 @@ struct Planner<'a> {
     progress: Progress,
     /// Whether `old` is known. If not, it is empty.
     has_base: bool,
+    /// What the old course gave, in today's layout.
     old: Tree,
-    own: Tree<Vec<u8>>,
+    /// The student's files in today's layout, which become what they will have.
+    files: Tree<Vec<u8>>,
     /// The base that the workspace will have.
     base: Base,
-    written: Tree<Vec<u8>>,
-    removed: BTreeSet<String>,
     notes: Vec<String>,
 }
 
@@ -47,62 +48,83 @@ pub fn plan(workspace: &Workspace) -> Result<Plan> {
     let (marker, new, stored) = (Marker::read(root)?, Base::of(course)?, Base::load(root));
     // A marker that names some third course says that the files did not come from this base.
     let trusted = stored.filter(|base| marker == base.marker || marker == new.marker);
-    let old = trusted.as_ref().map(|base| base.files.clone());
-    let (old, new_files) = (old.unwrap_or_default(), new.files.clone());
-    let mut own = workspace.files.clone();
+    let old = trusted.iter().flat_map(|base| base.files.clone());
+    let mut old: Tree<Vec<u8>> = old.map(|(path, text)| (path, text.into())).collect();
+    let new_files = new.files.clone();
+    let mut backup = workspace.saved.clone();
     let records = [MARKER, progress::FILE, base::FILE].map(String::from);
     for path in old.keys().chain(new_files.keys()).chain(&records) {
-        own.extend(read_if_there(&root.join(path))?.map(|bytes| (path.clone(), bytes)));
+        backup.extend(read_if_there(&root.join(path))?.map(|bytes| (path.clone(), bytes)));
     }
-    let backup = own.clone();
+    let (mut own, mut moved) = (backup.clone(), Tree::new());
+    if !workspace.is_up_to_date {
+        moved = lay_out(&course.files, &mut own);
+        lay_out(&course.files, &mut old);
+    }
+    let is_edited = |path: &&String| old.get(*path).and_then(|it| plain(it)) != plain(&own[*path]);
+    let edited: BTreeSet<String> = own.keys().filter(is_edited).cloned().collect();
 
     let mut planner = Planner {
         progress: Progress::load(root)?,
         workspace,
         has_base: trusted.is_some(),
-        old,
-        own,
+        old: Tree::from_iter(
+            old.into_iter()
+                .filter_map(|(path, it)| Some((path, plain(&it)?))),
+        ),
+        files: own,
         base: new,
-        written: Tree::new(),
-        removed: BTreeSet::new(),
         notes: Vec::new(),
     };
-    planner.drop_or_follow_old_files(&new_files);
+    planner.drop_old_files(&new_files, &edited);
     for (path, text) in &new_files {
         planner.merge(path, text)?;
     }
-    if trusted.is_none() && !planner.written.is_empty() {
-        planner.notes.insert(0, report::NO_BASE.into());
+    let Planner {
+        progress,
+        files: after,
+        base,
+        mut notes,
+        ..
+    } = planner;
+    let mut written = after.clone();
+    written.retain(|path, contents| backup.get(path) != Some(contents));
+    let removed = backup.keys().filter(|path| !after.contains_key(*path));
+    if trusted.is_none() && !written.is_empty() {
+        notes.insert(0, report::NO_BASE.into());
     }
 
-    let mut after = planner.own.clone();
-    after.extend(planner.written.clone());
-    let (summary, diff) = report::changes(&backup, &planner.written, &planner.removed);
-    let has_work = !summary.is_empty()
-        || marker != planner.base.marker
-        || trusted.as_ref() != Some(&planner.base);
+    let (summary, diff) = report::changes(&backup, &after, &moved, &edited);
+    let has_work = !summary.is_empty() || marker != base.marker || trusted.as_ref() != Some(&base);
     let given = toml::to_string(&marker)?;
     let is_annotated = |own: String| own.lines().any(|line| !given.contains(line.trim()));
-    if has_work
-        && backup
-            .get(MARKER)
-            .and_then(|it| plain(it))
-            .is_some_and(is_annotated)
-    {
-        planner.notes.push(format!(
+    if has_work && plain(&backup[MARKER]).is_some_and(is_annotated) {
+        notes.push(format!(
             "{MARKER} is the tool's. What you wrote in it is in the backup."
         ));
     }
     Ok(Plan {
         has_work,
-        report: summary + &report::notes(&planner.notes),
-        carried: verdicts::carry(course, &planner.progress, &planner.own, &after),
-        written: planner.written,
-        removed: planner.removed,
-        base: planner.base,
+        report: summary + &report::notes(&notes),
+        carried: verdicts::carry(workspace, &progress, &after),
+        removed: removed.cloned().collect(),
+        written,
+        base,
         backup,
         diff,
     })
+}
+
+/// Takes `files` to the layout of `course`, as [`moves::follow`] does. The `#[path]` lines are added
+/// to both old versions, so that they clash with none of the student's edits.
+fn lay_out(course: &Tree, files: &mut Tree<Vec<u8>>) -> Tree {
+    let moved = moves::follow(course, files);
+    for (path, contents) in files.iter_mut().filter(|(path, _)| given::is_parent(path)) {
+        if let Ok(text) = str::from_utf8(contents) {
+            *contents = given::with_paths(course, path, text).into();
+        }
+    }
+    moved
 }
 
 impl<'a> Planner<'a> {
@@ -112,54 +134,22 @@ impl<'a> Planner<'a> {
         tasks.iter().find_map(find)
     }
 
-    /// Deals with the files that the new course lacks.
-    fn drop_or_follow_old_files(&mut self, new: &Tree) {
-        for (path, old) in self.old.clone() {
-            let Some(own) = self.own.get(&path).filter(|_| !new.contains_key(&path)) else {
-                continue;
-            };
-            let own = own.clone();
-            if let Some(moved) = self.new_home(&path, &old, new, &own) {
-                self.notes.push(format!("{path} is now {moved}."));
-                self.old.insert(moved.clone(), old);
-                self.written.insert(moved.clone(), own.clone());
-                self.own.insert(moved, own);
-            } else if plain(&own) != Some(old) {
+    /// Removes the files that the new course lacks, unless the student has `edited` them.
+    fn drop_old_files(&mut self, new: &Tree, edited: &BTreeSet<String>) {
+        for path in self.old.keys().filter(|path| !new.contains_key(*path)) {
+            if edited.contains(path) {
                 self.notes.push(format!(
                     "{path} is no longer part of the course. You changed it, so it stays."
                 ));
-                continue;
+            } else {
+                self.files.remove(path);
             }
-            self.removed.insert(path);
         }
     }
 
-    /// The file, new to the course, that has the holes which the file at `path` had.
-    fn new_home(&self, path: &str, old: &str, new: &Tree, own: &[u8]) -> Option<String> {
-        // The `todo!` names the task, which tells apart the several functions called `map`.
-        let blanks = |text: &str| -> BTreeSet<String> {
-            let parts = parts::cut(text).unwrap_or_default();
-            let blank = parts.iter().filter(|part| part.is_untouched_hole());
-            let label = |part: &parts::Part| {
-                let signpost = part.body().and_then(|body| body.split('"').nth(1));
-                format!("{} {signpost:?}", part.name)
-            };
-            blank.map(label).collect()
-        };
-        let had = blanks(old);
-        let is_home = |(other, text): &(&String, &String)| {
-            let is_free = !self.old.contains_key(*other) && !self.own.contains_key(*other);
-            let is_same_kernel =
-                || path.ends_with(".wgsl") && path.rsplit('/').next() == other.rsplit('/').next();
-            is_free && (is_same_kernel() || !blanks(text).is_disjoint(&had))
-        };
-        plain(own)?;
-        new.iter().find(is_home).map(|(other, _)| other.clone())
-    }
-
     fn merge(&mut self, path: &str, new: &str) -> Result<()> {
-        let Some(bytes) = self.own.get(path).cloned() else {
-            self.written.insert(path.into(), new.into());
+        let Some(bytes) = self.files.get(path).cloned() else {
+            self.files.insert(path.into(), new.into());
             return Ok(());
         };
         let (base, own) = (self.old.get(path).map(String::as_str), plain(&bytes));
@@ -167,7 +157,7 @@ impl<'a> Planner<'a> {
             return Ok(());
         }
         let (course, holes) = (self.workspace.course, self.holes_in(path));
-        let is_given = |task| verdicts::is_given(course, &self.progress, task, &self.own);
+        let is_given = |task| verdicts::is_given(self.workspace, &self.progress, task);
         let merged = match (own.as_deref(), holes) {
             (Some(own), Some((task, _))) if base != Some(own) && is_given(task) => {
                 plain(course.file(path)?.as_bytes()).map(Merged::from)
@@ -198,7 +188,7 @@ impl<'a> Planner<'a> {
         }
         if own.as_ref() != Some(&merged.text) {
             let text = file::styled_like(&bytes, &merged.text);
-            self.written.insert(path.into(), text.into());
+            self.files.insert(path.into(), text.into());
         }
         self.explain(path, &merged, &bytes, new)
     }
@@ -231,7 +221,7 @@ impl<'a> Planner<'a> {
         let mut names = [format!("{path}.{ending}")].into_iter().chain(numbered);
         let name = names.find(|name| !is_taken(&self.workspace.root.join(name)));
         let name = name.context("there are too many copies")?;
-        self.written.insert(name.clone(), contents.into());
+        self.files.insert(name.clone(), contents.into());
         Ok(name)
     }
 }

@@ -6,11 +6,11 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::file::plain;
-use crate::course::Course;
 use crate::course::task::{Task, TaskId};
 use crate::course::work::Work;
 use crate::source::Source;
 use crate::system::files::Tree;
+use crate::workspace::Workspace;
 use crate::workspace::progress::Progress;
 
 /// A task's new fingerprint, and what holds for it.
@@ -33,28 +33,29 @@ impl Carried {
 }
 
 /// Whether `task` came filled in, and is still as it came.
-pub fn is_given(course: &Course, progress: &Progress, task: &Task, files: &Tree<Vec<u8>>) -> bool {
+pub fn is_given(workspace: &Workspace, progress: &Progress, task: &Task) -> bool {
     let given = progress.tasks.get(&task.id).and_then(|record| record.given);
-    given.is_some_and(|given| given == Work::new(course, task, files).fingerprint)
+    given.is_some_and(|given| given == workspace.work(task).fingerprint)
 }
 
-pub fn carry(
-    course: &Course,
-    progress: &Progress,
-    before: &Tree<Vec<u8>>,
-    after: &Tree<Vec<u8>>,
-) -> Vec<Carried> {
+/// The standings that still hold when the workspace's files become `after`.
+pub fn carry(workspace: &Workspace, progress: &Progress, after: &Tree<Vec<u8>>) -> Vec<Carried> {
+    let (course, before) = (workspace.course, &workspace.files);
     let carry = |task: &Task| {
         let record = progress.tasks.get(&task.id).cloned().unwrap_or_default();
-        let [old, new] = [before, after].map(|files| Work::new(course, task, files).fingerprint);
-        let is_same_work = bodies(task, before).is_some_and(|it| Some(it) == bodies(task, after));
+        let (old, new) = (
+            workspace.work(task).fingerprint,
+            Work::new(course, task, after).fingerprint,
+        );
+        let is_same_work =
+            || bodies(task, before).is_some_and(|it| Some(it) == bodies(task, after));
         let is_reference = new == Work::new(course, task, &course.files).fingerprint;
         let carried = Carried {
             task: task.id,
             fingerprint: new,
-            checked: record.checked == Some(old) && is_same_work,
+            checked: record.checked == Some(old) && is_same_work(),
             given: match record.given == Some(old) {
-                true => is_same_work || is_reference,
+                true => is_reference || is_same_work(),
                 false => task.unassigned && is_reference,
             },
         };

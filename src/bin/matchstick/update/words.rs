@@ -3,34 +3,10 @@
 use diffy::{DiffOptions, Line};
 
 use super::Versions;
+pub use crate::source::words::split;
 
 /// Stands for a line break inside a word, since diffy compares lines.
 const BREAK: &str = "\0";
-
-/// All of `text`, as names, comments, runs of space and single marks.
-pub fn split(text: &str) -> Vec<&str> {
-    let is_name = |c: char| c.is_alphanumeric() || c == '_';
-    let (mut words, mut rest) = (Vec::new(), text);
-    while let Some(first) = rest.chars().next() {
-        let end = match first {
-            _ if rest.starts_with("//") => rest.find('\n'),
-            _ if rest.starts_with("/*") => block_comment_end(rest).or(Some(1)),
-            _ if first.is_whitespace() => rest.find(|c: char| !c.is_whitespace()),
-            _ if is_name(first) => rest.find(|c| !is_name(c)),
-            _ => Some(first.len_utf8()),
-        };
-        let (word, after) = rest.split_at(end.unwrap_or(rest.len()));
-        words.push(word);
-        rest = after;
-    }
-    words
-}
-
-/// Block comments nest.
-fn block_comment_end(text: &str) -> Option<usize> {
-    let mut ends = text.match_indices("*/").map(|(at, _)| at + 2);
-    ends.find(|&end| text[..end].matches("/*").count() <= text[..end].matches("*/").count())
-}
 
 /// The places in `one` of what `other` lacks, when the two are aligned.
 pub fn only_in(one: &[&str], other: &[&str]) -> Vec<usize> {

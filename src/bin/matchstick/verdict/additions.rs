@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, anyhow};
 
-use crate::course::Course;
+use crate::course::{Course, moves};
 use crate::source::pieces::{Kind, Piece, cut};
 use crate::system::files::{Tree, text};
 
@@ -40,7 +40,8 @@ impl Additions {
     pub fn find(course: &Course, files: &Tree<Vec<u8>>) -> Self {
         let mut additions = Self::default();
         for (host, given) in &course.files {
-            let is_library = host.starts_with("src/") && !host.starts_with("src/bin/");
+            let is_library = host.starts_with("given/")
+                || host.starts_with("src/") && !host.starts_with("src/bin/");
             let differs = files.get(host).is_some_and(|own| own != given.as_bytes());
             if !(is_library && host.ends_with(".rs") && differs) {
                 continue;
@@ -99,10 +100,18 @@ impl Additions {
     }
 
     fn gather_file(&mut self, mut site: Site, files: &Tree<Vec<u8>>) {
-        let stem = format!("src/{}", site.module.join("/"));
-        let mut paths = [format!("{stem}.rs"), format!("{stem}/mod.rs")].into_iter();
+        let top = site.host.split('/').next().unwrap_or_default();
+        let stem = format!("{top}/{}", site.module.join("/"));
+        // The modules of a file that a `#[path]` leads to lie beside it.
+        let folder = site.file.trim_end_matches(|c| c != '/');
+        let beside =
+            (top == "given").then(|| folder.to_owned() + &site.module[site.module.len() - 1]);
+        let stems = [stem.clone()].into_iter().chain(beside);
+        let mut paths = stems.flat_map(|stem| [format!("{stem}.rs"), format!("{stem}/mod.rs")]);
         let Some(path) = paths.find(|path| files.contains_key(path)) else {
-            self.unreadable.insert(stem + ".rs", "is missing".into());
+            if !moves::has_moved(&stem) {
+                self.unreadable.insert(stem + ".rs", "is missing".into());
+            }
             return;
         };
         // A module that is declared twice is read once.

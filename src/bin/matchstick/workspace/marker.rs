@@ -7,10 +7,11 @@ use semver::Version;
 use serde::{Deserialize, Serialize};
 
 use crate::course::Course;
-use crate::system::files;
+use crate::system::files::{self, Tree};
 
 pub const MARKER: &str = "matchstick.toml";
-const FORMAT: u32 = 1;
+/// Format 1 had no `given/`, and some of its files have moved since.
+const FORMAT: u32 = 2;
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -25,18 +26,22 @@ pub struct Marker {
 impl Marker {
     /// The marker of a workspace that is up to date with `course`.
     pub fn of(course: &Course) -> Self {
-        let mut files = course.files.clone();
+        let tests = course.files.iter().filter(|it| it.0.starts_with("tests/"));
+        let mut tests: Tree = tests
+            .map(|(path, text)| (path.clone(), text.clone()))
+            .collect();
         if let Some(class) = &course.class {
-            class.leave_out(&mut files);
+            class.leave_out(&mut tests);
         }
-        let mut checksum = flate2::Crc::new();
         // The tool and the manifests stay out of a workspace, and cargo rewrites the lock file.
-        let left_out = ["src/bin/", "tasks/", "Cargo.lock"];
-        for (path, text) in &files {
-            if !left_out.iter().any(|start| path.starts_with(start)) {
-                checksum.update(path.as_bytes());
-                checksum.update(text.replace('\r', "").as_bytes());
-            }
+        let apart = ["tests/", "src/bin/", "tasks/", "Cargo.lock"];
+        let others = course.files.iter();
+        let others = others.filter(|(path, _)| !apart.iter().any(|start| path.starts_with(start)));
+        let mut checksum = flate2::Crc::new();
+        for (path, text) in others.chain(&tests) {
+            checksum.update(path.as_bytes());
+            text.split('\r')
+                .for_each(|part| checksum.update(part.as_bytes()));
         }
         for hole in course.holes().iter().filter(|hole| !hole.task.unassigned) {
             checksum.update(hole.to_string().as_bytes());

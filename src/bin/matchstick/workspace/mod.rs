@@ -9,17 +9,25 @@ use anyhow::{Context, Result, ensure};
 
 use self::marker::Marker;
 use self::progress::Progress;
-use crate::course::Course;
+use crate::course::class::COURSE_FILE;
 use crate::course::task::Task;
-use crate::course::work::Work;
+use crate::course::work::{self, Work};
+use crate::course::{Course, moves};
 use crate::system::files::{self, PACKAGE, Tree};
-use crate::update::journal;
+
+/// While this file is there, an update has been begun and not finished.
+pub const UPDATE_JOURNAL: &str = ".matchstick/update/journal.toml";
 
 pub struct Workspace<'a> {
     pub root: PathBuf,
     pub course: &'a Course,
-    /// The student's package, as it was when the command began.
+    /// The student's package as it was when the command began, with each file in today's place.
     pub files: Tree<Vec<u8>>,
+    /// The same package, as it is on disk.
+    pub saved: Tree<Vec<u8>>,
+    /// The path on disk of each file that is not yet in today's place.
+    moved: Tree,
+    pub is_up_to_date: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,31 +49,54 @@ impl Standing {
     }
 }
 
+/// `course`, as the workspace around the current folder has it. A student can edit that course file,
+/// so grading must not come this way.
+pub fn with_class(course: Course) -> Result<Course> {
+    match Marker::find_root().map(|root| root.join(COURSE_FILE)) {
+        Ok(path) if path.exists() => course.for_class(&path),
+        _ => Ok(course),
+    }
+}
+
 impl<'a> Workspace<'a> {
     /// The workspace that the current folder is in. It says on stderr if there is an update.
     pub fn find(course: &'a Course) -> Result<Self> {
         let workspace = Self::open(course, &Marker::find_root()?)?;
-        if !workspace.is_up_to_date()? {
+        if !workspace.is_up_to_date {
             eprintln!("This workspace is behind the course: run `matchstick update`.");
         }
         Ok(workspace)
     }
 
-    pub fn is_up_to_date(&self) -> Result<bool> {
-        Ok(Marker::read(&self.root)? == Marker::of(self.course))
-    }
-
     pub fn open(course: &'a Course, root: &Path) -> Result<Self> {
-        Marker::read(root)?;
+        let is_up_to_date = Marker::read(root)? == Marker::of(course);
         ensure!(
-            !journal::is_pending(root),
+            !root.join(UPDATE_JOURNAL).exists(),
             "an update is not finished, and nothing is lost: run `matchstick update` to finish it"
         );
+        let saved = files::read_tree(root, &PACKAGE)?;
+        let mut files = saved.clone();
+        let moved = match is_up_to_date {
+            true => Tree::new(),
+            false => moves::follow(&course.files, &mut files),
+        };
         Ok(Self {
-            files: files::read_tree(root, &PACKAGE)?,
             root: root.to_owned(),
             course,
+            files,
+            saved,
+            moved,
+            is_up_to_date,
         })
+    }
+
+    /// For a command that builds the student's own tree, or writes in it.
+    pub fn in_todays_layout(self) -> Result<Self> {
+        ensure!(
+            self.moved.is_empty(),
+            "the course's files have moved since this workspace was written: run `matchstick update` first"
+        );
+        Ok(self)
     }
 
     pub fn manifest(&self) -> Result<toml::Table> {
@@ -81,7 +112,13 @@ impl<'a> Workspace<'a> {
     }
 
     pub fn work(&self, task: &'a Task) -> Work<'a> {
-        Work::new(self.course, task, &self.files)
+        let mut work = Work::new(self.course, task, &self.files);
+        if !self.is_up_to_date {
+            // Verdicts were recorded for the files as they are saved.
+            let saved = |file: &str| self.saved.get(self.moved.get(file).map_or(file, |old| old));
+            work.fingerprint = work::fingerprint(task.files().filter_map(saved).map(Vec::as_slice));
+        }
+        work
     }
 
     /// Every task, and where the student stands on it.

@@ -9,7 +9,8 @@ use quote::ToTokens;
 use serde::{Deserialize, Serialize};
 use syn::{Item, ItemFn, ReturnType};
 
-use crate::course::Course;
+use crate::course::select;
+use crate::course::task::Task;
 use crate::source::used_names;
 use crate::system::files::{Tree, cannot};
 
@@ -39,9 +40,15 @@ pub struct AddedTests {
 }
 
 impl AddedTests {
-    /// Reads the file from `folder`, and makes it part of `course`.
-    pub fn add(&mut self, course: &mut Course, folder: &Path, number: usize) -> Result<()> {
-        let task = course.task(&self.task)?;
+    /// Reads the file from `folder`, and adds it to a course's `files`.
+    pub fn add(
+        &mut self,
+        tasks: &[Task],
+        files: &mut Tree,
+        folder: &Path,
+        number: usize,
+    ) -> Result<()> {
+        let task = select::task(tasks, &self.task)?;
         ensure!(!task.unassigned, "task {} is not assigned", task.id);
         let path = folder.join(&self.file);
         let text = fs::read_to_string(&path).with_context(|| cannot("read", &path))?;
@@ -50,9 +57,8 @@ impl AddedTests {
         let kind = if self.hidden { HIDDEN } else { VISIBLE };
         self.file = format!("tests/course/{}/{kind}{number}.rs", task.test_module());
         let (parent, declaration) = self.declaration();
-        let declared = course.file(&parent)?.to_owned() + &declaration;
-        course.files.insert(parent, declared);
-        course.files.insert(self.file.clone(), text);
+        *files.entry(parent).or_default() += &declaration;
+        files.insert(self.file.clone(), text);
         Ok(())
     }
 

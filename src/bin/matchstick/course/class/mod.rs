@@ -11,10 +11,9 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use toml::Value;
 
-use crate::course::Course;
+use crate::course::select;
 use crate::course::task::{Task, TaskId};
 use crate::system::files::{Tree, cannot};
-use crate::workspace::marker::Marker;
 use added::AddedTests;
 pub use added::{is_hidden_test, quotes_hidden_tests};
 use questions::Question;
@@ -32,7 +31,7 @@ pub struct Class {
     /// Tasks and modules. All are assigned if this is left out.
     assign: Option<Vec<Value>>,
     #[serde(default = "yes")]
-    solutions: bool,
+    pub(super) solutions: bool,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     points: BTreeMap<String, Value>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -45,39 +44,15 @@ fn yes() -> bool {
     true
 }
 
-impl Course {
-    /// This course, as the course file at `path` has it.
-    pub fn for_class(mut self, path: &Path) -> Result<Self> {
+impl Class {
+    /// Reads the course file at `path`, and fits a course's `tasks` and `files` to it.
+    pub(super) fn apply(path: &Path, tasks: &mut [Task], files: &mut Tree) -> Result<Self> {
         let text = fs::read_to_string(path).with_context(|| cannot("read", path))?;
         let folder = path.parent().unwrap_or(Path::new(""));
-        let class = Class::parse(&text).and_then(|class| class.apply(&mut self, folder));
-        self.class = Some(class.with_context(|| path.display().to_string())?);
-        Ok(self)
+        let class = Self::parse(&text).and_then(|class| class.fit(tasks, files, folder));
+        class.with_context(|| path.display().to_string())
     }
 
-    /// This course, as the workspace around the current folder has it. A student can edit that
-    /// course file, so grading must not come this way.
-    pub fn for_workspace(self) -> Result<Self> {
-        match Marker::find_root().map(|root| root.join(COURSE_FILE)) {
-            Ok(path) if path.exists() => self.for_class(&path),
-            _ => Ok(self),
-        }
-    }
-
-    /// Refuses to give away an assigned task, if the course file says so.
-    pub fn may_solve(&self, task: &Task) -> Result<()> {
-        match &self.class {
-            Some(class) if !class.solutions && !task.unassigned => bail!(
-                "task {} is assigned, and {:?} has turned solutions off",
-                task.id,
-                class.name
-            ),
-            _ => Ok(()),
-        }
-    }
-}
-
-impl Class {
     fn parse(text: &str) -> Result<Self> {
         // The format is looked at first, since a newer file may have any other fields.
         let table: toml::Table = text.parse()?;
@@ -96,10 +71,10 @@ impl Class {
         Ok(class)
     }
 
-    fn apply(mut self, course: &mut Course, folder: &Path) -> Result<Self> {
-        let assigned = self.assigned(course).context("in `assign`")?;
-        let points = self.points(course, &assigned).context("in [points]")?;
-        for task in &mut course.tasks {
+    fn fit(mut self, tasks: &mut [Task], files: &mut Tree, folder: &Path) -> Result<Self> {
+        let assigned = self.assigned(tasks).context("in `assign`")?;
+        let points = self.points(tasks, &assigned).context("in [points]")?;
+        for task in tasks.iter_mut() {
             task.unassigned = !assigned.contains(&task.id);
             task.points = match task.unassigned {
                 true => 0,
@@ -109,21 +84,23 @@ impl Class {
         // Hidden tests come last, so that a student is first told of a failure they can repeat.
         self.tests.sort_by_key(|tests| tests.hidden);
         for (number, tests) in (1..).zip(&mut self.tests) {
-            tests.add(course, folder, number).context("in [[tests]]")?;
+            tests
+                .add(tasks, files, folder, number)
+                .context("in [[tests]]")?;
         }
         Ok(self)
     }
 
-    fn assigned(&self, course: &Course) -> Result<BTreeSet<TaskId>> {
+    fn assigned(&self, all: &[Task]) -> Result<BTreeSet<TaskId>> {
         let Some(names) = &self.assign else {
-            return Ok(course.tasks.iter().map(|task| task.id).collect());
+            return Ok(all.iter().map(|task| task.id).collect());
         };
         ensure!(!names.is_empty(), "it is empty: leave it out to assign all");
         let mut assigned = BTreeSet::new();
         for name in names {
             let tasks = match name {
-                Value::String(name) => course.select(name)?,
-                Value::Integer(module) => course.select(&module.to_string())?,
+                Value::String(name) => select::task_or_module(all, name)?,
+                Value::Integer(module) => select::task_or_module(all, &module.to_string())?,
                 _ => bail!("write a task in quotes, such as \"2.1\", and not as {name}"),
             };
             assigned.extend(tasks.iter().map(|task| task.id));
@@ -131,11 +108,7 @@ impl Class {
         Ok(assigned)
     }
 
-    fn points(
-        &self,
-        course: &Course,
-        assigned: &BTreeSet<TaskId>,
-    ) -> Result<BTreeMap<TaskId, u32>> {
+    fn points(&self, tasks: &[Task], assigned: &BTreeSet<TaskId>) -> Result<BTreeMap<TaskId, u32>> {
         let mut all = BTreeMap::new();
         for (name, points) in &self.points {
             // TOML reads a bare 2.1 as the key 1 of the table 2.
@@ -143,7 +116,7 @@ impl Class {
                 !points.is_table(),
                 "write a task in quotes, such as \"2.1\" = 10"
             );
-            let id = course.task(name)?.id;
+            let id = select::task(tasks, name)?.id;
             ensure!(assigned.contains(&id), "task {id} is not assigned");
             let whole = points.as_integer().and_then(|n| u16::try_from(n).ok());
             let whole = whole.with_context(|| {
@@ -187,10 +160,10 @@ impl Class {
     }
 
     /// The whole course file and its tests, as files that can stand in any folder.
-    pub fn bundle(&self, course: &Course) -> Result<Tree> {
+    pub fn bundle(&self, course: &Tree) -> Result<Tree> {
         let mut files = Tree::from([(COURSE_FILE.into(), toml::to_string(self)?)]);
         for AddedTests { file, .. } in &self.tests {
-            files.insert(file.clone(), course.file(file)?.into());
+            files.insert(file.clone(), course[file].clone());
         }
         Ok(files)
     }
