@@ -63,8 +63,8 @@ pub fn run(common: &Common) -> Result<String> {
     Ok(format!(
         "loss={:.3} alike_before={:.2} alike_after={:.2}",
         loss_on(&text(1000)).item(),
-        share_alike(&before),
-        share_alike(&after)
+        fraction_alike(&before),
+        fraction_alike(&after)
     ))
 }
 
@@ -95,8 +95,8 @@ fn nearest(places: &Places, id: usize) -> usize {
         .expect("there are other words")
 }
 
-/// The share of the words whose nearest word is of their own kind.
-fn share_alike(places: &Places) -> f64 {
+/// The fraction of the words whose nearest word is of their own kind.
+fn fraction_alike(places: &Places) -> f64 {
     let alike = |&id: &usize| nearest(places, id) / WORDS_OF_A_KIND == id / WORDS_OF_A_KIND;
     (0..WORDS).filter(alike).count() as f64 / WORDS as f64
 }

@@ -49,12 +49,13 @@ pub fn filters(model: &dyn Layer, set: &ImageSet) -> Svg {
 /// The images that the network got wrong, starting with those whose label it found least likely.
 pub fn worst_mistakes(set: &ImageSet, logits: &Tensor, names: &[String]) -> Svg {
     let (labels, guesses) = (classes(&set.labels), classes(&logits.argmax(1)));
-    let log_chances = logits.log_softmax(1).to_vec::<f32>();
-    let log_chance = |image: usize, class: usize| log_chances[image * names.len() + class];
+    let log_probabilities = logits.log_softmax(1).to_vec::<f32>();
+    let log_probability =
+        |image: usize, class: usize| log_probabilities[image * names.len() + class];
     let mut wrong: Vec<_> = (0..labels.len())
         .filter(|&i| guesses[i] != labels[i])
         .collect();
-    wrong.sort_by(|&a, &b| log_chance(a, labels[a]).total_cmp(&log_chance(b, labels[b])));
+    wrong.sort_by(|&a, &b| log_probability(a, labels[a]).total_cmp(&log_probability(b, labels[b])));
     let heading = match wrong.len() {
         0 => "No mistakes".to_owned(),
         count => format!("The worst {} of {count} mistakes", count.min(MISTAKES)),
@@ -63,7 +64,7 @@ pub fn worst_mistakes(set: &ImageSet, logits: &Tensor, names: &[String]) -> Svg 
 
     let caption = |&i: &usize| {
         let (label, guess) = (&names[labels[i]], &names[guesses[i]]);
-        let percent = 100.0 * log_chance(i, guesses[i]).exp();
+        let percent = 100.0 * log_probability(i, guesses[i]).exp();
         format!("label: {label}\nguess: {guess}\n{percent:.1}% sure")
     };
     let captions: Vec<_> = wrong.iter().map(caption).collect();

@@ -32,7 +32,7 @@ pub fn draw(request: &Request, sheet: &mut Sheet) -> Result<()> {
     let mut so_far = Gradients::new();
     for node in &nodes {
         let arrived = sent.iter().filter(|(to, _)| to.id() == node.id());
-        so_far.set(node, arrived.map(|(_, share)| share).sum());
+        so_far.set(node, arrived.map(|(_, contribution)| contribution).sum());
     }
 
     let mut names: Vec<(&str, &Scalar)> = NAMES.into_iter().zip(&leaves).collect();
@@ -42,14 +42,15 @@ pub fn draw(request: &Request, sheet: &mut Sheet) -> Result<()> {
         (None, None) => format!("the number {}", short(node.value())),
     };
     if let Some(&node) = inner[..step].last() {
-        let shares = sent_by(node).into_iter();
-        let shares = shares.map(|(to, share)| format!("{} to {}", short(share), name(&to)));
+        let contributions = sent_by(node).into_iter();
+        let contributions = contributions
+            .map(|(to, contribution)| format!("{} to {}", short(contribution), name(&to)));
         sheet.note(format!(
             "Step {step} of {}: {} has the gradient {}, and sends {}.",
             inner.len(),
             name(node),
             short(finished.of(node)),
-            shares.collect::<Vec<_>>().join(" and ")
+            contributions.collect::<Vec<_>>().join(" and ")
         ));
         names.push(("now", node));
     } else {

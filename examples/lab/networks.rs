@@ -79,10 +79,12 @@ pub fn draw(request: &Request, sheet: &mut Sheet, bench: &mut Bench<Trainee>) ->
         "activations" => {
             let image = request.number("image", 0..=TEST_IMAGES - 1)?;
             activations(sheet, model, &test.images.narrow(0, image, 1));
-            let chances = scores.select(0, image).softmax(0).to_vec();
-            sheet.chances(
+            let probabilities = scores.select(0, image).softmax(0).to_vec();
+            sheet.probabilities(
                 "Its guess",
-                (0..).map(|class: usize| class.to_string()).zip(chances),
+                (0..)
+                    .map(|class: usize| class.to_string())
+                    .zip(probabilities),
             );
         }
         "mistakes" => {

@@ -65,8 +65,8 @@ fn by_hand(request: &Request, sheet: &mut Sheet, set: PointSet) -> Result<()> {
     manual_seed(0);
     let points = set.sample(POINTS);
     let surprise = |point: &Point| {
-        let chance = model.probability(point.position);
-        -(if point.label { chance } else { 1.0 - chance }).ln()
+        let p = model.probability(point.position);
+        -(if point.label { p } else { 1.0 - p }).ln()
     };
     let loss = points.iter().map(surprise).sum::<f64>() / POINTS as f64;
     let right = percent(model.accuracy(&points));
@@ -80,7 +80,7 @@ fn by_hand(request: &Request, sheet: &mut Sheet, set: PointSet) -> Result<()> {
     Ok(())
 }
 
-/// A classifier's chances on a coarse lattice. Blending between those is quicker than asking it.
+/// A classifier's probabilities on a coarse lattice. Blending between those is quicker than asking it.
 struct Coarse(Vec<f64>);
 
 impl Coarse {

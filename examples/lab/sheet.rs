@@ -55,9 +55,9 @@ impl Sheet {
             .push(json!({ "kind": "table", "title": title, "rows": rows }));
     }
 
-    /// Each bar is a label, and a chance from 0 to 1.
-    pub fn chances(&mut self, title: &str, bars: impl IntoIterator<Item = (String, f64)>) {
-        let bar = |(label, chance)| json!([label, chance, percent(chance)]);
+    /// Each bar is a label, and a probability from 0 to 1.
+    pub fn probabilities(&mut self, title: &str, bars: impl IntoIterator<Item = (String, f64)>) {
+        let bar = |(label, probability)| json!([label, probability, percent(probability)]);
         let bars: Vec<Value> = bars.into_iter().map(bar).collect();
         self.parts
             .push(json!({ "kind": "bars", "title": title, "bars": bars }));
@@ -89,8 +89,8 @@ macro_rules! row {
 }
 pub(crate) use row;
 
-pub fn percent(share: f64) -> String {
-    format!("{:.1}%", 100.0 * share)
+pub fn percent(fraction: f64) -> String {
+    format!("{:.1}%", 100.0 * fraction)
 }
 
 /// A number to five significant digits or so.

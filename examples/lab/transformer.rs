@@ -80,7 +80,7 @@ pub fn draw(request: &Request, sheet: &mut Sheet, bench: &mut Bench<Trainee>) ->
         viz::attention(&weights, &tokens),
     );
 
-    let chances = sampler.chances(&logits.select(0, 0).select(0, -1).to_vec());
+    let probabilities = sampler.chances(&logits.select(0, 0).select(0, -1).to_vec());
     let labels = alphabet
         .characters()
         .iter()
@@ -89,9 +89,9 @@ pub fn draw(request: &Request, sheet: &mut Sheet, bench: &mut Bench<Trainee>) ->
             '\n' => "new line".into(),
             other => other.to_string(),
         });
-    let mut bars: Vec<(String, f64)> = labels.zip(chances).collect();
+    let mut bars: Vec<(String, f64)> = labels.zip(probabilities).collect();
     bars.sort_by(|a, b| b.1.total_cmp(&a.1));
-    sheet.chances("The next character", bars.into_iter().take(10));
+    sheet.probabilities("The next character", bars.into_iter().take(10));
     loss_curve(sheet, losses, "step");
     Ok(())
 }

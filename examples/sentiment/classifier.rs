@@ -42,7 +42,7 @@ impl Classifier {
     }
 
     /// For each text, the probability that it is positive.
-    pub fn chances(&self, texts: &[&str]) -> Vec<f32> {
+    pub fn probabilities(&self, texts: &[&str]) -> Vec<f32> {
         self.model.eval();
         let batch = |texts: &[&str]| {
             let logits = no_grad(|| self.model.forward(&self.vocabulary.encode(texts)));
@@ -51,13 +51,13 @@ impl Classifier {
         texts.chunks(32).flat_map(batch).collect()
     }
 
-    /// The share of the sentences whose label it finds the likelier.
+    /// The fraction of the sentences whose label it finds the likelier.
     pub fn accuracy(&self, set: &[Sentence]) -> f64 {
         let texts: Vec<&str> = set.iter().map(|sentence| &sentence.text[..]).collect();
         let guesses = self
-            .chances(&texts)
+            .probabilities(&texts)
             .into_iter()
-            .map(|chance| i64::from(chance > 0.5));
+            .map(|probability| i64::from(probability > 0.5));
         let right = guesses
             .zip(set)
             .filter(|(guess, sentence)| *guess == sentence.label);

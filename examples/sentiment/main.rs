@@ -199,7 +199,7 @@ fn load(options: &Options, checkpoint: &mut Checkpoint) -> Result<(Vec<Sentence>
 
 /// Prints the verdict on `text`, and returns the probability that it is positive.
 fn judge(classifier: &Classifier, text: &str) -> f32 {
-    let chance = classifier.chances(&[text])[0];
+    let probability = classifier.probabilities(&[text])[0];
     let (known, unknown): (Vec<_>, Vec<_>) = words(text)
         .into_iter()
         .partition(|word| classifier.vocabulary.id(word).is_some());
@@ -209,10 +209,13 @@ fn judge(classifier: &Classifier, text: &str) -> f32 {
             unknown.join(", ")
         );
     }
-    match chance {
+    match probability {
         _ if known.is_empty() => println!("no verdict, as none of its words is known: {text:?}"),
-        ..=0.5 => println!("negative, {:.1}% sure: {text:?}", 100.0 * (1.0 - chance)),
-        _ => println!("positive, {:.1}% sure: {text:?}", 100.0 * chance),
+        ..=0.5 => println!(
+            "negative, {:.1}% sure: {text:?}",
+            100.0 * (1.0 - probability)
+        ),
+        _ => println!("positive, {:.1}% sure: {text:?}", 100.0 * probability),
     }
-    chance
+    probability
 }

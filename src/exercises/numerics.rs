@@ -1,4 +1,4 @@
-//! An exponential and a sum that suit vector instructions, and lose few digits.
+//! An exponential and a sum that suit SIMD instructions, and lose few digits.
 //!
 //! An *ulp* is the gap between neighbouring f32 at the true result.
 

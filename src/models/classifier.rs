@@ -5,10 +5,10 @@ use crate::random::permutation;
 
 /// A model that sorts points in a plane into two classes.
 pub trait Classifier {
-    /// For each position, the chance that the model gives to class 1.
+    /// For each position, the probability that the model gives to class 1.
     fn probabilities(&self, positions: &[[f64; 2]]) -> Vec<f64>;
 
-    /// The share of `points` whose own class gets a chance of more than ½.
+    /// The fraction of `points` whose own class gets a probability of more than ½.
     ///
     /// # Panics
     ///

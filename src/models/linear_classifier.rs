@@ -36,7 +36,7 @@ impl LinearClassifier {
         operators::sum(&terms) + self.bias()
     }
 
-    /// The chance of class 1 at `position`: the sigmoid of its [`score`](Self::score).
+    /// The probability of class 1 at `position`: the sigmoid of its [`score`](Self::score).
     pub fn probability(&self, position: [f64; 2]) -> f64 {
         operators::sigmoid(self.score(position))
     }
@@ -45,7 +45,7 @@ impl LinearClassifier {
     /// class 1 is to the right of the upright line through `(0.25, 0)`.
     ///
     /// Each position in the square that is at least 0.02 from the line is classified rightly, and
-    /// each that is at least 0.1 from it gets a chance of 0.9 or more for its own class.
+    /// each that is at least 0.1 from it gets a probability of 0.9 or more for its own class.
     pub fn for_half_plane() -> Self {
         Self::new([40.0, 0.0], -10.0)
     }

@@ -69,7 +69,7 @@ pub fn logits(model: &dyn Layer, images: &Tensor) -> Tensor {
     Tensor::cat(&starts.map(batch).collect::<Vec<_>>(), 0)
 }
 
-/// The share of the images whose highest logit is their label's. It puts the model in evaluation mode.
+/// The fraction of the images whose highest logit is their label's. It puts the model in evaluation mode.
 ///
 /// # Panics
 ///

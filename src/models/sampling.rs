@@ -45,10 +45,10 @@ impl Sampler {
         self
     }
 
-    /// The chance of each token, in the order of `logits`. They add up to 1.
+    /// The probability of each token, in the order of `logits`. They add up to 1.
     ///
-    /// Only the `top_k` highest logits, or all if there are fewer, have a chance. Of equal logits the
-    /// earlier counts as higher. Their chances are the softmax of the logits divided by the
+    /// Only the `top_k` highest logits, or all if there are fewer, have a probability above 0. Of equal logits the
+    /// earlier counts as higher. Their probabilities are the softmax of the logits divided by the
     /// temperature, however small that is. At a temperature of 0, the highest has it all.
     ///
     /// At least one logit is finite, and the others may be −∞. None is NaN or +∞. There may be
@@ -77,18 +77,18 @@ impl Sampler {
     /// A token, drawn by its [`chances`](Self::chances). `draw` is a random number from 0 up to but
     /// not including 1.
     ///
-    /// It is the first token at which the running total of the chances is above `draw`. If rounding
-    /// leaves none, it is the last token that has a chance.
+    /// It is the first token at which the running total of the probabilities is above `draw`. If rounding
+    /// leaves none, it is the last token that has a probability above 0.
     pub fn choose(&self, logits: &[f64], draw: f64) -> usize {
-        let (chances, mut total) = (self.chances(logits), 0.0);
-        for (token, chance) in chances.iter().enumerate() {
-            total += chance;
+        let (probabilities, mut total) = (self.chances(logits), 0.0);
+        for (token, probability) in probabilities.iter().enumerate() {
+            total += probability;
             if total > draw {
                 return token;
             }
         }
-        let last = chances.iter().rposition(|&chance| chance > 0.0);
-        last.expect("cannot sample: no token has a chance")
+        let last = probabilities.iter().rposition(|&p| p > 0.0);
+        last.expect("cannot sample: no token has a probability above 0")
     }
 }
 

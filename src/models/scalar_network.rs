@@ -49,7 +49,7 @@ impl ScalarLinear {
     }
 }
 
-/// Three layers, which take a position to a *logit*: the score whose sigmoid is the chance of class 1.
+/// Three layers, which take a position to a *logit*: the score whose sigmoid is the probability of class 1.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct ScalarNetwork {
@@ -78,10 +78,10 @@ impl ScalarNetwork {
         last.forward(&values).remove(0)
     }
 
-    /// The mean, over `points`, of minus the logarithm of the chance given to the point's own class.
+    /// The mean, over `points`, of minus the logarithm of the probability given to the point's own class.
     ///
     /// There is at least one point. The parameters are in the result's history. It is accurate
-    /// for logits between −500 and 500, even where the likelier class's chance rounds to 1. Its
+    /// for logits between −500 and 500, even where the likelier class's probability rounds to 1. Its
     /// derivatives are accurate for logits between −300 and 300.
     pub fn loss(&self, points: &[Point]) -> Scalar {
         let mut total = Scalar::new(0.0);

@@ -30,10 +30,10 @@ impl TensorNetwork {
         last.forward(&second.forward(&first.forward(positions).relu()).relu())
     }
 
-    /// The mean, over the points, of minus the logarithm of the chance given to the point's own class.
+    /// The mean, over the points, of minus the logarithm of the probability given to the point's own class.
     ///
     /// `positions` is `[n, 2]`, and `labels` is `[n]` and holds 0 or 1. Both are f32 and on the
-    /// network's device, and `n` is at least 1. The chance of class 1 is the sigmoid of the logit.
+    /// network's device, and `n` is at least 1. The probability of class 1 is the sigmoid of the logit.
     ///
     /// The result has rank 0, and is tracked. It and its gradients are right even for logits of
     /// ±1000, whose sigmoids round to 0 and 1.

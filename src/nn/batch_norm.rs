@@ -28,7 +28,7 @@ define_module! {
         pub running_var: Buffer<Tensor>,
         // Nothing reads it, but PyTorch's files have it.
         num_batches_tracked: Buffer<Tensor>,
-        /// The share of a moving average that each batch replaces: 0.1 unless changed.
+        /// The fraction of a moving average that each batch replaces: 0.1 unless changed.
         pub momentum: f64,
         /// What is added to the variance: 10⁻⁵ unless changed.
         pub epsilon: f64,

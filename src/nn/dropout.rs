@@ -23,7 +23,7 @@ define_module! {
 }
 
 impl Dropout {
-    /// A layer that drops each element with a chance of `rate`.
+    /// A layer that drops each element with a probability of `rate`.
     ///
     /// # Panics
     ///
@@ -41,7 +41,7 @@ impl Dropout {
 
 impl Layer for Dropout {
     /// In [`Mode::Eval`], the input as it is. In [`Mode::Train`], each element by itself becomes 0
-    /// with a chance of `rate`, drawn afresh on each call from the seeded generator. The others are
+    /// with a probability of `rate`, drawn afresh on each call from the seeded generator. The others are
     /// scaled so that the expected output is the input.
     ///
     /// A rate of 0 keeps everything, and a rate of 1 gives zeros and zero gradients. The result has

@@ -13,18 +13,18 @@ pub fn mse_loss(predictions: &Tensor, targets: &Tensor) -> Tensor {
 
 /// The mean cross-entropy of yes-or-no predictions.
 ///
-/// Each logit's sigmoid is the predicted chance of yes. `targets` has the same shape, and holds the
-/// true chances, usually 0 or 1.
+/// Each logit's sigmoid is the predicted probability of yes. `targets` has the same shape, and holds the
+/// true probabilities, usually 0 or 1.
 #[track_caller]
 pub fn bce_with_logits(logits: &Tensor, targets: &Tensor) -> Tensor {
     check_same_shape("binary cross-entropy", logits, targets);
     ((logits.ones_like() - targets) * logits - logits.logsigmoid()).mean_all()
 }
 
-/// The mean of minus the logarithm of the chance that a softmax of `logits` gives the right class.
+/// The mean of minus the logarithm of the probability that a softmax of `logits` gives the right class.
 ///
 /// `logits` is `[classes]`, `[batch, classes]` or `[batch, classes, more..]`. `targets` holds either
-/// i64 labels, in that shape without the class axis, or each class's true chance, in that very shape.
+/// i64 labels, in that shape without the class axis, or each class's true probability, in that very shape.
 /// An example labelled -100 is left out.
 ///
 /// ```
@@ -47,7 +47,7 @@ pub fn cross_entropy(logits: &Tensor, targets: &Tensor) -> Tensor {
     assert!(
         dtype == DType::I64 && given.iter().eq(wanted()),
         "cannot take the cross-entropy of {shape:?} against {dtype} {given:?}: \
-         with the classes on axis {axis}, it needs i64 labels of {:?}, or float chances of {shape:?}",
+         with the classes on axis {axis}, it needs i64 labels of {:?}, or float probabilities of {shape:?}",
         wanted().collect::<Vec<_>>()
     );
     if shape.len() != 2 {
@@ -79,10 +79,10 @@ fn mean_loss(logits: &Tensor, labels: &Tensor) -> Tensor {
     losses.sum_all() / ignored.eq(0.0).sum_all()
 }
 
-/// For each example, minus the logarithm of the chance that a softmax of its logits gives its label.
+/// For each example, minus the logarithm of the probability that a softmax of its logits gives its label.
 ///
 /// `logits` is `[examples, classes]`, `labels` is `[examples]` of i64, and the result is
-/// `[examples]`. It is right even where that chance rounds to 0, and where another class has a
+/// `[examples]`. It is right even where that probability rounds to 0, and where another class has a
 /// logit of −∞.
 ///
 /// It is made by tensor operations, so its gradients need no rule.

@@ -48,7 +48,7 @@ impl Moments {
 /// AdamW's settings, apart from the learning rate. The defaults are PyTorch's.
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
-    /// The share of [`Moments::mean`] that a step keeps, from 0 up to but not including 1.
+    /// The fraction of [`Moments::mean`] that a step keeps, from 0 up to but not including 1.
     pub beta1: f64,
     /// The same, of [`Moments::mean_square`].
     pub beta2: f64,
@@ -71,7 +71,7 @@ impl Default for Settings {
 
 /// One step of AdamW.
 ///
-/// First `moments` takes in `grad`: the step is counted, and each average keeps its beta's share of
+/// First `moments` takes in `grad`: the step is counted, and each average keeps the fraction beta of
 /// what it was, and takes the rest from the gradient or its square.
 ///
 /// Each average, divided by 1 − beta to the power of `steps`, is then *corrected*. The direction is

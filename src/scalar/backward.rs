@@ -42,8 +42,8 @@ impl Scalar {
         let mut grads = Gradients::new();
         grads.set(self, 1.0);
         for node in topological_order(self) {
-            for (input, share) in node.chain_rule(grads.of(&node)) {
-                grads.set(&input, grads.of(&input) + share);
+            for (input, contribution) in node.chain_rule(grads.of(&node)) {
+                grads.set(&input, grads.of(&input) + contribution);
             }
         }
         grads

@@ -38,7 +38,7 @@ impl Scalar {
             return Vec::new();
         };
         let values: Vec<f64> = self.inputs().iter().map(Scalar::value).collect();
-        let shares = op.backward(&values, d_out);
-        self.inputs().iter().cloned().zip(shares).collect()
+        let contributions = op.backward(&values, d_out);
+        self.inputs().iter().cloned().zip(contributions).collect()
     }
 }

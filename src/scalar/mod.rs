@@ -21,7 +21,7 @@ mod dual;
 mod forward;
 mod gradients;
 mod graph;
-mod sugar;
+mod overloads;
 
 pub use backward::topological_order;
 pub use difference::central_difference;

@@ -16,7 +16,7 @@ mod arguments;
 mod autograd;
 mod construct;
 mod convert;
-mod functional;
+pub(crate) mod functional;
 mod operand;
 mod ops;
 mod parameter;

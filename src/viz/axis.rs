@@ -60,11 +60,11 @@ impl Axis {
     }
 
     /// How far along the axis `value` is, from 0 to 1.
-    pub fn share(&self, value: f64) -> f64 {
+    pub fn fraction(&self, value: f64) -> f64 {
         (value - self.low) / (self.high - self.low)
     }
 
-    /// The [`share`](Self::share) and the label of each tick.
+    /// The [`fraction`](Self::fraction) and the label of each tick.
     pub fn ticks(&self) -> Vec<(f64, String)> {
         let (first, last) = (
             (self.low / self.step).ceil(),
@@ -77,7 +77,7 @@ impl Axis {
                 Scale::Log if value.abs() > 3.0 => format!("1e{value:.0}"),
                 Scale::Log => number(libm::exp10(value), 1),
             };
-            (self.share(value), label)
+            (self.fraction(value), label)
         };
         (first as i64..=last as i64).map(tick).collect()
     }

@@ -16,7 +16,7 @@ const LEFT: f64 = 24.0;
 /// The square from −1 to 1, with discs for class 0 and triangles for class 1.
 ///
 /// With a `classifier`, each place is shaded in the colour of its likelier class, more deeply where
-/// that is surer, and not at all where the chance is ½ or NaN. Points outside the square are left
+/// that is surer, and not at all where the probability is ½ or NaN. Points outside the square are left
 /// out, as are any after the first 500.
 pub fn decision_boundary(points: &[Point], classifier: Option<&dyn Classifier>) -> Svg {
     let mut canvas = Canvas::default();
@@ -54,8 +54,8 @@ fn shade(canvas: &mut Canvas, classifier: &dyn Classifier) {
         let positions: Vec<_> = (0..CELLS)
             .map(|column| [centre(column), -centre(row)])
             .collect();
-        let level = |chance: f64| {
-            let lean = (8.0 * chance - 4.0).clamp(-4.0, 4.0);
+        let level = |probability: f64| {
+            let lean = (8.0 * probability - 4.0).clamp(-4.0, 4.0);
             lean.abs().ceil().copysign(lean) as i8
         };
         let levels: Vec<_> = classifier

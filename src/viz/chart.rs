@@ -143,8 +143,8 @@ impl Chart {
         let [left, top] = self.draw_axes(&mut canvas, &axes);
         let place = |[x, y]: [f64; 2]| {
             [
-                left + width * axes[0].share(x),
-                top + height * (1.0 - axes[1].share(y)),
+                left + width * axes[0].fraction(x),
+                top + height * (1.0 - axes[1].fraction(y)),
             ]
         };
 
@@ -200,13 +200,13 @@ impl Chart {
             .fold(0.0, f64::max);
         let (left, top) = (26.0 + widest, 26.0);
         let (right, bottom) = (left + width, top + height);
-        for (share, label) in x_axis.ticks() {
-            let x = left + share * width;
+        for (fraction, label) in x_axis.ticks() {
+            let x = left + fraction * width;
             canvas.line(&[[x, top], [x, bottom]], "grey faint");
             canvas.text([x, bottom + 12.0], "small middle grey", &label);
         }
-        for (share, label) in y_ticks {
-            let y = bottom - share * height;
+        for (fraction, label) in y_ticks {
+            let y = bottom - fraction * height;
             canvas.line(&[[left, y], [right, y]], "grey faint");
             canvas.text([left - 6.0, y], "small end grey", &label);
         }

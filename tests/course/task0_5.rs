@@ -49,14 +49,14 @@ fn score_adds_the_bias() {
 #[test]
 fn probability_is_the_sigmoid_of_the_score() {
     grade(
-        "the chance is the sigmoid of the whole score, and is not rounded to 0 or 1",
+        "the probability is the sigmoid of the whole score, and is not rounded to 0 or 1",
         || {
             for_all(INPUT, inputs(), |(weights, bias, position)| {
                 let got = LinearClassifier::new(weights, bias).probability(position);
                 let expected = 0.5 + 0.5 * libm::tanh(0.5 * dot(weights, bias, position));
                 suspect(
                     (got + expected - 1.0).abs() < 1e-9,
-                    "this is the chance of class 0: a high score means class 1",
+                    "this is the probability of class 0: a high score means class 1",
                 );
                 expect_close("the probability", got, expected, 1e-9);
             });
@@ -89,8 +89,8 @@ struct Trial {
     position: [f64; 2],
     class: u8,
     distance: f64,
-    /// The chance that the classifier gives to `class`.
-    chance: f64,
+    /// The probability that the classifier gives to `class`.
+    probability: f64,
 }
 
 /// Tries a fine grid of the positions in the square that are `margin` or more from the border.
@@ -105,7 +105,7 @@ fn trials(classifier: &LinearClassifier, [from, to]: Border, margin: f64) -> Vec
             position,
             class: u8::from(cross > 0.0),
             distance: cross.abs() / along[0].hypot(along[1]),
-            chance: if cross > 0.0 {
+            probability: if cross > 0.0 {
                 of_class_1
             } else {
                 1.0 - of_class_1
@@ -117,19 +117,19 @@ fn trials(classifier: &LinearClassifier, [from, to]: Border, margin: f64) -> Vec
         .collect()
 }
 
-/// Fails, naming the worst of `trials`, unless `enough` accepts the chance of each.
-fn check_chances(trials: &[Trial], enough: fn(f64) -> bool, needed: &str) {
-    let failed = trials.iter().filter(|trial| !enough(trial.chance));
-    if let Some(worst) = failed.min_by(|x, y| x.chance.total_cmp(&y.chance)) {
+/// Fails, naming the worst of `trials`, unless `enough` accepts the probability of each.
+fn check_probabilities(trials: &[Trial], enough: fn(f64) -> bool, needed: &str) {
+    let failed = trials.iter().filter(|trial| !enough(trial.probability));
+    if let Some(worst) = failed.min_by(|x, y| x.probability.total_cmp(&y.probability)) {
         let Trial {
             position,
             class,
             distance,
-            chance,
+            probability,
         } = worst;
         let problem = format_args!(
             "{position:?} is in class {class}, {distance:.3} from the line\n  \
-             expected: a chance of {needed} for class {class}\n       got: {chance:.4}"
+             expected: a probability of {needed} for class {class}\n       got: {probability:.4}"
         );
         expect(false, problem);
     }
@@ -138,14 +138,14 @@ fn check_chances(trials: &[Trial], enough: fn(f64) -> bool, needed: &str) {
 fn check_sides(classifier: LinearClassifier, border: Border, set: PointSet) {
     let trials = trials(&classifier, border, 0.02);
     suspect(
-        trials.iter().all(|trial| trial.chance < 0.5),
+        trials.iter().all(|trial| trial.probability < 0.5),
         "the line is right but the classes are swapped: change the sign of all three numbers",
     );
     suspect(
         classifier.bias() == 0.0,
         "with no bias the line goes through (0, 0), and this one does not",
     );
-    check_chances(&trials, |chance| chance > 0.5, "more than 0.5");
+    check_probabilities(&trials, |probability| probability > 0.5, "more than 0.5");
     let accuracy = classifier.accuracy(&set.sample(200));
     expect_eq(
         format_args!("the accuracy on {}", set.name()),
@@ -156,7 +156,11 @@ fn check_sides(classifier: LinearClassifier, border: Border, set: PointSet) {
 
 fn check_confidence(classifier: LinearClassifier, border: Border) {
     let trials = trials(&classifier, border, 0.1);
-    check_chances(&trials, |chance| chance > 0.9 - 1e-9, "0.9 or more");
+    check_probabilities(
+        &trials,
+        |probability| probability > 0.9 - 1e-9,
+        "0.9 or more",
+    );
 }
 
 const TIMID: &str = "the classifier is not sure enough: multiply all three numbers by one factor";

@@ -60,7 +60,7 @@ fn the_other_operations_have_one_slope() {
 }
 
 #[test]
-fn each_slope_is_multiplied_by_the_incoming_derivative() {
+fn each_slope_is_multiplied_by_the_upstream_derivative() {
     grade(
         "each slope must be multiplied by `d_out` exactly once, and the `_back` functions do that",
         || {
@@ -68,7 +68,7 @@ fn each_slope_is_multiplied_by_the_incoming_derivative() {
             for_all("((op, inputs), d_out)", inputs, |((op, inputs), d_out)| {
                 suspect(
                     near(&op.backward(&inputs, d_out), &estimates(op, &inputs, 1.0)),
-                    "the incoming derivative is dropped: this is the slope alone",
+                    "the upstream derivative is dropped: this is the slope alone",
                 );
                 check_backward(op, &inputs, d_out);
             });

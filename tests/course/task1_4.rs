@@ -144,7 +144,7 @@ fn a_tiny_derivative_is_passed_on() {
 #[test]
 fn derivatives_add_where_paths_meet() {
     grade(
-        "a share replaces the one before it: `set` overwrites, so add to what is there",
+        "a contribution replaces the one before it: `set` overwrites, so add to what is there",
         || {
             let x = Scalar::new(3.0);
             for (name, y, expected) in [

@@ -232,7 +232,7 @@ fn the_network_gives_a_logit() {
                     );
                     suspect(
                         near(got, operators::sigmoid(expected)),
-                        "this is a chance, but `forward` returns the logit, before any sigmoid",
+                        "this is a probability, but `forward` returns the logit, before any sigmoid",
                     );
                     expect_close("the logit", got, expected, 1e-9);
                 },
@@ -266,8 +266,8 @@ fn derivatives_pass_through_the_network() {
 #[test]
 fn the_loss_is_the_mean_surprise() {
     grade(
-        "each point adds minus the log of the chance of its own class, and the sigmoid of the \
-         logit is the chance of class 1",
+        "each point adds minus the log of the probability of its own class, and the sigmoid of the \
+         logit is the probability of class 1",
         || {
             for_all(
                 "(points, layers)",
@@ -282,12 +282,12 @@ fn the_loss_is_the_mean_surprise() {
                     );
                     suspect(
                         near(got, -expected),
-                        "the minus sign is missing: the logarithm of a chance is negative",
+                        "the minus sign is missing: the logarithm of a probability is negative",
                     );
                     suspect(
                         got.is_nan(),
                         "this is the logarithm of a negative number: `-z.sigmoid()` is not \
-                         `(-z).sigmoid()`, and a logit is not a chance",
+                         `(-z).sigmoid()`, and a logit is not a probability",
                     );
                     expect_close("the loss", got, expected, 1e-6);
                 },
@@ -311,7 +311,7 @@ fn point_labelled(label: bool) -> Point {
 #[test]
 fn the_loss_holds_when_the_network_is_very_sure() {
     grade(
-        "a chance near 1 rounds to 1, so `1 - chance` is 0: get the other class's chance from the \
+        "a probability near 1 rounds to 1, so `1 - probability` is 0: get the other class's probability from the \
          logit, and add no small constant",
         || {
             for z in [40.0, -40.0, 500.0, -500.0] {
@@ -334,7 +334,7 @@ fn the_loss_holds_when_the_network_is_very_sure() {
 #[test]
 fn the_loss_holds_for_a_large_batch() {
     grade(
-        "every point counts, and a product of many chances rounds to 0: add up their logarithms",
+        "every point counts, and a product of many probabilities rounds to 0: add up their logarithms",
         || {
             let points: Vec<_> = (0..2000).map(|i| point_labelled(i < 1500)).collect();
             let network = constant_network(1.0);
@@ -384,7 +384,7 @@ fn the_loss_has_a_slope_at_every_logit() {
         "the value is right but its history is not: take the log of a sigmoid, with no cut-off \
          and no relu, whose slope at 0 counts as 0",
         || {
-            for (z, chance) in [
+            for (z, probability) in [
                 (0.0, 0.5),
                 (40.0, 1.0),
                 (-40.0, 0.0),
@@ -396,7 +396,7 @@ fn the_loss_has_a_slope_at_every_logit() {
                     let grads = network.loss(&[point_labelled(label)]).backward();
                     let got = grads.of(&network.layers[2].biases[0].value());
                     let what = format_args!("the loss's slope at logit {z}, for label {label},");
-                    expect_close(what, got, chance - f64::from(label), 1e-6);
+                    expect_close(what, got, probability - f64::from(label), 1e-6);
                 }
             }
         },

@@ -77,7 +77,7 @@ fn check_rule(
             !resembles(&got, &expected)
                 && array(&got).iter().any(|&value| value != 0.0)
                 && resembles(&gradient(&(&upstream * 3.0)), &array(&got)),
-            "the incoming gradient is ignored: the result is the same whatever `grad` holds",
+            "the upstream gradient is ignored: the result is the same whatever `grad` holds",
         );
         suspect(got.is_tracked(), NEW_HISTORY);
         expect(
@@ -479,7 +479,7 @@ fn check_twice(written: &str, shapes: &[&[usize]], operation: &dyn Fn(&[Tensor])
     with_device(Device::Naive, || {
         let random = |shape: &[usize]| Tensor::rand(shape) + 0.5;
         let mut inputs: Vec<Tensor> = shapes.iter().map(|shape| random(shape)).collect();
-        // The last input weighs the result, which makes it the incoming gradient.
+        // The last input weighs the result, which makes it the upstream gradient.
         inputs.push(random(operation(&inputs).shape()));
         for (which, name) in ["x", "y"].into_iter().enumerate().take(shapes.len()) {
             let gradient = |inputs: &[Tensor]| {
@@ -495,7 +495,7 @@ fn check_twice(written: &str, shapes: &[&[usize]], operation: &dyn Fn(&[Tensor])
                 let problem = format!(
                     "for {written} on shapes {shapes:?}, the gradient for {name} is right, but \
                      its own slope along {} is wrong\n  expected: {:.6}\n       got: {:.6}",
-                    along.unwrap_or(&"the incoming gradient"),
+                    along.unwrap_or(&"the upstream gradient"),
                     error.estimated,
                     error.computed,
                 );

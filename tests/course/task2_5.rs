@@ -251,7 +251,7 @@ fn forward_gives_a_column_of_logits() {
                 );
                 suspect(
                     resembles(&got, &expected.mapv(|z| 1.0 / (1.0 + (-z).exp()))),
-                    "these are chances, but `forward` returns the logits, before any sigmoid",
+                    "these are probabilities, but `forward` returns the logits, before any sigmoid",
                 );
                 expect_tensor("the result of forward", &got, &expected);
             });
@@ -262,7 +262,7 @@ fn forward_gives_a_column_of_logits() {
 #[test]
 fn loss_is_the_mean_surprise() {
     grade(
-        "each point's loss is minus the log of the chance of its own class: sigmoid(logit) for \
+        "each point's loss is minus the log of the probability of its own class: sigmoid(logit) for \
          label 1, and sigmoid(-logit) for label 0",
         || {
             for_all_examples(3, |example| {

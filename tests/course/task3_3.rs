@@ -138,11 +138,11 @@ fn rung_4_reads_each_element_once() {
     );
 }
 
-/// Each run of `size` elements in each lane along `axis`, folded into one: `[lanes, runs]`.
+/// Each run of `size` elements in each slice along `axis`, folded into one: `[slices, runs]`.
 fn fold_runs(x: &ArrayD<f64>, axis: usize, size: usize, fold: fn(f64, f64) -> f64) -> ArrayD<f64> {
     let mut results = Vec::new();
-    for lane in x.lanes(Axis(axis)) {
-        let elements = lane.to_vec();
+    for slice in x.lanes(Axis(axis)) {
+        let elements = slice.to_vec();
         let runs = elements.chunks(size);
         results.extend(runs.filter_map(|run| run.iter().copied().reduce(fold)));
     }
@@ -362,7 +362,7 @@ fn reduce_sums_a_whole_part() {
 #[test]
 fn reduce_sums_a_short_part() {
     grade(
-        "a part ends where its lane does, and some threads may then have nothing to read",
+        "a part ends where its slice does, and some threads may then have nothing to read",
         || {
             for_each("length", [1, 5, TEAM, TEAM + 1, PART - 1], |&length| {
                 check_sum(&Layout::dense(&[length]), 0);
@@ -386,9 +386,9 @@ fn reduce_takes_any_formula() {
 }
 
 #[test]
-fn reduce_cuts_a_lane_into_parts() {
+fn reduce_cuts_a_slice_into_parts() {
     grade(
-        "each workgroup takes one part of one lane, and stops at the end of that part",
+        "each workgroup takes one part of one slice, and stops at the end of that part",
         || {
             for_each("shape", [[1, PART + 1], [2, 2 * PART + 70]], |shape| {
                 check_sum(&Layout::dense(shape), 1);
@@ -400,7 +400,7 @@ fn reduce_cuts_a_lane_into_parts() {
 #[test]
 fn reduce_reads_any_layout() {
     grade(
-        "`positions` says where a lane begins, and its elements are `sizes.step` apart",
+        "`positions` says where a slice begins, and its elements are `sizes.step` apart",
         || {
             let cases = [
                 (Layout::dense(&[70, 3]), 0),

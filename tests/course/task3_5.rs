@@ -457,11 +457,11 @@ fn a_network_learns_to_read_digits() {
             for _ in 0..6 {
                 train_epoch(&model, &mut optimizer, &data.train, 48, loss);
             }
-            let share = accuracy(&model, &data.test);
+            let fraction = accuracy(&model, &data.test);
             expect(
-                share > 0.5,
+                fraction > 0.5,
                 format_args!(
-                    "after 6 epochs it reads {share:.2} of new digits, and should pass 0.5"
+                    "after 6 epochs it reads {fraction:.2} of new digits, and should pass 0.5"
                 ),
             );
         },

@@ -76,8 +76,8 @@ fn slide_with_a_dilation() {
 #[test]
 fn input_gradient_with_one_channel() {
     grade(
-        "input_gradient: a position that several taps read gets the sum of their shares, and tap \
-         t's share begins at position t",
+        "input_gradient: a position that several taps read gets the sum of their contributions, and tap \
+         t's contribution begins at position t",
         || {
             check(InputGradient, PLAIN);
             let grad = dense(&[1., 2., -1.], &[1, 1, 3]);
@@ -99,7 +99,7 @@ fn input_gradient_with_channels_and_a_batch() {
 #[test]
 fn input_gradient_with_a_stride() {
     grade(
-        "input_gradient: one tap's shares lie a stride apart, with zeros between them",
+        "input_gradient: one tap's contributions lie a stride apart, with zeros between them",
         || check(InputGradient, STRIDES),
     );
 }
@@ -115,7 +115,7 @@ fn input_gradient_is_zero_on_the_tail() {
 #[test]
 fn input_gradient_with_a_dilation() {
     grade(
-        "input_gradient: tap t's share begins at t × dilation",
+        "input_gradient: tap t's contribution begins at t × dilation",
         || check(InputGradient, ANY),
     );
 }

@@ -64,26 +64,28 @@ fn check_col2im((shape, window): ([usize; 2], Window)) {
     manual_seed(seed());
     let sources = sources(shape, window);
     let columns: Vec<f64> = sources.iter().map(|_| quarters(1, 99) * 4.0).collect();
-    let shares = |pixel: usize| {
+    let contributions = |pixel: usize| {
         let pairs = sources.iter().zip(&columns);
-        pairs.filter_map(move |(&source, &share)| (source == pixel).then_some(share))
+        pairs.filter_map(move |(&source, &contribution)| (source == pixel).then_some(contribution))
     };
     let pixels = 0..shape[0] * shape[1];
     let expected: Vec<f64> = (pixels.clone())
-        .map(|pixel| shares(pixel).fold(0.0, |total, share| total + share))
+        .map(|pixel| contributions(pixel).fold(0.0, |total, contribution| total + contribution))
         .collect();
     let mut image = vec![0.0; expected.len()];
     col2im(&columns, shape, window, &mut image);
-    let overlapped: Vec<usize> = pixels.filter(|&pixel| shares(pixel).count() > 1).collect();
+    let overlapped: Vec<usize> = pixels
+        .filter(|&pixel| contributions(pixel).count() > 1)
+        .collect();
     let everywhere = |sign: &dyn Fn(usize) -> bool| {
         !overlapped.is_empty() && overlapped.iter().all(|&pixel| sign(pixel))
     };
     suspect(
-        everywhere(&|pixel| image[pixel] == expected[pixel] / shares(pixel).count() as f64),
+        everywhere(&|pixel| image[pixel] == expected[pixel] / contributions(pixel).count() as f64),
         "col2im takes the mean where windows overlap, but a gradient is their sum",
     );
     suspect(
-        everywhere(&|pixel| shares(pixel).any(|share| share == image[pixel])),
+        everywhere(&|pixel| contributions(pixel).any(|contribution| contribution == image[pixel])),
         "col2im overwrites where windows overlap: it must add",
     );
     expect_all_close(

@@ -1,6 +1,6 @@
 //! Task 4.4: the rule for `amax`, softmax, log-softmax, cross-entropy and dropout.
 //!
-//! The right chances come from the definition, in f64 and on scores small enough for it.
+//! The right probabilities come from the definition, in f64 and on scores small enough for it.
 
 use std::collections::BTreeSet;
 
@@ -45,9 +45,9 @@ fn check_extremes(most_axes: usize, least: bool, element: fn(usize) -> f64) {
         let (data, grad) = (dense(&values, &x.shape), nonzero(&grad));
         let (x, weights) = (read(&data), read(&grad));
         let others: Vec<usize> = (0..x.ndim()).filter(|axis| !axes.contains(axis)).collect();
-        // For each element: its lane's gradient if it is the best there, and how many tie with it.
+        // For each element: its slice's gradient if it is the best there, and how many tie with it.
         let outcomes = ArrayD::from_shape_fn(x.shape(), |at| {
-            let lane: Vec<usize> = others.iter().map(|&axis| at[axis]).collect();
+            let slice: Vec<usize> = others.iter().map(|&axis| at[axis]).collect();
             let rivals = x
                 .indexed_iter()
                 .filter(|(other, _)| others.iter().all(|&a| other[a] == at[a]));
@@ -56,7 +56,7 @@ fn check_extremes(most_axes: usize, least: bool, element: fn(usize) -> f64) {
                 .iter()
                 .any(|&r| if least { r < x[&at] } else { r > x[&at] });
             let ties = rivals.iter().filter(|&&rival| rival == x[&at]).count();
-            (if beaten { 0.0 } else { weights[&lane[..]] }, ties as f64)
+            (if beaten { 0.0 } else { weights[&slice[..]] }, ties as f64)
         });
         let expected = outcomes.map(|(whole, ties)| whole / ties);
         extreme(data, &axes, least).check_gradient(0, &grad, &expected, &|got| {
@@ -79,7 +79,7 @@ fn often_tied(_position: usize) -> f64 {
 #[test]
 fn extreme_backward_sends_the_gradient_to_the_best() {
     grade(
-        "extreme_backward: in each lane, the element that equals `best` gets that lane's `grad`, \
+        "extreme_backward: in each slice, the element that equals `best` gets that slice's `grad`, \
          and the others get 0",
         || check_extremes(1, false, never_tied),
     );
@@ -97,7 +97,7 @@ fn extreme_backward_serves_the_minimum_too() {
 #[test]
 fn extreme_backward_shares_among_ties() {
     grade(
-        "extreme_backward: ties share equally, and each lane counts its own",
+        "extreme_backward: ties share equally, and each slice counts its own",
         || {
             check_extremes(1, false, often_tied);
         },
@@ -141,7 +141,7 @@ fn extreme_backward_stays_on_the_graph() {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Form {
-    Chances,
+    Probabilities,
     Logs,
 }
 
@@ -154,15 +154,15 @@ impl Form {
         };
         let written = format!("scores.{name}({axis})");
         Call::new(written, vec![("scores", scores)], move |x| match self {
-            Form::Chances => x[0].softmax(axis),
+            Form::Probabilities => x[0].softmax(axis),
             Form::Logs => x[0].log_softmax(axis),
         })
     }
 
     fn by_definition(self, scores: &ArrayD<f64>, axis: usize) -> ArrayD<f64> {
         let mut result = scores.mapv(f64::exp);
-        for mut lane in result.lanes_mut(Axis(axis)) {
-            lane /= lane.sum();
+        for mut slice in result.lanes_mut(Axis(axis)) {
+            slice /= slice.sum();
         }
         if self == Form::Logs {
             result.mapv(f64::ln)
@@ -194,14 +194,14 @@ fn check_small_scores(form: Form) {
     });
 }
 
-/// Adds a large number to each lane, which must change nothing.
+/// Adds a large number to each slice, which must change nothing.
 fn check_large_scores(form: Form, lift: fn() -> f64) {
     for_all("(scores, axis)", scores_and_axes(), |(scores, axis)| {
         manual_seed(seed());
         let mut x = read(&nonzero(&scores));
         let expected = form.by_definition(&x, axis);
-        for mut lane in x.lanes_mut(Axis(axis)) {
-            lane += lift();
+        for mut slice in x.lanes_mut(Axis(axis)) {
+            slice += lift();
         }
         let call = form.call(dense(&elements(&x), x.shape()), axis);
         call.check_value(&expected, &|got| {
@@ -222,13 +222,13 @@ fn check_gradients(form: Form) {
         manual_seed(seed());
         let (grad, scores) = (nonzero(&Layout::dense(&scores.shape)), nonzero(&scores));
         let (p, g) = (
-            Form::Chances.by_definition(&read(&scores), axis),
+            Form::Probabilities.by_definition(&read(&scores), axis),
             read(&grad),
         );
-        let lane_sums = |x: &ArrayD<f64>| x.sum_axis(Axis(axis)).insert_axis(Axis(axis));
+        let slice_sums = |x: &ArrayD<f64>| x.sum_axis(Axis(axis)).insert_axis(Axis(axis));
         let expected = match form {
-            Form::Chances => &p * (&g - lane_sums(&(&g * &p))),
-            Form::Logs => &g - &p * lane_sums(&g),
+            Form::Probabilities => &p * (&g - slice_sums(&(&g * &p))),
+            Form::Logs => &g - &p * slice_sums(&g),
         };
         form.call(scores, axis)
             .check_gradient(0, &grad, &expected, &|_| {});
@@ -242,7 +242,7 @@ fn softmax_of_small_scores() {
     grade(
         "softmax divides by the sum along `axis`, which may be any axis, and needs `keepdim` to \
          line up",
-        || check_small_scores(Form::Chances),
+        || check_small_scores(Form::Probabilities),
     );
 }
 
@@ -251,17 +251,17 @@ fn softmax_of_large_scores() {
     grade(
         "softmax: exp overflows unless the scores are first shifted by their maximum",
         || {
-            check_large_scores(Form::Chances, || 1e4);
+            check_large_scores(Form::Probabilities, || 1e4);
         },
     );
 }
 
 #[test]
-fn softmax_of_lanes_far_apart() {
+fn softmax_of_slices_far_apart() {
     grade(
-        "softmax: each lane needs its own maximum, which may be negative",
+        "softmax: each slice needs its own maximum, which may be negative",
         || {
-            check_large_scores(Form::Chances, || quarters(-4, 4) * 1e4);
+            check_large_scores(Form::Probabilities, || quarters(-4, 4) * 1e4);
         },
     );
 }
@@ -271,7 +271,7 @@ fn softmax_has_gradients() {
     grade(
         "softmax: only the shift may be detached. The gradient flows through the sum too",
         || {
-            check_gradients(Form::Chances);
+            check_gradients(Form::Probabilities);
         },
     );
 }
@@ -283,7 +283,7 @@ fn softmax_of_scores_far_apart() {
          large, and may be −∞",
         || {
             let scores = dense(&[-1e4, 1e4, 0., 3., -INF, 3.], &[2, 3]);
-            let call = Form::Chances.call(scores, 1);
+            let call = Form::Probabilities.call(scores, 1);
             call.check_value(&array![[0., 1., 0.], [0.5, 0., 0.5]].into_dyn(), &|_| {});
             let grad = dense(&[1., 2., 3., 8., 5., 4.], &[2, 3]);
             let expected = array![[0., 0., 0.], [1., 0., -1.]].into_dyn();
@@ -295,7 +295,7 @@ fn softmax_of_scores_far_apart() {
 #[test]
 fn log_softmax_of_small_scores() {
     grade(
-        "log_softmax is each score less the log of its lane's sum of exponentials. If the scores \
+        "log_softmax is each score less the log of its slice's sum of exponentials. If the scores \
          are shifted in one term, they must be in both",
         || check_small_scores(Form::Logs),
     );
@@ -304,7 +304,7 @@ fn log_softmax_of_small_scores() {
 #[test]
 fn log_softmax_of_large_scores() {
     grade(
-        "log_softmax: exp overflows unless each lane is first shifted by its own maximum",
+        "log_softmax: exp overflows unless each slice is first shifted by its own maximum",
         || {
             check_large_scores(Form::Logs, || quarters(-4, 4) * 1e4);
         },
@@ -312,10 +312,10 @@ fn log_softmax_of_large_scores() {
 }
 
 #[test]
-fn log_softmax_where_the_chance_rounds_to_zero() {
+fn log_softmax_where_the_probability_rounds_to_zero() {
     grade(
         "log_softmax must not take the log of a softmax, with or without an epsilon: a tiny \
-         chance has already become 0",
+         probability has already become 0",
         || {
             let scores = dense(&[-1e4, 1e4, 0., -INF], &[4]);
             let expected = array![-2e4, 0., -1e4, -INF].into_dyn();
@@ -371,7 +371,7 @@ fn for_all_losses(check: fn(TensorData<f64>, Vec<i64>)) {
 #[test]
 fn example_losses_pick_the_labelled_class() {
     grade(
-        "example_losses: the classes are axis 1, and each row gives the log of the chance of its \
+        "example_losses: the classes are axis 1, and each row gives the log of the probability of its \
          own label",
         || {
             for_all_losses(|logits, labels| {
@@ -415,7 +415,7 @@ fn example_losses_have_gradients() {
         "example_losses must be made by tensor operations alone, such as `gather`",
         || {
             for_all_losses(|logits, labels| {
-                let mut errors = Form::Chances.by_definition(&read(&logits), 1);
+                let mut errors = Form::Probabilities.by_definition(&read(&logits), 1);
                 for (row, &label) in labels.iter().enumerate() {
                     errors[[row, label as usize]] -= 1.0;
                 }
@@ -430,7 +430,7 @@ fn example_losses_have_gradients() {
 #[test]
 fn example_losses_of_a_confident_mistake() {
     grade(
-        "example_losses: a tiny chance rounds to 0, and its log and gradient are then lost. Use \
+        "example_losses: a tiny probability rounds to 0, and its log and gradient are then lost. Use \
          `log_softmax`",
         || {
             let call = loss(dense(&[1e4, 0., -1e4], &[1, 3]), &[2]);
@@ -477,16 +477,16 @@ fn dropped(layer: &Dropout, shape: &[usize]) -> Vec<bool> {
 #[test]
 fn dropout_drops_at_its_rate() {
     grade(
-        "dropout: a uniform draw from 0 to 1 is below `rate` with a chance of `rate`",
+        "dropout: a uniform draw from 0 to 1 is below `rate` with a probability of `rate`",
         || {
             for rate in [0.1, 0.25, 0.5, 0.875] {
                 let mask = dropped(&Dropout::new(rate), &[400, 250]);
                 let share = mask.iter().filter(|&&dropped| dropped).count() as f64 / 1e5;
                 // More than six standard deviations, so luck cannot fail it.
-                let near = |chance: f64| (share - chance).abs() < 0.01;
+                let near = |probability: f64| (share - probability).abs() < 0.01;
                 suspect(
                     !near(rate) && near(1.0 - rate),
-                    "`rate` is the chance of being dropped, not of being kept",
+                    "`rate` is the probability of being dropped, not of being kept",
                 );
                 expect(
                     near(rate),
@@ -500,7 +500,7 @@ fn dropout_drops_at_its_rate() {
 #[test]
 fn dropout_scales_the_survivors_and_their_gradients() {
     grade(
-        "dropout must divide the survivors by the chance of surviving, which is 1 − rate",
+        "dropout must divide the survivors by the probability of surviving, which is 1 − rate",
         || {
             let rates = (1..=9).prop_map(|tenths| f64::from(tenths) / 10.0);
             for_all("(x, rate)", (layouts(0..=3, 0..=3), rates), |(x, rate)| {

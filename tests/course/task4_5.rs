@@ -59,7 +59,7 @@ fn image_slips() -> Vec<Slip<ImageSlip>> {
         ),
         (
             ImageSlip::Softmax,
-            "the result is chances, but should be logits: the loss applies the softmax itself",
+            "the result is probabilities, but should be logits: the loss applies the softmax itself",
         ),
     ];
     (0..32).map(misplaced_relu).chain(others).collect()
@@ -78,7 +78,7 @@ fn halved(x: &ArrayD<f64>, slip: ImageSlip) -> ArrayD<f64> {
 }
 
 fn image_logits(numbers: &Numbers, images: &ArrayD<f64>, slip: ImageSlip) -> ArrayD<f64> {
-    let bend = |layer: usize, x| match slip {
+    let activate = |layer: usize, x| match slip {
         ImageSlip::ReluAfter(layers) if layers >> layer & 1 == 1 => rectified(x),
         ImageSlip::ReluAfter(_) => x,
         _ if layer < 4 => rectified(x),
@@ -88,7 +88,7 @@ fn image_logits(numbers: &Numbers, images: &ArrayD<f64>, slip: ImageSlip) -> Arr
     for (layer, (path, padding)) in [("conv1", 2), ("conv2", 0)].into_iter().enumerate() {
         let [weight, bias] = ["weight", "bias"].map(|name| &numbers[&format!("{path}.{name}")]);
         let found = convolved(&x, weight, Some(bias), 1, [padding; 2]);
-        x = halved(&bend(layer, found), slip);
+        x = halved(&activate(layer, found), slip);
     }
     if slip == ImageSlip::ChannelsLast {
         x = x.permuted_axes(vec![0, 2, 3, 1]);
@@ -96,7 +96,7 @@ fn image_logits(numbers: &Numbers, images: &ArrayD<f64>, slip: ImageSlip) -> Arr
     let batch = x.shape()[0];
     x = ArrayD::from_shape_vec(vec![batch, x.len() / batch], elements(&x)).unwrap();
     for (layer, path) in (2..).zip(["fc1", "fc2", "fc3"]) {
-        x = bend(layer, through_linear(numbers, path, &x));
+        x = activate(layer, through_linear(numbers, path, &x));
     }
     match slip {
         ImageSlip::Softmax => x.exp() / x.exp().sum_axis(Axis(1)).insert_axis(Axis(1)),

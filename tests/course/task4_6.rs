@@ -262,7 +262,7 @@ fn expect_adamw(shape: &[usize], dtype: DType, settings: Settings, size: f64) {
 #[test]
 fn adamw_keeps_two_averages_and_a_count() {
     grade(
-        "each average keeps its own beta's share of itself, and takes 1 - beta of the gradient or \
+        "each average keeps its own beta times itself, and takes 1 - beta of the gradient or \
          of its square",
         || {
             let value = exact(&[3.0, -5.0, 7.0]);
@@ -451,11 +451,11 @@ fn the_rate_falls_from_the_peak_to_the_floor() {
                 "(warmup, steps done, steps left)",
                 counts,
                 |(warmup, done, left)| {
-                    let share = (FRAC_PI_2 * left as f64 / (done + left) as f64)
+                    let fraction = (FRAC_PI_2 * left as f64 / (done + left) as f64)
                         .sin()
                         .powi(2);
                     let steps = [warmup + done, warmup, warmup + done + left];
-                    expect_rate(steps, [3.0, 0.5], 3.0 * share + 0.5 * (1.0 - share));
+                    expect_rate(steps, [3.0, 0.5], 3.0 * fraction + 0.5 * (1.0 - fraction));
                 },
             );
         },

@@ -352,8 +352,8 @@ fn the_running_statistics_follow_the_batches() {
                 // Training mode decides this, whether or not a graph is being recorded.
                 no_grad(|| layer.forward(&input));
                 let ([mean, sample], x) = (moments(&array(&input), 1.0), array(&input));
-                let moved = |name: &str, goal: &ArrayD<f64>, share: f64| {
-                    &before[name] + (goal - &before[name]) * share
+                let moved = |name: &str, goal: &ArrayD<f64>, fraction: f64| {
+                    &before[name] + (goal - &before[name]) * fraction
                 };
                 let what =
                     |name| format!("{name}, with momentum 0.25, after a batch of {shape:?},");
@@ -362,19 +362,19 @@ fn the_running_statistics_follow_the_batches() {
                     layer.running_mean.value(),
                     moved("running_mean", &mean, 0.25),
                 );
-                let shares = [
+                let fractions = [
                     (0.0, "the running values never change"),
                     (
                         0.75,
-                        "`momentum` is the share that the batch gets, and not the share that is kept",
+                        "`momentum` is the fraction that the batch gets, and not the fraction that is kept",
                     ),
                     (
                         0.1,
                         "the momentum is written into the code: use `self.momentum`",
                     ),
                 ];
-                diagnose(&got, &expected, &shares, |share| {
-                    moved("running_mean", &mean, share)
+                diagnose(&got, &expected, &fractions, |fraction| {
+                    moved("running_mean", &mean, fraction)
                 });
                 expect_tensor(what("running_mean"), &got, &expected);
 

@@ -95,13 +95,13 @@ fn expect_scattered(case: Case) {
     let (values, ids) = (read(&values), &case.ids);
     let expected = case.scattered(&values);
     diagnose(&got, &expected, &REPEATS, |repeats| {
-        let share = |(row, i): (usize, usize)| match repeats {
+        let contribution = |(row, i): (usize, usize)| match repeats {
             _ if ids[i] != row => 0.0,
             Repeats::LastWins => f64::from(!ids[i + 1..].contains(&row)),
             Repeats::Averaged => 1.0 / ids.iter().filter(|&&id| id == row).count() as f64,
         };
         product(
-            &Array2::from_shape_fn((case.rows(), ids.len()), share),
+            &Array2::from_shape_fn((case.rows(), ids.len()), contribution),
             &values,
         )
     });
@@ -264,7 +264,7 @@ fn gradient(output: &Tensor, upstream: &Tensor, input: &Tensor) -> Tensor {
 #[test]
 fn lookup_sends_each_gradient_to_its_row() {
     grade(
-        "`lookup` needs a rule for `table`, which adds the rows of the incoming gradient into a \
+        "`lookup` needs a rule for `table`, which adds the rows of the upstream gradient into a \
          table of the same shape",
         || {
             for_all_cases(true, |case| {
@@ -283,7 +283,7 @@ fn lookup_sends_each_gradient_to_its_row() {
 #[test]
 fn deposit_hands_each_row_the_gradient_of_its_total() {
     grade(
-        "`deposit` needs a rule for `values`, which gives each row the incoming gradient of the row \
+        "`deposit` needs a rule for `values`, which gives each row the upstream gradient of the row \
          that it went to",
         || {
             for_all_cases(true, |case| {

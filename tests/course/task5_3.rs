@@ -129,7 +129,7 @@ fn weights_of_batches() {
 #[test]
 fn a_causal_mask_hides_the_future() {
     grade(
-        "weigh_keys: with a lead of 0, query i sees keys 0 to i, its own included",
+        "weigh_keys: with a causal offset of 0, query i sees keys 0 to i, its own included",
         || {
             let [queries, keys] = example(4, 4);
             let got = queries.attention_weights(&keys, Mask::Causal);
@@ -169,7 +169,7 @@ fn a_causal_mask_with_unequal_counts() {
 }
 
 #[test]
-fn a_lead_shows_more_keys() {
+fn a_causal_offset_shows_more_keys() {
     grade(
         "weigh_keys: with `Some(lead)`, query i sees keys 0 to i + lead, which may be all of them",
         || {

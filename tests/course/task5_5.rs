@@ -1,6 +1,6 @@
 //! Task 5.5: choosing a token, and the key-value cache.
 //!
-//! The logits here are logarithms of whole numbers, so that the right chances are fractions. The
+//! The logits here are logarithms of whole numbers, so that the right probabilities are fractions. The
 //! cache is compared with the model of task 5.4, which reads all the tokens at once.
 
 use matchstick::models::{Gpt, KeyValueCache, Sampler};
@@ -17,16 +17,16 @@ fn logarithms(odds: &[u32]) -> Vec<f64> {
     odds.iter().map(|&odds| f64::from(odds).ln()).collect()
 }
 
-/// Fails unless the chances are in the proportions `odds`, and exactly 0 where those are.
-fn check_chances(sampler: Sampler, logits: &[f64], odds: &[u32]) {
+/// Fails unless the probabilities are in the proportions `odds`, and exactly 0 where those are.
+fn check_probabilities(sampler: Sampler, logits: &[f64], odds: &[u32]) {
     let (got, total) = (sampler.chances(logits), f64::from(odds.iter().sum::<u32>()));
     let expected: Vec<f64> = odds.iter().map(|&odds| f64::from(odds) / total).collect();
     suspect(
         (got.iter().sum::<f64>() - 1.0).abs() > 1e-6,
-        "the chances do not add up to 1: divide by the total of those that are kept",
+        "the probabilities do not add up to 1: divide by the total of those that are kept",
     );
     let what = format!(
-        "for {sampler:?} and logits that begin {:?},\nthe list of chances",
+        "for {sampler:?} and logits that begin {:?},\nthe list of probabilities",
         &logits[..logits.len().min(8)]
     );
     expect_all_close(&what, &got, &expected, 1e-10);
@@ -40,12 +40,12 @@ fn check_chances(sampler: Sampler, logits: &[f64], odds: &[u32]) {
 }
 
 #[test]
-fn chances_are_a_softmax() {
+fn probabilities_are_a_softmax() {
     grade(
         "chances: at a temperature of 1 they are the softmax of the logits, in the tokens' own order",
         || {
             for_all("exp(logits)", vec(1..20_u32, 1..=6), |odds| {
-                check_chances(Sampler::new(1.0), &logarithms(&odds), &odds);
+                check_probabilities(Sampler::new(1.0), &logarithms(&odds), &odds);
             });
         },
     );
@@ -56,8 +56,8 @@ fn temperature_divides_the_logits() {
     grade(
         "chances: divide the logits by the temperature, before taking exponentials",
         || {
-            check_chances(Sampler::new(0.5), &logarithms(&[2, 1, 3]), &[4, 1, 9]);
-            check_chances(
+            check_probabilities(Sampler::new(0.5), &logarithms(&[2, 1, 3]), &[4, 1, 9]);
+            check_probabilities(
                 Sampler::new(2.0),
                 &logarithms(&[4, 25, 1, 9]),
                 &[2, 5, 1, 3],
@@ -71,26 +71,26 @@ fn a_temperature_of_zero_is_greedy() {
     grade(
         "chances: a temperature of 0 is a case of its own, where the first of the highest logits has it all",
         || {
-            check_chances(Sampler::greedy(), &[1.0, 3.0, 2.0], &[0, 1, 0]);
-            check_chances(Sampler::greedy().top_k(2), &[-3.0, NEVER, -2.0], &[0, 0, 1]);
-            check_chances(Sampler::greedy(), &[1.0, 3.0, 3.0, 2.0], &[0, 1, 0, 0]);
+            check_probabilities(Sampler::greedy(), &[1.0, 3.0, 2.0], &[0, 1, 0]);
+            check_probabilities(Sampler::greedy().top_k(2), &[-3.0, NEVER, -2.0], &[0, 0, 1]);
+            check_probabilities(Sampler::greedy(), &[1.0, 3.0, 3.0, 2.0], &[0, 1, 0, 0]);
         },
     );
 }
 
 #[test]
-fn chances_do_not_overflow() {
+fn probabilities_do_not_overflow() {
     grade(
         "chances: subtract the highest logit first, even if it is negative, and only then divide by the temperature",
         || {
             for shift in [2000.0, -2000.0] {
-                check_chances(
+                check_probabilities(
                     Sampler::new(1.0),
                     &[shift, NEVER, shift + 3_f64.ln()],
                     &[1, 0, 3],
                 );
             }
-            check_chances(Sampler::new(1e-307), &[90.0, 100.0, -100.0], &[0, 1, 0]);
+            check_probabilities(Sampler::new(1e-307), &[90.0, 100.0, -100.0], &[0, 1, 0]);
         },
     );
 }
@@ -100,7 +100,7 @@ fn a_small_temperature_is_not_zero() {
     grade(
         "chances: only a temperature of exactly 0 is greedy, so use no threshold or epsilon",
         || {
-            check_chances(Sampler::new(1e-30), &[0.0, 1e-30 * 3_f64.ln()], &[1, 3]);
+            check_probabilities(Sampler::new(1e-30), &[0.0, 1e-30 * 3_f64.ln()], &[1, 3]);
         },
     );
 }
@@ -108,15 +108,15 @@ fn a_small_temperature_is_not_zero() {
 #[test]
 fn top_k_keeps_the_highest() {
     grade(
-        "chances: the `top_k` highest logits keep a chance, and all the others get exactly 0",
+        "chances: the `top_k` highest logits keep their probability, and all the others get exactly 0",
         || {
             let logits = logarithms(&[2, 7, 1, 4, 3]);
-            check_chances(Sampler::new(1.0).top_k(2), &logits, &[0, 7, 0, 4, 0]);
-            check_chances(Sampler::new(0.5).top_k(3), &logits, &[0, 49, 0, 16, 9]);
-            check_chances(Sampler::new(1.0).top_k(1), &logits, &[0, 1, 0, 0, 0]);
-            check_chances(Sampler::new(1.0).top_k(9), &logits, &[2, 7, 1, 4, 3]);
-            check_chances(Sampler::new(1.0).top_k(2), &[NEVER, 0.0, NEVER], &[0, 1, 0]);
-            check_chances(Sampler::new(1e30).top_k(2), &logits, &[0, 1, 0, 1, 0]);
+            check_probabilities(Sampler::new(1.0).top_k(2), &logits, &[0, 7, 0, 4, 0]);
+            check_probabilities(Sampler::new(0.5).top_k(3), &logits, &[0, 49, 0, 16, 9]);
+            check_probabilities(Sampler::new(1.0).top_k(1), &logits, &[0, 1, 0, 0, 0]);
+            check_probabilities(Sampler::new(1.0).top_k(9), &logits, &[2, 7, 1, 4, 3]);
+            check_probabilities(Sampler::new(1.0).top_k(2), &[NEVER, 0.0, NEVER], &[0, 1, 0]);
+            check_probabilities(Sampler::new(1e30).top_k(2), &logits, &[0, 1, 0, 1, 0]);
         },
     );
 }
@@ -135,7 +135,7 @@ fn top_k_breaks_ties_toward_the_earlier() {
                         u32::from((0..odds.len()).filter(beats).count() < top_k) * odds[token]
                     };
                     let kept: Vec<u32> = (0..odds.len()).map(kept).collect();
-                    check_chances(Sampler::new(1.0).top_k(top_k), &logarithms(&odds), &kept);
+                    check_probabilities(Sampler::new(1.0).top_k(top_k), &logarithms(&odds), &kept);
                 },
             );
         },
@@ -143,7 +143,7 @@ fn top_k_breaks_ties_toward_the_earlier() {
 }
 
 #[test]
-fn chances_of_a_real_vocabulary() {
+fn probabilities_of_a_real_vocabulary() {
     grade(
         "chances: there may be 50,000 logits, so sort or select once",
         || {
@@ -152,15 +152,15 @@ fn chances_of_a_real_vocabulary() {
                 .iter()
                 .map(|&odds| if odds > 49_960 { odds } else { 0 })
                 .collect();
-            check_chances(Sampler::new(1.0).top_k(40), &logarithms(&odds), &kept);
-            check_chances(Sampler::new(1.0), &logarithms(&odds), &odds);
+            check_probabilities(Sampler::new(1.0).top_k(40), &logarithms(&odds), &kept);
+            check_probabilities(Sampler::new(1.0), &logarithms(&odds), &odds);
         },
     );
 }
 
 fn check_choice(sampler: Sampler, logits: &[f64], draw: f64, expected: usize) {
     let what = format_args!(
-        "with chances of {:?} and a draw of {draw}, the token",
+        "with probabilities of {:?} and a draw of {draw}, the token",
         sampler.chances(logits)
     );
     expect_eq(what, sampler.choose(logits, draw), expected);
@@ -190,7 +190,7 @@ fn choose_follows_the_running_total() {
 #[test]
 fn choose_on_a_boundary() {
     grade(
-        "choose: the total must be above `draw`, and not equal to it, or a draw of 0 picks a token with no chance",
+        "choose: the total must be above `draw`, and not equal to it, or a draw of 0 picks a token whose probability is 0",
         || {
             let (sampler, logits) = (Sampler::new(1.0), [NEVER, 0.0, NEVER, 0.0]);
             check_choice(sampler, &logits, 0.0, 1);
@@ -202,7 +202,7 @@ fn choose_on_a_boundary() {
 #[test]
 fn choose_when_rounding_leaves_a_gap() {
     grade(
-        "choose: the total may end just short of 1, and then the last token that has a chance is chosen",
+        "choose: the total may end just short of 1, and then the last token that has a probability above 0 is chosen",
         || {
             for count in 1..40 {
                 let logits = [vec![0.0; count], vec![NEVER; 2]].concat();

@@ -20,7 +20,7 @@ pub fn figures() -> Vec<(&'static str, Svg)> {
             "0-classifiers",
             two_sets(Some(&half_plane), Some(&diagonal)),
         ),
-        ("0-1-bends", bends()),
+        ("0-1-nonlinearities", nonlinearities()),
         ("0-2-shrinking", shrinking()),
         ("0-3-squared-error", squared_error()),
         ("0-4-tree", tree()),
@@ -43,7 +43,7 @@ fn two_sets(first: Option<&dyn Classifier>, second: Option<&dyn Classifier>) -> 
     )
 }
 
-fn bends() -> Svg {
+fn nonlinearities() -> Svg {
     let chart = |name, reach: f64, f: fn(f64) -> f64, back: fn(f64, f64) -> f64| {
         let chart = Chart::new(name, "x", "").size(260, 200);
         let xs = (-100..=100).map(|i| reach * f64::from(i) / 100.0);

@@ -8,7 +8,7 @@ pub fn figures() -> Vec<(&'static str, Svg)> {
     vec![
         ("4-1-slide", sliding()),
         ("4-1-steps", stride_and_dilation()),
-        ("4-1-shares", shares()),
+        ("4-1-contributions", contributions()),
         ("4-2-window", one_window()),
         ("4-2-columns", columns()),
         ("4-2-overlaps", overlaps()),
@@ -83,19 +83,19 @@ fn stride_and_dilation() -> Svg {
     )])
 }
 
-fn shares() -> Svg {
+fn contributions() -> Svg {
     let (input, kernel) = sequence_and_kernel();
     let input = input.requires_grad();
     let gradient = |kernel: &Tensor| {
         let output = input.conv1d(kernel, ConvOptions::new());
         output.backward_from(&Tensor::new([[[1., 2., -1.]]]))[&input].clone()
     };
-    let shares = [0, 1, 2].map(|tap| gradient(&(&kernel * Tensor::eye(3).select(0, tap))));
+    let contributions = [0, 1, 2].map(|tap| gradient(&(&kernel * Tensor::eye(3).select(0, tap))));
     let read = |tap: usize, position: usize| (tap..tap + 3).contains(&position).then_some(tap);
     Svg::row([
         (
-            "The shares of taps 0, 1 and 2",
-            cells(&Tensor::cat(&shares, 1), read),
+            "The contributions of taps 0, 1 and 2",
+            cells(&Tensor::cat(&contributions, 1), read),
         ),
         (
             "Their sum: the input's gradient",
@@ -233,11 +233,11 @@ fn shifting() -> Svg {
     let scores = Tensor::new([[2., 0., -1.], [1002., 1000., 999.]]);
     let steps = |caption: &'static str, scores: &Tensor| {
         let weights = scores.exp();
-        let chances = &weights / weights.sum(keepdim(1));
+        let probabilities = &weights / weights.sum(keepdim(1));
         let parts = [
             (caption, scores),
             ("Exponentials", &weights),
-            ("Chances", &chances),
+            ("Probabilities", &probabilities),
         ];
         (
             "",
@@ -255,7 +255,7 @@ fn confident_mistakes() -> Svg {
     let loss = |logs: Tensor| -logs.select(0, 1).item();
     let mut gaps = (0..).map(f64::from);
     let lost = gaps.find(|&gap| loss(scores(gap).softmax(0).log()).is_infinite());
-    let lost = lost.expect("a chance rounds to 0 in the end");
+    let lost = lost.expect("a probability rounds to 0 in the end");
     Chart::new(
         "The loss, with two classes",
         "how far the true class's score is behind",

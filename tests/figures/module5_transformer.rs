@@ -18,7 +18,7 @@ pub fn figures() -> Vec<(&'static str, Svg)> {
         ("5-4-block", viz::module_tree("GptBlock", &block)),
         ("5-4-targets", shifted_targets()),
         ("5-5-temperature", temperatures()),
-        ("5-5-lead", masks_after_a_cache()),
+        ("5-5-causal-offset", masks_after_a_cache()),
         ("5-6-transpose", transposed_weight()),
         ("5-6-tied", tied_head()),
     ]
@@ -134,11 +134,11 @@ fn temperatures() -> Svg {
         ("Temperature 0", Sampler::greedy()),
     ];
     let panel = |&(name, sampler): &(&'static str, Sampler)| {
-        let chances = sampler.chances(&logits);
-        let possible = |index: &[usize]| (chances[index[0]] > 0.0).then_some(index[0]);
+        let probabilities = sampler.chances(&logits);
+        let possible = |index: &[usize]| (probabilities[index[0]] > 0.0).then_some(index[0]);
         (
             name,
-            table(&Tensor::from_vec(chances.clone(), [4]), possible),
+            table(&Tensor::from_vec(probabilities.clone(), [4]), possible),
         )
     };
     Svg::column(

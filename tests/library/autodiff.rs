@@ -65,7 +65,7 @@ fn settings_nest_and_are_restored_after_a_panic() {
     assert!(x.exp().is_tracked());
 }
 
-/// `x` squared, with `rule` given the incoming gradient and `x`.
+/// `x` squared, with `rule` given the upstream gradient and `x`.
 fn square(x: &Tensor, rule: fn(&Tensor, &Tensor) -> Tensor) -> Tensor {
     let saved = x.clone();
     Operation::new("square", x * x)

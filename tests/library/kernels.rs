@@ -173,7 +173,7 @@ fn check_select(mask: &Sample, yes: &Sample, no: &Sample) {
     );
 }
 
-fn check_lanes(Sample { tensor: x, array }: &Sample, axis: usize) {
+fn check_slices(Sample { tensor: x, array }: &Sample, axis: usize) {
     let (own, total) = (x.dtype(), float_or(x.dtype(), I64));
     check("sum", x.sum(axis), array.sum_axis(Axis(axis)), total);
     let mut running = array.clone();
@@ -183,9 +183,9 @@ fn check_lanes(Sample { tensor: x, array }: &Sample, axis: usize) {
         let fold = |f: fn(f64, f64) -> f64| array.fold_axis(Axis(axis), f64::NAN, |&a, &b| f(a, b));
         check("amax", x.amax(axis), fold(f64::max), own);
         check("amin", x.amin(axis), fold(f64::min), own);
-        let first_best = array.map_axis(Axis(axis), |lane| {
-            let best = lane.fold(f64::NAN, |a, &b| a.max(b));
-            lane.iter().position(|&x| x == best).unwrap() as f64
+        let first_best = array.map_axis(Axis(axis), |slice| {
+            let best = slice.fold(f64::NAN, |a, &b| a.max(b));
+            slice.iter().position(|&x| x == best).unwrap() as f64
         });
         check("argmax", x.argmax(axis), first_best, I64);
     }
@@ -253,7 +253,7 @@ proptest! {
     ) {
         let axis = axis.index(shape.len());
         let shape = resized(&shape, axis, long.unwrap_or(shape[axis]));
-        on_each_device(dtype, || check_lanes(&Sample::new(&shape, layout, dtype), axis));
+        on_each_device(dtype, || check_slices(&Sample::new(&shape, layout, dtype), axis));
     }
 
     #[test]
@@ -351,7 +351,7 @@ proptest! {
 
 /// The elements in one piece of parallel work.
 const GRAIN: usize = 1 << 16;
-/// The partial results of one long lane.
+/// The partial results of one long slice.
 const WIDTH: usize = 64;
 
 const LAYOUTS: [Layout; 4] = [
@@ -386,14 +386,14 @@ fn reductions_around_the_sizes_of_a_row_and_a_piece() {
     for shape in short.into_iter().chain(long) {
         for layout in LAYOUTS {
             let x = Sample::new(&shape, layout, F32);
-            check_lanes(&x, 0);
-            check_lanes(&x, 1);
+            check_slices(&x, 0);
+            check_slices(&x, 1);
         }
     }
 }
 
 #[test]
-fn one_extreme_is_found_wherever_it_lies_in_a_long_lane() {
+fn one_extreme_is_found_wherever_it_lies_in_a_long_slice() {
     let length = 2 * GRAIN + 3;
     for place in [0, WIDTH - 1, WIDTH, GRAIN, GRAIN + 1, length - 1] {
         let with = |value: f32| {

@@ -308,7 +308,10 @@ fn what_makes_no_sense_is_refused_before_any_sample_is_read() {
     let images = || Pipeline::from_tensor(&counting([2, 3, 4]));
     for (pipeline, reason) in [
         (images().then(ChannelsFirst), "f32 [3, 4]"),
-        (images().then(RandomFlip::new(f64::NAN)), "chance of NaN"),
+        (
+            images().then(RandomFlip::new(f64::NAN)),
+            "probability of NaN",
+        ),
         (numbers(2).then(RandomFlip::new(0.5)), "no axes"),
         (images().then(Normalize::new(0.0, 0.0)), "deviation of 0"),
         (

@@ -83,7 +83,7 @@ fn the_attention_maps_are_the_weights_that_each_block_uses() {
 }
 
 #[test]
-fn the_greatest_lead_hides_nothing() {
+fn the_greatest_causal_offset_hides_nothing() {
     let x = Tensor::new([[1., 0.], [2., 1.], [0., 3.]]);
     let weights = |mask| x.attention_weights(&x, mask).to_vec::<f32>();
     assert_eq!(weights(Mask::CausalAfter(usize::MAX)), weights(Mask::None));

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::Index;
 use std::sync::Arc;
 
-use super::graph::{Edge, Node, Rule, Shares, with_recording};
+use super::graph::{Contributions, Edge, Node, Rule, with_recording};
 use crate::module::{Id, Parameter};
 use crate::tensor::{Tensor, unbroadcast};
 use crate::tensor_data::shape_broadcast;
@@ -127,7 +127,7 @@ impl Tensor {
                 }
                 let (mut joint, _label) = (None, crate::profile::backward_of(node.name));
                 for edge in &node.edges {
-                    let mut total = share(node, edge, &grad, &mut joint);
+                    let mut total = contribution(node, edge, &grad, &mut joint);
                     if let Some((_, so_far)) = waiting.get(&edge.input.id) {
                         total += so_far;
                     }
@@ -140,12 +140,17 @@ impl Tensor {
 }
 
 /// What reaches an edge's input when `grad` reaches `node`. `joint` keeps a joint rule's results.
-fn share(node: &Arc<Node>, edge: &Edge, grad: &Tensor, joint: &mut Option<Shares>) -> Tensor {
-    let share = match &edge.rule {
+fn contribution(
+    node: &Arc<Node>,
+    edge: &Edge,
+    grad: &Tensor,
+    joint: &mut Option<Contributions>,
+) -> Tensor {
+    let contribution = match &edge.rule {
         Rule::Plain(rule) => rule(grad),
         Rule::Joint(rule, place) => {
-            let share = joint.get_or_insert_with(|| rule(grad))[*place].take();
-            share.expect("a joint rule covers every tracked input")
+            let contribution = joint.get_or_insert_with(|| rule(grad))[*place].take();
+            contribution.expect("a joint rule covers every tracked input")
         }
         Rule::OfOutput(rule, output) => {
             let (array, device) = (output.clone(), node.device);
@@ -160,23 +165,23 @@ fn share(node: &Arc<Node>, edge: &Edge, grad: &Tensor, joint: &mut Option<Shares
             )
         }
     };
-    let (input, shape) = (&edge.input, share.shape());
+    let (input, shape) = (&edge.input, contribution.shape());
     let exact = shape == &input.shape[..];
     assert!(
         (exact || shape_broadcast(shape, &input.shape).is_ok_and(|both| both == shape))
-            && (share.dtype(), share.device) == (input.dtype, input.device),
+            && (contribution.dtype(), contribution.device) == (input.dtype, input.device),
         "the rule for {} gave a gradient of {} {shape:?} on {} to an input of {} {:?} on {}",
         node.name,
-        share.dtype(),
-        share.device,
+        contribution.dtype(),
+        contribution.device,
         input.dtype,
         input.shape,
         input.device,
     );
     if exact {
-        share
+        contribution
     } else {
-        unbroadcast(&share, &input.shape)
+        unbroadcast(&contribution, &input.shape)
     }
 }
 

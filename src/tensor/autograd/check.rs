@@ -28,7 +28,7 @@ pub struct GradCheckError {
 /// Checks the gradients of `f` at `inputs` against central differences.
 ///
 /// Float inputs are converted to f64 first, and others are passed on unchecked. The elements of the
-/// result get uneven weights, so that a rule which ignores its incoming gradient is caught. `f`
+/// result get uneven weights, so that a rule which ignores its upstream gradient is caught. `f`
 /// runs twice for each element, so keep the inputs small, and away from corners such as relu's.
 ///
 /// ```

@@ -6,7 +6,7 @@
 
 use smallvec::SmallVec;
 
-use super::graph::{Shares, is_recording, with_recording};
+use super::graph::{Contributions, is_recording, with_recording};
 use crate::module::Id;
 use crate::tensor::{Operation, Tensor};
 use crate::tensor_ops::{Array, Fusion, Results};
@@ -82,7 +82,7 @@ fn run(fusion: Fusion, inputs: &[&Tensor]) -> Option<Results> {
     device.backend().fused(fusion, &arrays)
 }
 
-fn by_kernel(fusion: Fusion, grad: &Tensor, inputs: &[Tensor]) -> Option<Shares> {
+fn by_kernel(fusion: Fusion, grad: &Tensor, inputs: &[Tensor]) -> Option<Contributions> {
     if is_recording() {
         return None;
     }
@@ -105,7 +105,7 @@ fn by_composing(
     composed: &dyn Fn(&[Tensor]) -> Tensor,
     grad: &Tensor,
     inputs: &[Tensor],
-) -> Shares {
+) -> Contributions {
     let keep_graph = is_recording();
     with_recording(true, || {
         // Fresh nodes keep apart inputs that are one tensor, or that were computed from each other.

@@ -28,14 +28,14 @@ pub(in crate::tensor) struct Edge {
 }
 
 type RuleOfOutput = dyn Fn(&Tensor, &Tensor) -> Tensor + Send + Sync;
-pub(in crate::tensor) type Shares = Vec<Option<Tensor>>;
+pub(in crate::tensor) type Contributions = Vec<Option<Tensor>>;
 
 pub(in crate::tensor) enum Rule {
     Plain(Box<dyn Fn(&Tensor) -> Tensor + Send + Sync>),
     // The output is kept as an array, because as a tensor it would hold the node that holds it.
     OfOutput(Box<RuleOfOutput>, Array),
-    // One run gives the shares of all a node's inputs, of which this edge's is at that place.
-    Joint(Arc<dyn Fn(&Tensor) -> Shares + Send + Sync>, usize),
+    // One run gives the contributions of all a node's inputs, of which this edge's is at that place.
+    Joint(Arc<dyn Fn(&Tensor) -> Contributions + Send + Sync>, usize),
 }
 
 thread_local! {
@@ -127,7 +127,7 @@ impl Operation {
     pub(in crate::tensor) fn joint_rule(
         mut self,
         inputs: &[&Tensor],
-        rule: impl Fn(&Tensor) -> Shares + Send + Sync + 'static,
+        rule: impl Fn(&Tensor) -> Contributions + Send + Sync + 'static,
     ) -> Self {
         let rule = Arc::new(rule);
         for (place, input) in inputs.iter().enumerate() {

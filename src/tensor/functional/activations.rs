@@ -16,7 +16,7 @@ impl Tensor {
         self * self.sigmoid()
     }
 
-    /// Each element times the chance that a standard normal draw is below it.
+    /// Each element times the probability that a standard normal draw is below it.
     #[track_caller]
     pub fn gelu(&self) -> Tensor {
         self * self.normal_cdf()

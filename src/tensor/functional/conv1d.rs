@@ -57,24 +57,24 @@ pub(in crate::tensor) fn differentiable(
 /// Output `[b, o, p]` is the sum, over every channel `c` and tap `t`, of `weight[o, c, t]` times
 /// the element of `input[b, c]` that the tap reads at place `p`.
 fn slide(input: &Tensor, weight: &Tensor, steps: Steps) -> Tensor {
-    let share = |tap: usize| {
+    let contribution = |tap: usize| {
         let read = input.slice(2, tap * steps.dilation, usize::MAX, steps.stride);
         weight
             .select(2, tap)
             .matmul(&read.narrow(2, 0, steps.places))
     };
-    (1..weight.shape()[2]).fold(share(0), |total, tap| total + share(tap))
+    (1..weight.shape()[2]).fold(contribution(0), |total, tap| total + contribution(tap))
 }
 
 /// The gradient for the input of [`slide`], which was `length` long, given that for its output.
 ///
 /// The result is `[batch, channels, length]`, with 0 at each position that no tap read.
 fn input_gradient(grad: &Tensor, weight: &Tensor, steps: Steps, length: usize) -> Tensor {
-    let share = |tap: usize| {
+    let contribution = |tap: usize| {
         let for_read = weight.select(2, tap).transpose(0, 1).matmul(grad);
         for_read.spread(2, tap * steps.dilation, steps.stride, length)
     };
-    (1..weight.shape()[2]).fold(share(0), |total, tap| total + share(tap))
+    (1..weight.shape()[2]).fold(contribution(0), |total, tap| total + contribution(tap))
 }
 
 /// The gradient for the weight of [`slide`], which had `taps` taps, given that for its output.

@@ -138,7 +138,7 @@ impl Tensor {
             .finish()
     }
 
-    /// The chance that a draw from the standard normal distribution is below each element.
+    /// The probability that a draw from the standard normal distribution is below each element.
     #[track_caller]
     pub(in crate::tensor) fn normal_cdf(&self) -> Tensor {
         let (x, peak) = (self.clone(), std::f64::consts::TAU.sqrt().recip());

@@ -18,7 +18,7 @@ impl Tensor {
         Tensor::from_vec(order, count)
     }
 
-    /// `count` positions along the last axis, as i64, each drawn with a chance in proportion to the
+    /// `count` positions along the last axis, as i64, each drawn with a probability in proportion to the
     /// element there. The result is `[.., count]`. A position may be drawn more than once.
     ///
     /// ```
@@ -37,13 +37,13 @@ impl Tensor {
         let mut draws = Vec::new();
         for row in self.to_vec::<f64>().chunks(classes) {
             let finite = row.iter().sum::<f64>().is_finite();
-            let Some(chances) = finite.then(|| WeightedIndex::new(row).ok()).flatten() else {
+            let Some(probabilities) = finite.then(|| WeightedIndex::new(row).ok()).flatten() else {
                 panic!(
                     "cannot draw from {shape:?}: a row's weights must be finite, none negative, \
                      and not all 0. For logits, take their `softmax` first"
                 );
             };
-            let draw = |_| with_generator(|generator| chances.sample(generator) as i64);
+            let draw = |_| with_generator(|generator| probabilities.sample(generator) as i64);
             draws.extend((0..count).map(draw));
         }
         Tensor::from_vec(draws, &result[..]).to_device(self.device)

@@ -1,4 +1,4 @@
-//! Mistake: takes the other class's chance
+//! Mistake: takes the other class's probability
 //! Message: its own class
 
 impl ScalarNetwork {
@@ -6,12 +6,12 @@ impl ScalarNetwork {
         let mut total = Scalar::new(0.0);
         for point in points {
             let logit = self.forward(point.position);
-            let chance = if !point.label {
+            let probability = if !point.label {
                 logit.sigmoid()
             } else {
                 (-logit).sigmoid()
             };
-            total = total + chance.log();
+            total = total + probability.log();
         }
         -total / points.len() as f64
     }

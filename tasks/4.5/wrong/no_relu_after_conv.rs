@@ -1,4 +1,4 @@
-//! Mistake: takes the pool to be bend enough
+//! Mistake: takes the pool to be enough of a nonlinearity
 //! Message: a convolution is not followed by relu
 
 impl Layer for LeNet {

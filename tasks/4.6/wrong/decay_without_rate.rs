@@ -1,4 +1,4 @@
-//! Mistake: decays by the same share at any rate
+//! Mistake: decays by the same fraction at any rate
 //! Message: multiplied by the rate too
 
 pub fn adamw_step(

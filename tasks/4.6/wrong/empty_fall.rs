@@ -8,6 +8,6 @@ pub fn scheduled_rate(step: usize, warmup: usize, end: usize, peak: f64, floor: 
     if step > end {
         return floor;
     }
-    let share = (step - warmup) as f64 / (end - warmup) as f64;
-    floor + (peak - floor) * 0.5 * (1.0 + (std::f64::consts::PI * share).cos())
+    let fraction = (step - warmup) as f64 / (end - warmup) as f64;
+    floor + (peak - floor) * 0.5 * (1.0 + (std::f64::consts::PI * fraction).cos())
 }

@@ -3,9 +3,9 @@
 
 impl Sampler {
     pub fn choose(&self, logits: &[f64], draw: f64) -> usize {
-        let chances = self.chances(logits);
-        (0..chances.len())
-            .max_by(|&a, &b| chances[a].total_cmp(&chances[b]))
+        let probabilities = self.chances(logits);
+        (0..probabilities.len())
+            .max_by(|&a, &b| probabilities[a].total_cmp(&probabilities[b]))
             .unwrap()
     }
 }

@@ -133,7 +133,7 @@ impl Call {
                 let unmoved = gradient(&(&grad * 3.0)).is_some_and(|x| resembles(&x, &array(got)));
                 suspect(
                     unmoved && array(got).iter().any(|&value| value != 0.0),
-                    "the incoming gradient is ignored: the result is the same whatever `grad` holds",
+                    "the upstream gradient is ignored: the result is the same whatever `grad` holds",
                 );
                 signs(got);
             });
@@ -145,7 +145,7 @@ impl Call {
         with_device(Device::Naive, || {
             let mut inputs = self.tensors(&|data| laid_out(data, DType::F32));
             let count = inputs.len();
-            // One more input weighs the result, which makes it the incoming gradient.
+            // One more input weighs the result, which makes it the upstream gradient.
             inputs.push(Tensor::rand((self.run)(&inputs).shape()) + 0.5);
             let gradient = |inputs: &[Tensor]| {
                 let total = ((self.run)(&inputs[..count]) * &inputs[count]).sum_all();
@@ -158,7 +158,7 @@ impl Call {
                      expected: {:.6}\n       got: {:.6}",
                     self.written,
                     self.inputs[which].0,
-                    along.unwrap_or("the incoming gradient"),
+                    along.unwrap_or("the upstream gradient"),
                     error.estimated,
                     error.computed,
                 );

@@ -11,6 +11,7 @@ use crate::system::files::Tree;
 const MOVED: &[(&str, &str)] = &[
     ("exercises/embedding", "tensor/functional/embedding"),
     ("exercises/optimizers", "optim/steps"),
+    ("scalar/sugar", "scalar/overloads"),
     ("tensor/activations", "tensor/functional/activations"),
     ("tensor/arithmetic", "tensor/ops/arithmetic"),
     ("tensor/attention", "tensor/functional/attention"),

@@ -45,20 +45,24 @@ fn transpose<T: Copy>(input: &[T], output: &mut [T], channels: usize) {
 /// Mirrors some samples along their last axis, which is left to right for an image.
 #[derive(Clone, Copy, Debug)]
 pub struct RandomFlip {
-    chance: f64,
+    probability: f64,
 }
 
 impl RandomFlip {
-    /// Mirrors each sample with this chance, from 0 to 1.
-    pub fn new(chance: f64) -> Self {
-        Self { chance }
+    /// Mirrors each sample with this probability, from 0 to 1.
+    pub fn new(probability: f64) -> Self {
+        Self { probability }
     }
 }
 
 impl Stage for RandomFlip {
     fn declare(&self, input: &Form) -> Result<Form, StageError> {
-        if !(0.0..=1.0).contains(&self.chance) {
-            return Err(format!("a flip's chance of {} is not from 0 to 1", self.chance).into());
+        if !(0.0..=1.0).contains(&self.probability) {
+            return Err(format!(
+                "a flip's probability of {} is not from 0 to 1",
+                self.probability
+            )
+            .into());
         }
         if input.shape.is_empty() {
             return Err(format!("cannot flip {input}: it has no axes").into());
@@ -74,7 +78,7 @@ impl Stage for RandomFlip {
         draws: &mut Draws,
     ) -> Result<(), StageError> {
         let Form { shape, dtype } = input.form();
-        let (width, flips) = (shape[shape.len() - 1], draws.uniform() < self.chance);
+        let (width, flips) = (shape[shape.len() - 1], draws.uniform() < self.probability);
         with_type!(dtype, T => {
             let output = output.elements::<T>();
             output.copy_from_slice(input.elements());

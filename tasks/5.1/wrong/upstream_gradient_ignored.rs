@@ -1,5 +1,5 @@
 //! Mistake: counts the uses of each row
-//! Message: rows of the incoming gradient
+//! Message: rows of the upstream gradient
 
 pub fn lookup(table: &Tensor, ids: &[usize]) -> Tensor {
     let value = tensor_like(gather_rows(&table.to_data(), ids), table);

@@ -1,4 +1,4 @@
-//! Mistake: subtracts class 1's chance from 1
+//! Mistake: subtracts class 1's probability from 1
 //! Message: rounds to 1
 
 impl ScalarNetwork {
@@ -6,12 +6,12 @@ impl ScalarNetwork {
         let mut total = Scalar::new(0.0);
         for point in points {
             let logit = self.forward(point.position);
-            let chance = if point.label {
+            let probability = if point.label {
                 logit.sigmoid()
             } else {
                 1.0 - logit.sigmoid()
             };
-            total = total + chance.log();
+            total = total + probability.log();
         }
         -total / points.len() as f64
     }

@@ -1,4 +1,4 @@
-//! Methods and operator signs, so that code on scalars reads like code on numbers.
+//! Methods and operator overloads, so that code on scalars reads like code on numbers.
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
