@@ -31,7 +31,10 @@ impl Job {
             "total" => Self::Ladder(Rung::Total, counting(&[13])?),
             "matmul" => {
                 let factors = [counting(&[3, 20])?, counting(&[20, 4])?];
-                Self::Product(Box::new(wgsl::matmul(factors.each_ref())), factors)
+                Self::Product(
+                    Box::new(wgsl::matmul(factors.each_ref().map(TensorData::layout))),
+                    factors,
+                )
             }
             _ => bail!("there is no kernel {name:?}"),
         })

@@ -43,6 +43,6 @@ impl Layer for Projection {
     fn forward(&self, input: &Tensor) -> Tensor {
         let weight = self.weight.value();
         let fused = input.fused_linear(&weight, None);
-        fused.unwrap_or_else(|| input.matmul(&weight.transpose(0, 1)))
+        fused.unwrap_or_else(|| input.composed_linear(&weight, None))
     }
 }

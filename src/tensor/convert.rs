@@ -2,7 +2,7 @@
 
 use super::{Operation, Tensor};
 use crate::tensor_data::TensorData;
-use crate::tensor_ops::{DType, Device, Element, with_layout};
+use crate::tensor_ops::{DType, Device, Element};
 
 impl Tensor {
     /// The elements converted to `dtype`. Gradients flow between the two float types.
@@ -35,7 +35,7 @@ impl Tensor {
 
     /// Whether the elements lie side by side in storage, in row-major order.
     pub fn is_contiguous(&self) -> bool {
-        with_layout!(&self.array, data => data.is_contiguous())
+        self.array.layout().is_contiguous()
     }
 
     /// This tensor if it [is contiguous](Self::is_contiguous), and otherwise a copy that is.

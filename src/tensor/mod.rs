@@ -42,7 +42,7 @@ pub use functional::embedding;
 pub use operand::Operand;
 
 use crate::tensor_data::{IndexingError, reserve};
-use crate::tensor_ops::{Array, Backend, DType, Device, with_data, with_layout, with_type};
+use crate::tensor_ops::{Array, Backend, DType, Device, with_data, with_type};
 
 /// A result of at most this many elements is allocated without a trial.
 const SURELY_FITS: usize = 1 << 26;
@@ -83,7 +83,7 @@ impl Tensor {
 
     /// How far in storage one step along each axis goes.
     pub fn strides(&self) -> &[usize] {
-        with_layout!(&self.array, data => data.strides())
+        self.array.layout().strides()
     }
 
     /// The number of axes.

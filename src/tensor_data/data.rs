@@ -4,13 +4,10 @@ use std::sync::Arc;
 
 use rand::RngExt;
 
-use super::shape::row_major;
-use super::{
-    Dims, IndexingError, Storage, checked_size, index_to_position, merge_axes, reserve, to_index,
-};
+use super::{IndexingError, Layout, Storage, index_to_position, reserve, to_index};
 use crate::random::with_generator;
 
-/// An array of any rank up to [`MAX_DIMS`](super::MAX_DIMS): shared storage, and a way to read it.
+/// An array of any rank up to [`MAX_DIMS`](super::MAX_DIMS): shared storage, and a [`Layout`].
 ///
 /// The element at an index lives at `offset + index_to_position(index, strides)`. Rank 0, which
 /// has one element, and sizes of 0 are legal. A clone shares the storage.
@@ -24,12 +21,9 @@ use crate::random::with_generator;
 /// ```
 #[derive(Clone)]
 pub struct TensorData<T> {
-    // Every constructor checks that the shape is legal, that there is a stride for each axis, and
-    // that every index lands inside the storage. The call into gemm relies on it.
+    // Every constructor checks that every index lands inside the storage.
     storage: Arc<Storage<T>>,
-    shape: Dims,
-    strides: Dims,
-    offset: usize,
+    layout: Layout,
 }
 
 impl<T: Copy> TensorData<T> {
@@ -46,17 +40,13 @@ impl<T: Copy> TensorData<T> {
         storage: Storage<T>,
         shape: &[usize],
     ) -> Result<Self, IndexingError> {
-        let elements = storage.len();
-        if checked_size(shape)? != elements {
+        let (layout, elements) = (Layout::contiguous(shape)?, storage.len());
+        if layout.size() != elements {
             let shape = shape.to_vec();
             return Err(IndexingError::WrongSize { shape, elements });
         }
-        Ok(Self {
-            storage: Arc::new(storage),
-            shape: Dims::from_slice(shape),
-            strides: row_major(shape),
-            offset: 0,
-        })
+        let storage = Arc::new(storage);
+        Ok(Self { storage, layout })
     }
 
     /// An array that reads `storage` with any strides, starting at `offset`.
@@ -74,7 +64,7 @@ impl<T: Copy> TensorData<T> {
         Self::new(storage, [elements])?.restride(shape.as_ref(), strides.as_ref(), offset)
     }
 
-    /// Another way to read the same storage. Every view is made by this.
+    /// Another way to read the same storage.
     ///
     /// `offset` counts from the start of the storage, not from this array's own offset.
     ///
@@ -88,28 +78,26 @@ impl<T: Copy> TensorData<T> {
         strides: &[usize],
         offset: usize,
     ) -> Result<Self, IndexingError> {
-        let size = checked_size(shape)?;
-        if shape.len() != strides.len() {
-            let (shape, strides) = (shape.to_vec(), strides.to_vec());
-            return Err(IndexingError::WrongStrides { shape, strides });
-        }
-        let last = (shape.iter().zip(strides)).fold(offset, |position, (size, &stride)| {
-            position.saturating_add(size.saturating_sub(1).saturating_mul(stride))
-        });
-        if size > 0 && last >= self.storage.len() {
+        self.viewed(Layout::new(shape, strides, offset)?)
+    }
+
+    /// The same storage under `layout`, unless some index would land outside it.
+    pub(crate) fn viewed(&self, layout: Layout) -> Result<Self, IndexingError> {
+        if layout.size() > 0 && layout.last_position() >= self.storage.len() {
             return Err(IndexingError::PastStorage {
-                shape: shape.to_vec(),
-                strides: strides.to_vec(),
-                offset,
+                shape: layout.shape().to_vec(),
+                strides: layout.strides().to_vec(),
+                offset: layout.offset(),
                 elements: self.storage.len(),
             });
         }
-        Ok(Self {
-            storage: Arc::clone(&self.storage),
-            shape: Dims::from_slice(shape),
-            strides: Dims::from_slice(strides),
-            offset,
-        })
+        let storage = Arc::clone(&self.storage);
+        Ok(Self { storage, layout })
+    }
+
+    /// The shape, strides and offset together.
+    pub fn layout(&self) -> &Layout {
+        &self.layout
     }
 
     /// The whole flat list, including any elements that this view skips.
@@ -119,27 +107,27 @@ impl<T: Copy> TensorData<T> {
 
     /// The size of each axis.
     pub fn shape(&self) -> &[usize] {
-        &self.shape
+        self.layout.shape()
     }
 
     /// How far in storage one step along each axis goes.
     pub fn strides(&self) -> &[usize] {
-        &self.strides
+        self.layout.strides()
     }
 
     /// Where in storage the first element is.
     pub fn offset(&self) -> usize {
-        self.offset
+        self.layout.offset()
     }
 
     /// The number of elements: the product of the shape.
     pub fn size(&self) -> usize {
-        self.shape.iter().product()
+        self.layout.size()
     }
 
     /// The number of axes, also called the rank.
     pub fn dims(&self) -> usize {
-        self.shape.len()
+        self.shape().len()
     }
 
     /// Whether the two arrays are views of the very same storage.
@@ -148,23 +136,15 @@ impl<T: Copy> TensorData<T> {
     }
 
     /// Whether the elements, in row-major order, lie side by side in storage with no gaps.
-    ///
-    /// The stride of an axis of size 1 does not matter, and an empty array is contiguous.
     pub fn is_contiguous(&self) -> bool {
-        let mut inside = 1;
-        let dense = (self.shape.iter().zip(&self.strides).rev()).all(|(&size, &stride)| {
-            let fits = size == 1 || stride == inside;
-            inside *= size;
-            fits
-        });
-        dense || self.size() == 0
+        self.layout.is_contiguous()
     }
 
     /// The elements in row-major order, if the array [is contiguous](Self::is_contiguous).
     pub fn as_slice(&self) -> Option<&[T]> {
         match self.size() {
             0 => Some(&[]),
-            size => (self.is_contiguous()).then(|| &self.storage[self.offset..][..size]),
+            size => (self.is_contiguous()).then(|| &self.storage[self.offset()..][..size]),
         }
     }
 
@@ -174,18 +154,18 @@ impl<T: Copy> TensorData<T> {
     ///
     /// If `index` is not inside the shape.
     pub fn index(&self, index: &[usize]) -> Result<usize, IndexingError> {
-        if index.len() != self.dims() || index.iter().zip(&self.shape).any(|(i, size)| i >= size) {
-            let (index, shape) = (index.to_vec(), self.shape.to_vec());
+        if index.len() != self.dims() || index.iter().zip(self.shape()).any(|(i, size)| i >= size) {
+            let (index, shape) = (index.to_vec(), self.shape().to_vec());
             return Err(IndexingError::OutOfBounds { index, shape });
         }
-        Ok(self.offset + index_to_position(index, &self.strides))
+        Ok(self.offset() + index_to_position(index, self.strides()))
     }
 
     /// Every index, in row-major order.
     pub fn indices(&self) -> impl ExactSizeIterator<Item = Vec<usize>> {
         (0..self.size()).map(|ordinal| {
             let mut index = vec![0; self.dims()];
-            to_index(ordinal, &self.shape, &mut index);
+            to_index(ordinal, self.shape(), &mut index);
             index
         })
     }
@@ -193,7 +173,7 @@ impl<T: Copy> TensorData<T> {
     /// A random index, or `None` if there are no elements.
     pub fn sample(&self) -> Option<Vec<usize>> {
         let draw = |&size: &usize| with_generator(|generator| generator.random_range(0..size));
-        (self.size() > 0).then(|| self.shape.iter().map(draw).collect())
+        (self.size() > 0).then(|| self.shape().iter().map(draw).collect())
     }
 
     /// The element at `index`.
@@ -215,8 +195,8 @@ impl<T: Copy> TensorData<T> {
     /// If `index` is not inside the shape, or there is not enough memory for the copy.
     pub fn set(&mut self, index: &[usize], value: T) -> Result<(), IndexingError> {
         self.index(index)?;
-        if Arc::strong_count(&self.storage) > 1 || self.may_overlap() {
-            *self = Self::new(self.try_to_vec()?, &self.shape)?;
+        if Arc::strong_count(&self.storage) > 1 || self.layout.may_overlap() {
+            *self = Self::new(self.try_to_vec()?, self.shape())?;
         }
         let position = self.index(index)?;
         Arc::get_mut(&mut self.storage).expect("it is not shared")[position] = value;
@@ -226,22 +206,10 @@ impl<T: Copy> TensorData<T> {
     /// The whole flat list, unless changing one element could change another, here or in a view.
     #[cfg(feature = "hdf5")]
     pub(crate) fn storage_mut(&mut self) -> Option<&mut [T]> {
-        if self.size() > 0 && self.may_overlap() {
+        if self.size() > 0 && self.layout.may_overlap() {
             return None;
         }
         Arc::get_mut(&mut self.storage).map(|storage| &mut **storage)
-    }
-
-    /// False if each stride steps over all that the smaller strides reach.
-    fn may_overlap(&self) -> bool {
-        let mut axes = merge_axes(&self.shape, [&self.strides]);
-        axes.sort_by_key(|&(_, [stride])| stride);
-        let mut reach = 0;
-        axes.iter().any(|&(size, [stride])| {
-            let overlaps = stride <= reach;
-            reach += (size - 1) * stride;
-            overlaps
-        })
     }
 
     /// A copy of the elements in row-major order.
@@ -258,7 +226,7 @@ impl<T: Copy> TensorData<T> {
     }
 
     pub(crate) fn try_to_vec(&self) -> Result<Vec<T>, IndexingError> {
-        let mut copy = reserve(&self.shape)?;
+        let mut copy = reserve(self.shape())?;
         match self.as_slice() {
             Some(elements) => copy.extend_from_slice(elements),
             None => copy.extend(self.elements()),
@@ -269,8 +237,8 @@ impl<T: Copy> TensorData<T> {
     fn elements(&self) -> impl Iterator<Item = T> {
         let mut index = vec![0; self.dims()];
         (0..self.size()).map(move |ordinal| {
-            to_index(ordinal, &self.shape, &mut index);
-            self.storage[self.offset + index_to_position(&index, &self.strides)]
+            to_index(ordinal, self.shape(), &mut index);
+            self.storage[self.offset() + index_to_position(&index, self.strides())]
         })
     }
 }
@@ -278,6 +246,6 @@ impl<T: Copy> TensorData<T> {
 /// Arrays are equal if their shapes and elements are, however they are stored.
 impl<T: Copy + PartialEq> PartialEq for TensorData<T> {
     fn eq(&self, other: &Self) -> bool {
-        self.shape == other.shape && self.elements().eq(other.elements())
+        self.shape() == other.shape() && self.elements().eq(other.elements())
     }
 }

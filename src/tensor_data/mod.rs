@@ -1,7 +1,7 @@
 //! Arrays of any rank as index arithmetic over one flat list.
 //!
-//! A [`TensorData`] has a *storage*, which holds the numbers, and a *shape*, *strides* and an
-//! *offset*, which say where in the storage each index points. Changing only the last three gives
+//! A [`TensorData`] has a *storage*, which holds the numbers, and a [`Layout`]: a *shape*, *strides*
+//! and an *offset*, which say where in the storage each index points. Changing only the layout gives
 //! a *view*: a transpose, a slice or a broadcast that copies nothing.
 //!
 //! ```
@@ -21,6 +21,7 @@ mod data;
 mod display;
 mod error;
 mod indexing;
+mod layout;
 mod shape;
 mod storage;
 mod views;
@@ -29,6 +30,7 @@ pub use broadcast::{broadcast_index, shape_broadcast};
 pub use data::TensorData;
 pub use error::IndexingError;
 pub use indexing::{index_to_position, to_index};
+pub use layout::Layout;
 pub(crate) use shape::{Dims, checked_size, merge_axes, reserve};
 pub use shape::{MAX_DIMS, check_permutation, strides_from_shape};
 pub(crate) use storage::Storage;

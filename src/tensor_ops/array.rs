@@ -1,7 +1,7 @@
 //! An array whose element type is known only at run time.
 
 use super::{DType, Device, Element};
-use crate::tensor_data::TensorData;
+use crate::tensor_data::{IndexingError, Layout, TensorData};
 
 /// A [`TensorData`] of any [`Element`] type, or the same on a GPU.
 #[derive(Clone)]
@@ -32,27 +32,6 @@ macro_rules! with_data {
 }
 pub(crate) use with_data;
 
-/// Like [`with_data`], for a body that needs no elements, and so serves an array on any device.
-///
-/// `$view` turns another view of `$data` back into an [`Array`].
-macro_rules! with_layout {
-    ($array:expr, $data:ident $(, $view:ident)? => $body:expr) => {
-        match $array {
-            #[cfg(feature = "gpu")]
-            $crate::tensor_ops::Array::Gpu(array) => {
-                let $data = &array.layout;
-                $(let $view = |layout| $crate::tensor_ops::Array::Gpu(array.viewed(layout));)?
-                $body
-            }
-            array => $crate::tensor_ops::with_data!(array, $data => {
-                $(let $view = $crate::tensor_ops::Array::from;)?
-                $body
-            }),
-        }
-    };
-}
-pub(crate) use with_layout;
-
 impl Array {
     pub fn dtype(&self) -> DType {
         fn of<T: Element>(_: &TensorData<T>) -> DType {
@@ -65,8 +44,34 @@ impl Array {
         with_data!(self, data => of(data))
     }
 
+    #[inline]
+    pub fn layout(&self) -> &Layout {
+        #[cfg(feature = "gpu")]
+        if let Self::Gpu(array) = self {
+            return &array.layout;
+        }
+        with_data!(self, data => data.layout())
+    }
+
     pub fn shape(&self) -> &[usize] {
-        with_layout!(self, data => data.shape())
+        self.layout().shape()
+    }
+
+    /// The same storage under `layout`, which is a view of this array's own.
+    pub fn viewed(&self, layout: Layout) -> Self {
+        #[cfg(feature = "gpu")]
+        if let Self::Gpu(array) = self {
+            return Self::Gpu(array.viewed(layout));
+        }
+        with_data!(self, data => data.viewed(layout).expect("a view reaches no further").into())
+    }
+
+    pub fn permute(&self, order: &[usize]) -> Result<Self, IndexingError> {
+        #[cfg(feature = "gpu")]
+        if let Self::Gpu(array) = self {
+            return array.permute(order).map(Self::Gpu);
+        }
+        with_data!(self, data => data.permute(order).map(Self::from))
     }
 
     /// This array where `device` can work on it, which may take a copy to or from the GPU.

@@ -23,12 +23,10 @@ pub(crate) enum Fusion {
     LayerNorm { epsilon: f64 },
     /// Any array.
     GeluTanh,
-    /// The gradient for a relu's output, and that output.
-    ReluGradient,
-    /// Scores. It works along the last axis.
+    /// Only its gradient is fused, which is found from its output.
+    Relu,
+    /// Scores. It works along the last axis, and its gradient is found from its output.
     Softmax,
-    /// The gradient for a softmax's output, and that output.
-    SoftmaxGradient,
     /// Queries, keys and values, with the same batch axes. With a `lead`, query `i` sees only the
     /// keys `0..=i + lead`.
     Attention { lead: Option<usize> },
@@ -49,10 +47,9 @@ impl Fusion {
             Self::MaxPool(_) => "max_pool",
             Self::LayerNorm { .. } => "layer_norm",
             Self::GeluTanh => "gelu_tanh",
-            Self::ReluGradient => "relu_gradient",
+            Self::Relu => "relu",
             Self::Attention { .. } => "attention",
             Self::Softmax => "softmax",
-            Self::SoftmaxGradient => "softmax_gradient",
             Self::CrossEntropy => "cross_entropy",
             Self::AddScaled { .. } => "add_scaled",
             Self::Adam(_) => "adam",

@@ -134,7 +134,7 @@ impl<L: Loops> Backend for L {
 }
 
 fn dense(backend: &dyn Backend, x: &Array) -> Array {
-    match with_data!(x, x => x.is_contiguous()) {
+    match x.layout().is_contiguous() {
         true => x.clone(),
         false => backend.copy(x, x.dtype()),
     }

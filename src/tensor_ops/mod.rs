@@ -30,7 +30,7 @@ pub mod wgsl;
 mod window;
 mod wrapped;
 
-pub(crate) use array::{Array, with_data, with_layout};
+pub(crate) use array::{Array, with_data};
 pub use device::{Device, ParseDeviceError, with_device, with_naive_kernels};
 pub(crate) use dtype::with_type;
 pub use dtype::{DType, Element};
@@ -91,7 +91,8 @@ pub(crate) trait Backend {
     fn fused(&self, fusion: Fusion, inputs: &[&Array]) -> Option<Results>;
 
     /// The gradients for those inputs of [`fused`](Self::fused) that are `wanted`, in order, given
-    /// that for its result. It may decline even where `fused` did not.
+    /// that for its result. It may decline even where `fused` did not. Where a [`Fusion`] says that
+    /// its gradient is found from its output, that takes the place of `inputs`.
     fn fused_backward(
         &self,
         fusion: Fusion,

@@ -4,9 +4,11 @@
 
 use std::time::Instant;
 
+use smallvec::SmallVec;
+
 use super::{
     Array, Backend, BinaryOp, Comparison, DType, Device, Fusion, Reduction, Results, UnaryOp,
-    Window, with_layout,
+    Window,
 };
 use crate::profile;
 use crate::scoped::set_aside;
@@ -43,7 +45,7 @@ fn bytes(x: &Array, device: Device) -> u64 {
         true => 4,
         false => x.dtype().bytes(),
     };
-    let axes = x.shape().iter().zip(with_layout!(x, x => x.strides()));
+    let axes = x.shape().iter().zip(x.layout().strides());
     let distinct = axes.map(|(&size, &stride)| if stride == 0 { size.min(1) } else { size });
     (distinct.product::<usize>() * each) as u64
 }
@@ -170,7 +172,7 @@ impl Backend for Wrapped {
         inputs: &[&Array],
         wanted: &[bool],
     ) -> Option<Results> {
-        let all = [&[grad], inputs].concat();
+        let all: SmallVec<[&Array; 4]> = [grad].iter().chain(inputs).copied().collect();
         self.run(fusion.name(), &all, |backend| {
             backend.fused_backward(fusion, grad, inputs, wanted)
         })

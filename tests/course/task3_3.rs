@@ -199,7 +199,7 @@ fn large_integers(layout: &Layout) -> TensorData<f64> {
 
 fn map(layout: &Layout) -> (Job, ArrayD<f64>) {
     let x = floats(layout);
-    let job = Job::new(wgsl::map("x * x + x", &x), GROUP, &[("x", &x)]);
+    let job = Job::new(wgsl::map("x * x + x", x.layout()), GROUP, &[("x", &x)]);
     (job, read(&x).mapv(|x| x * x + x))
 }
 
@@ -253,7 +253,7 @@ fn map_changes_type() {
                 ("f32(x % 8) / 4.0", Number::Float, read(&x) % 8.0 / 4.0),
             ];
             for (formula, to, expected) in formulas {
-                let mut launch = wgsl::map(formula, &x);
+                let mut launch = wgsl::map(formula, x.layout());
                 launch.program.types = [Number::Integer, to];
                 Job::new(launch, GROUP, &[("x", &x)]).check(&expected);
             }
@@ -273,7 +273,7 @@ fn map_takes_two_dispatches() {
 
 fn zip(layouts: [&Layout; 2]) -> (Job, ArrayD<f64>) {
     let (x, y) = (floats(layouts[0]), scattered(layouts[1], |y| y * y));
-    let launch = wgsl::zip("x - sizes.number * y", [&x, &y], 0.5);
+    let launch = wgsl::zip("x - sizes.number * y", [x.layout(), y.layout()], 0.5);
     let job = Job::new(launch, GROUP, &[("x", &x), ("y", &y)]);
     (job, read(&x) - 0.5 * read(&y))
 }
@@ -312,7 +312,7 @@ fn zip_takes_integers() {
     grade("call the types `In` and `Out`: each may be i32", || {
         let dense = Layout::dense(&[5]);
         let (x, y) = (large_integers(&dense), scattered(&dense, |y| 2.0 * y));
-        let mut launch = wgsl::zip("x - y", [&x, &y], 0.0);
+        let mut launch = wgsl::zip("x - y", [x.layout(), y.layout()], 0.0);
         launch.program.types = [Number::Integer; 2];
         Job::new(launch, GROUP, &[("x", &x), ("y", &y)]).check(&(read(&x) - read(&y)));
     });
@@ -333,7 +333,7 @@ fn reduce(
     x: &TensorData<f64>,
     axis: usize,
 ) -> Job {
-    let mut launch = wgsl::reduce(formula, word(identity, number), x, axis);
+    let mut launch = wgsl::reduce(formula, word(identity, number), x.layout(), axis);
     launch.program.types = [number; 2];
     Job::new(launch, TEAM, &[("x", x)])
 }

@@ -13,7 +13,7 @@ use crate::support::{expect, for_each, grade};
 
 /// The kernel's job, and what ndarray makes of the same factors.
 fn product(left: &TensorData<f64>, right: &TensorData<f64>, number: Number) -> (Job, ArrayD<f64>) {
-    let mut launch = wgsl::matmul([left, right]);
+    let mut launch = wgsl::matmul([left.layout(), right.layout()]);
     launch.program.types = [number; 2];
     let job = Job::new(launch, TILE * TILE, &[("left", left), ("right", right)]);
 

@@ -82,7 +82,7 @@ fn tiles() -> Svg {
 }
 
 fn steps() -> Svg {
-    let launch = wgsl::matmul([&ones(&[2, 4]), &ones(&[4, 2])]);
+    let launch = wgsl::matmul([ones(&[2, 4]).layout(), ones(&[4, 2]).layout()]);
     let run = with_tiles_of(2, &launch, [("left", 8), ("right", 8)]);
     side_by_side(&run, ["left", "lefts"])
 }

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::graph::{Contributions, is_recording, with_recording};
 use crate::module::Id;
 use crate::tensor::{Operation, Tensor};
-use crate::tensor_ops::{Array, Fusion, Results};
+use crate::tensor_ops::{Array, Backend, Fusion, Results};
 
 type Few<T> = SmallVec<[T; 4]>;
 
@@ -63,12 +63,39 @@ pub(crate) fn unrecorded<const N: usize>(
     Some([(); N].map(|()| inputs[0].sibling(results.next().expect("the kernel gives so many"))))
 }
 
+/// A rule that finds a gradient from the operation's output, and so keeps no input alive.
+///
+/// It is one kernel if the backend offers that and nothing need be recorded, and otherwise `composed`.
+pub(in crate::tensor) fn fused_rule(
+    fusion: Fusion,
+    composed: fn(&Tensor, &Tensor) -> Tensor,
+    grad: &Tensor,
+    output: &Tensor,
+) -> Tensor {
+    if !would_record(&[grad, output])
+        && let Some(backend) = backend_for(fusion, &[grad, output])
+        && let Some(mut grads) =
+            backend.fused_backward(fusion, &grad.array, &[&output.array], &[true])
+    {
+        return grad.sibling(grads.remove(0));
+    }
+    composed(grad, output)
+}
+
 fn would_record(inputs: &[&Tensor]) -> bool {
     is_recording() && inputs.iter().any(|x| x.is_tracked() || x.constant_slope)
 }
 
 #[track_caller]
 fn run(fusion: Fusion, inputs: &[&Tensor]) -> Option<Results> {
+    let backend = backend_for(fusion, inputs)?;
+    let arrays: Few<&Array> = inputs.iter().map(|x| &x.array).collect();
+    backend.fused(fusion, &arrays)
+}
+
+/// The backend to offer `fusion` to, if a kernel could take these `inputs`.
+#[track_caller]
+fn backend_for(fusion: Fusion, inputs: &[&Tensor]) -> Option<&'static dyn Backend> {
     let (device, dtype) = (inputs[0].device, inputs[0].dtype());
     for x in inputs {
         // Composing converts what can be converted, and explains what cannot.
@@ -78,8 +105,7 @@ fn run(fusion: Fusion, inputs: &[&Tensor]) -> Option<Results> {
         }
         x.check_room(format_args!("apply {} to", fusion.name()), x.shape(), dtype);
     }
-    let arrays: Few<&Array> = inputs.iter().map(|x| &x.array).collect();
-    device.backend().fused(fusion, &arrays)
+    Some(device.backend())
 }
 
 fn by_kernel(fusion: Fusion, grad: &Tensor, inputs: &[Tensor]) -> Option<Contributions> {

@@ -32,15 +32,15 @@ impl Tensor {
         }
         self.check_room("multiply", &shape, self.dtype());
         let inputs = [self, weight, bias.unwrap_or(weight)];
-        fuse(
-            Fusion::Linear,
-            &inputs[..2 + usize::from(bias.is_some())],
-            |inputs| {
-                let product = inputs[0].matmul(&inputs[1].transpose(0, 1));
-                inputs[2..]
-                    .iter()
-                    .fold(product, |product, bias| product + bias)
-            },
-        )
+        let inputs = &inputs[..2 + usize::from(bias.is_some())];
+        fuse(Fusion::Linear, inputs, |inputs| {
+            inputs[0].composed_linear(&inputs[1], inputs.get(2))
+        })
+    }
+
+    /// The same, by plainer operations.
+    pub(crate) fn composed_linear(&self, weight: &Tensor, bias: Option<&Tensor>) -> Tensor {
+        let product = self.matmul(&weight.transpose(0, 1));
+        bias.into_iter().fold(product, |sum, bias| sum + bias)
     }
 }

@@ -1,5 +1,6 @@
 //! Turning scores into chances.
 
+use crate::tensor::autograd::fused::fused_rule;
 use crate::tensor::{Int, Operation, Tensor, keepdim, unrecorded};
 use crate::tensor_ops::Fusion;
 
@@ -18,7 +19,9 @@ impl Tensor {
             && let Some([chances]) = unrecorded(Fusion::Softmax, &[&x.detach()])
         {
             return Operation::new("softmax", chances)
-                .rule_with_output(&x, last_axis_backward)
+                .rule_with_output(&x, |grad, output| {
+                    fused_rule(Fusion::Softmax, last_axis_backward, grad, output)
+                })
                 .finish();
         }
         if x.size() == 0 { x } else { softmax(&x, axis) }
@@ -61,8 +64,5 @@ fn log_softmax(scores: &Tensor, axis: usize) -> Tensor {
 
 /// The rule for a softmax that one kernel computed.
 fn last_axis_backward(grad: &Tensor, chances: &Tensor) -> Tensor {
-    match unrecorded(Fusion::SoftmaxGradient, &[grad, chances]) {
-        Some([by_kernel]) => by_kernel,
-        None => (grad - (grad * chances).sum(keepdim(-1))) * chances,
-    }
+    (grad - (grad * chances).sum(keepdim(-1))) * chances
 }

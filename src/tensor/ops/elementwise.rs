@@ -3,7 +3,8 @@
 //! Those that can give a fraction turn integers into f32.
 
 use super::arithmetic;
-use crate::tensor::{Operation, Tensor, unrecorded};
+use crate::tensor::autograd::fused::fused_rule;
+use crate::tensor::{Operation, Tensor};
 use crate::tensor_ops::{DType, Fusion, UnaryOp};
 
 impl Tensor {
@@ -40,10 +41,7 @@ impl Tensor {
         }
         self.begin(UnaryOp::Relu, "relu")
             .rule_with_output(self, |grad, output| {
-                match unrecorded(Fusion::ReluGradient, &[grad, output]) {
-                    Some([by_kernel]) => by_kernel,
-                    None => relu_backward(grad, output),
-                }
+                fused_rule(Fusion::Relu, relu_backward, grad, output)
             })
             .finish()
     }

@@ -2,14 +2,14 @@
 
 use crate::tensor::arguments::{Signed, to_shape, wrap};
 use crate::tensor::{Int, Ints, Operation, Tensor, or_panic};
-use crate::tensor_ops::with_layout;
+use crate::tensor_data::Layout;
 
 impl Tensor {
     /// A view with the axes reordered: axis `i` of the result is axis `order[i]` of this tensor.
     #[track_caller]
     pub fn permute(&self, order: impl Ints) -> Tensor {
         let order = self.axes("permute", order);
-        let view = with_layout!(&self.array, data, array => data.permute(&order).map(array));
+        let view = self.array.permute(&order);
         let view = or_panic(view, format_args!("permute {:?}", self.shape()));
         Operation::new("permute", self.sibling(view))
             .rule(self, move |grad| permute_backward(grad, &order))
@@ -72,10 +72,9 @@ impl Tensor {
             }
         }
         let shape = to_shape("reshape to", &sizes[..]);
-        let view =
-            with_layout!(&self.array, data, array => data.view(&shape).map(|v| v.map(array)));
-        match or_panic(view, format_args!("reshape {before:?}")) {
-            Some(view) => Operation::new("reshape", self.sibling(view))
+        let layout = self.array.layout().view(&shape);
+        match or_panic(layout, format_args!("reshape {before:?}")) {
+            Some(layout) => Operation::new("reshape", self.viewed(layout))
                 .rule(self, move |grad| grad.reshape(&before))
                 .finish(),
             None => self.contiguous().reshape_to(sizes),
@@ -103,14 +102,12 @@ impl Tensor {
             }
         }
         let shape = to_shape("expand to", &sizes[..]);
-        let view = with_layout!(&self.array, data, array => data.expand(&shape).map(array));
+        let layout = self.array.layout().expand(&shape);
+        let layout = or_panic(layout, format_args!("expand a tensor"));
         // The backward pass undoes broadcasting itself, which leaves this rule nothing to do.
-        Operation::new(
-            "expand",
-            self.sibling(or_panic(view, format_args!("expand a tensor"))),
-        )
-        .rule(self, Tensor::clone)
-        .finish()
+        Operation::new("expand", self.viewed(layout))
+            .rule(self, Tensor::clone)
+            .finish()
     }
 
     /// A view without `axis` if its size is 1, and otherwise this tensor as it is.
@@ -186,15 +183,18 @@ impl Tensor {
         end: usize,
         step: usize,
     ) -> Tensor {
-        let view =
-            with_layout!(&self.array, x, array => x.slice(axis, start..end, step).map(array));
-        let view = or_panic(view, format_args!("slice {:?}", self.shape()));
+        let layout = self.array.layout().slice(axis, start..end, step);
+        let layout = or_panic(layout, format_args!("slice {:?}", self.shape()));
         let length = self.length(axis);
-        Operation::new("slice", self.sibling(view))
+        Operation::new("slice", self.viewed(layout))
             .rule(self, move |grad| {
                 Tensor::place(&[(grad, start)], axis, step, length)
             })
             .finish()
+    }
+
+    fn viewed(&self, layout: Layout) -> Tensor {
+        self.sibling(self.array.viewed(layout))
     }
 
     /// This tensor, or for rank 0 a view of it with one axis, along which a kernel can work.

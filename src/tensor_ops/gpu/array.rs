@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use super::bounds::Bounds;
 use super::memory::Memory;
 use super::{recording, with_queue};
-use crate::tensor_data::TensorData;
+use crate::tensor_data::{Dims, IndexingError, Layout, TensorData, check_permutation};
 use crate::tensor_ops::dtype::Stored;
 use crate::tensor_ops::host::output;
 use crate::tensor_ops::wgsl::{Launch, Number};
@@ -18,8 +18,7 @@ const MOST_CONSTANTS: usize = 256;
 /// Every element takes one word: an f32, or an i32 for each type that is not a float.
 #[derive(Clone)]
 pub struct GpuArray {
-    /// An array of nothings takes no memory, and knows how to make every view.
-    pub(crate) layout: TensorData<()>,
+    pub(crate) layout: Layout,
     pub(crate) dtype: DType,
     /// Unless it is of floats, no element is outside these.
     pub(super) bounds: Bounds,
@@ -40,9 +39,8 @@ pub(super) fn number_for(dtype: DType) -> Number {
     }
 }
 
-/// A contiguous layout of `shape`.
-fn nothings(shape: &[usize]) -> TensorData<()> {
-    output(vec![(); shape.iter().product()], shape)
+fn contiguous(shape: &[usize]) -> Layout {
+    Layout::contiguous(shape).expect("the caller checked the shape")
 }
 
 impl GpuArray {
@@ -51,7 +49,7 @@ impl GpuArray {
         let size = shape.iter().product();
         let memory = Arc::new(with_queue(|queue| queue.allocate(size)));
         Self {
-            layout: nothings(shape),
+            layout: contiguous(shape),
             dtype,
             bounds,
             memory,
@@ -66,22 +64,19 @@ impl GpuArray {
     #[track_caller]
     fn from_data<T: Element>(data: &TensorData<T>) -> Self {
         let number = number_for(T::DTYPE);
-        let steps = data.shape().iter().zip(data.strides());
-        let span = 1 + steps
-            .map(|(size, stride)| size.saturating_sub(1) * stride)
-            .sum::<usize>();
+        let span = (data.layout().last_position() - data.offset()).saturating_add(1);
         with_queue(|queue| queue.bytes_for(span.min(data.size())));
         // A broadcast or transposed view is sent as it lies. One with gaps is packed first.
         let packed;
         let (elements, layout) = if span <= data.size() {
-            let layout = nothings(&[span]).restride(data.shape(), data.strides(), 0);
+            let layout = Layout::new(data.shape(), data.strides(), 0);
             (
                 &data.storage()[data.offset()..][..span],
-                layout.expect("it spans no more"),
+                layout.expect("the shape is the same"),
             )
         } else {
             packed = data.to_vec();
-            (&packed[..], nothings(data.shape()))
+            (&packed[..], contiguous(data.shape()))
         };
         let (words, bounds): (Vec<u32>, _) = match number {
             Number::Float => (
@@ -138,11 +133,20 @@ impl GpuArray {
     }
 
     /// Another view of the same elements.
-    pub(crate) fn viewed(&self, layout: TensorData<()>) -> Self {
+    pub(crate) fn viewed(&self, layout: Layout) -> Self {
         Self {
             layout: tidy(layout),
             ..self.clone()
         }
+    }
+
+    pub(crate) fn permute(&self, order: &[usize]) -> Result<Self, IndexingError> {
+        check_permutation(order, self.shape().len())?;
+        let axes = order
+            .iter()
+            .map(|&a| (self.shape()[a], self.layout.strides()[a]));
+        let (shape, strides): (Dims, Dims) = axes.unzip();
+        Ok(self.viewed(Layout::new(&shape, &strides, self.layout.offset())?))
     }
 
     /// This array, broadcast to a `shape` that the caller has checked.
@@ -207,9 +211,9 @@ pub(super) fn run(mut launch: Launch, outputs: &[&GpuArray], inputs: &[&GpuArray
 }
 
 /// The same layout, without any stride that is never taken and too large for a kernel to be told.
-fn tidy(layout: TensorData<()>) -> TensorData<()> {
+fn tidy(layout: Layout) -> Layout {
     if layout.size() == 0 {
-        return nothings(layout.shape());
+        return contiguous(layout.shape());
     }
     let fit = |&stride: &usize| {
         if stride > i32::MAX as usize {
@@ -218,10 +222,8 @@ fn tidy(layout: TensorData<()>) -> TensorData<()> {
             stride
         }
     };
-    let strides: Vec<usize> = layout.strides().iter().map(fit).collect();
-    layout
-        .restride(layout.shape(), &strides, layout.offset())
-        .expect("it reaches no further")
+    let strides: Dims = layout.strides().iter().map(fit).collect();
+    Layout::new(layout.shape(), &strides, layout.offset()).expect("the shape is the same")
 }
 
 /// A buffer of one word. Most steps of training use the same few numbers.

@@ -3,7 +3,7 @@
 use super::array::{GpuArray, number_for};
 use super::bounds::Bounds;
 use crate::tensor_data::shape_broadcast;
-use crate::tensor_ops::wgsl::{self, Launch, Layout, Number, Program};
+use crate::tensor_ops::wgsl::{self, Launch, Number, Program, Strided};
 use crate::tensor_ops::{BinaryOp, Comparison, DType, UnaryOp};
 
 impl GpuArray {
@@ -93,7 +93,7 @@ impl GpuArray {
         let launch = Launch::each(
             program,
             self.shape(),
-            [yes, no, self].map(|x| Layout::of(&x.layout)),
+            [yes, no, self].map(|x| Strided::of(&x.layout)),
             [],
         );
         Self::blank(self.shape(), yes.dtype, yes.bounds.with(no.bounds))

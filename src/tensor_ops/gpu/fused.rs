@@ -14,7 +14,6 @@ const MOST_CHANNELS: usize = 512;
 pub(super) fn forward(fusion: Fusion, inputs: &[&GpuArray]) -> Option<Vec<GpuArray>> {
     let x = inputs[0];
     let width = x.shape().last().copied().unwrap_or(1);
-    let zip = |formula, number| x.zipped(inputs[1], formula, number, DType::F32, Bounds::UNUSED);
     Some(match fusion {
         Fusion::Conv(sliding) => vec![convolve(inputs, sliding)?],
         // In a student's workspace, no other may take the place of the student's own kernels.
@@ -32,14 +31,6 @@ pub(super) fn forward(fusion: Fusion, inputs: &[&GpuArray]) -> Option<Vec<GpuArr
             width,
             0.0,
         )?,
-        Fusion::SoftmaxGradient => by_rows(
-            "softmax_gradient",
-            include_str!("kernels/softmax_gradient.wgsl"),
-            1,
-            inputs,
-            width,
-            0.0,
-        )?,
         Fusion::LayerNorm { epsilon } => by_rows(
             "layer_norm",
             include_str!("kernels/layer_norm.wgsl"),
@@ -49,10 +40,14 @@ pub(super) fn forward(fusion: Fusion, inputs: &[&GpuArray]) -> Option<Vec<GpuArr
             epsilon,
         )?,
         Fusion::GeluTanh => vec![x.mapped("x * sigmoid(gelu_gate(x))", DType::F32, Bounds::UNUSED)],
-        Fusion::ReluGradient => vec![zip("select(x, 0.0, !is_nan(y) && y <= 0.0)", 0.0)],
-        Fusion::AddScaled { scale } => vec![zip("x + sizes.number * y", scale as f32)],
+        Fusion::AddScaled { scale } => {
+            let formula = "x + sizes.number * y";
+            vec![x.zipped(inputs[1], formula, scale as f32, DType::F32, Bounds::UNUSED)]
+        }
         Fusion::Adam(step) => adam(inputs, step),
-        Fusion::MaxPool(_) | Fusion::Attention { .. } | Fusion::CrossEntropy => return None,
+        Fusion::Relu | Fusion::MaxPool(_) | Fusion::Attention { .. } | Fusion::CrossEntropy => {
+            return None;
+        }
     })
 }
 
@@ -75,7 +70,9 @@ pub(super) fn backward(
             .map(gradient)
             .collect()
     };
+    let zip = |formula| vec![grad.zipped(x, formula, 0.0, DType::F32, Bounds::UNUSED)];
     Some(match fusion {
+        _ if cfg!(feature = "course") => return None,
         Fusion::Linear => {
             let (weight, grad) = (inputs[1], rows(grad, inputs[1].shape()[0]));
             each_wanted(&|input| match input {
@@ -100,9 +97,15 @@ pub(super) fn backward(
                 _ => down_columns(grad, weight),
             })
         }
-        Fusion::GeluTanh => {
-            vec![grad.zipped(x, "x * gelu_slope(y)", 0.0, DType::F32, Bounds::UNUSED)]
+        Fusion::Softmax => {
+            let (text, width) = (
+                include_str!("kernels/softmax_gradient.wgsl"),
+                *x.shape().last()?,
+            );
+            by_rows("softmax_gradient", text, 1, &[grad, x], width, 0.0)?
         }
+        Fusion::GeluTanh => zip("x * gelu_slope(y)"),
+        Fusion::Relu => zip("select(x, 0.0, !is_nan(y) && y <= 0.0)"),
         _ => return None,
     })
 }
@@ -112,7 +115,7 @@ fn rows(x: &GpuArray, width: usize) -> GpuArray {
 }
 
 fn transposed(matrix: &GpuArray) -> GpuArray {
-    matrix.viewed(matrix.layout.permute(&[1, 0]).expect("it has two axes"))
+    matrix.permute(&[1, 0]).expect("it has two axes")
 }
 
 fn biased(x: GpuArray, bias: Option<&GpuArray>) -> GpuArray {

@@ -3,10 +3,10 @@
 use super::GpuArray;
 use super::bounds::Bounds;
 use super::reduce::counting;
-use crate::tensor_data::strides_from_shape;
+use crate::tensor_data::{Layout, strides_from_shape};
 use crate::tensor_ops::Window;
 use crate::tensor_ops::host::replaced;
-use crate::tensor_ops::wgsl::{GROUP, Launch, Layout, Program};
+use crate::tensor_ops::wgsl::{GROUP, Launch, Program, Strided};
 
 /// About how many threads it takes to keep a GPU busy.
 const BUSY: usize = 4096;
@@ -37,7 +37,7 @@ impl GpuArray {
         let launch = Launch::each(
             program,
             index.shape(),
-            [Layout(&lanes, offset), Layout::of(&index.layout)],
+            [Strided(&lanes, offset), Strided::of(&index.layout)],
             [strides[axis]],
         );
         Ok(Self::blank(index.shape(), self.dtype, self.bounds).filled(launch, &[self, index]))
@@ -58,9 +58,9 @@ impl GpuArray {
         for first in (0..index.shape()[axis]).step_by(LONGEST_WALK) {
             let [values, index] = [self, index].map(|x| x.narrowed(axis, first, LONGEST_WALK));
             let layouts = [
-                Layout::of(&values.layout),
-                Layout::of(&index.layout),
-                Layout(&strides, 0),
+                Strided::of(&values.layout),
+                Strided::of(&index.layout),
+                Strided(&strides, 0),
             ];
             let [a, b, c] = layouts.map(|layout| layout.0[axis]);
             let sizes = [lanes, bands, index.shape()[axis], PADDING, a, b, c];
@@ -95,8 +95,8 @@ impl GpuArray {
         let program = Program::new("place", [include_str!("kernels/place.wgsl"), ""]);
         for &(part, start) in parts {
             let layouts = [
-                Layout::of(&part.layout),
-                Layout(&strides, start * dense[axis]),
+                Strided::of(&part.layout),
+                Strided(&strides, start * dense[axis]),
             ];
             whole.bounds = whole.bounds.with(part.bounds);
             whole = whole.filled(Launch::each(program, part.shape(), layouts, []), &[part]);
@@ -115,7 +115,7 @@ impl GpuArray {
         let shape = [batch, &window.size, &window.places(image)].concat();
         let [taps, places] = [window.dilation, window.stride]
             .map(|steps| [0, 1].map(|a| steps[a].saturating_mul(pixel[a])));
-        let windows = self.layout.restride(
+        let windows = Layout::new(
             &shape,
             &[outer, &taps, &places].concat(),
             self.layout.offset(),
@@ -139,7 +139,7 @@ impl GpuArray {
         let launch = Launch::each(
             program,
             &shape,
-            [&starts, &row, &column].map(|strides| Layout(strides, 0)),
+            [&starts, &row, &column].map(|strides| Strided(strides, 0)),
             sizes,
         );
         Self::blank(&shape, self.dtype, Bounds::UNUSED).filled(launch, &[&columns])

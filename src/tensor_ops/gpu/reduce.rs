@@ -8,7 +8,7 @@ use super::bounds::Bounds;
 use super::elementwise::binary_formula;
 use crate::tensor_data::strides_from_shape;
 use crate::tensor_ops::host::replaced;
-use crate::tensor_ops::wgsl::{self, GROUP, Launch, Layout, PART, Program};
+use crate::tensor_ops::wgsl::{self, GROUP, Launch, PART, Program, Strided};
 use crate::tensor_ops::{BinaryOp, DType, Reduction};
 
 /// The most elements that a thread combines by itself.
@@ -48,7 +48,7 @@ impl GpuArray {
                 let parts = length.div_ceil(STRETCH);
                 let sizes = [parts * lanes, lanes, length, step, STRETCH];
                 launch = Launch::new(program, sizes[0].div_ceil(GROUP), sizes[0], sizes)
-                    .walking(&replaced(x.shape(), axis, 1), [Layout::of(&x.layout)]);
+                    .walking(&replaced(x.shape(), axis, 1), [Strided::of(&x.layout)]);
                 (result_shape, axis) = ([parts, lanes], 0);
             } else {
                 launch = wgsl::reduce(formula, identity, &x.layout, axis);
@@ -85,9 +85,9 @@ impl GpuArray {
         let program = Program::new("winners", [include_str!("kernels/winners.wgsl"), ""]);
         let along = counting(self.shape(), axis);
         let layouts = [
-            Layout::of(&self.layout),
-            Layout::of(&best.layout),
-            Layout(&along, 0),
+            Strided::of(&self.layout),
+            Strided::of(&best.layout),
+            Strided(&along, 0),
         ];
         let launch = Launch::each(program, self.shape(), layouts, [length - 1]);
         let winners = Self::blank(self.shape(), DType::I64, Bounds::up_to(length - 1));
@@ -108,7 +108,7 @@ impl GpuArray {
             .map(|pass| 1 << pass)
             .take_while(|&distance| distance < length && self.size() > 0)
         {
-            let launch = Launch::each(program, shape, [Layout(&along, 0)], [distance, step]);
+            let launch = Launch::each(program, shape, [Strided(&along, 0)], [distance, step]);
             x = Self::blank(shape, x.dtype, bounds).filled(launch, &[&x]);
         }
         x

@@ -158,11 +158,8 @@ impl Backend for Tuned {
             Fusion::MaxPool(sliding) => pool::forward(x, sliding),
             Fusion::LayerNorm { epsilon } => layer_norm::forward([x, input(1), input(2)], epsilon),
             Fusion::GeluTanh => elementwise::map(x, math::gelu_tanh),
-            Fusion::ReluGradient => {
-                elementwise::zip(x, input(1), |grad, y| if y <= 0.0 { 0.0 } else { grad })
-            }
+            Fusion::Relu => return None,
             Fusion::Softmax => softmax::forward(x),
-            Fusion::SoftmaxGradient => softmax::backward(x, input(1)),
             Fusion::Attention { lead } => attention::forward([0, 1, 2].map(input), lead),
             Fusion::CrossEntropy => softmax::cross_entropy(x, inputs[1].typed())?,
             Fusion::AddScaled { scale } => {
@@ -206,8 +203,10 @@ impl Backend for Tuned {
                 #[inline(always)]
                 |grad, x| grad * math::gelu_tanh_slope(x),
             ),
+            Fusion::Relu => elementwise::zip(grad, x, |grad, y| if y <= 0.0 { 0.0 } else { grad }),
+            Fusion::Softmax => softmax::backward(grad, x),
             Fusion::CrossEntropy => softmax::cross_entropy_backward(grad, x, inputs[1].typed())?,
-            _ => return None,
+            Fusion::AddScaled { .. } | Fusion::Adam(_) => return None,
         };
         Some(smallvec::smallvec![result])
     }

@@ -1,7 +1,7 @@
 //! Everything about one run of a kernel, apart from its buffers.
 
 use super::written;
-use crate::tensor_data::{MAX_DIMS, TensorData, merge_axes};
+use crate::tensor_data::{Layout, MAX_DIMS, merge_axes};
 
 /// The threads in a workgroup of a kernel that has one thread for each element.
 pub const GROUP: usize = 256;
@@ -81,10 +81,10 @@ impl Program {
 
 /// The strides and the offset by which a kernel reads or writes a buffer.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Layout<'a>(pub &'a [usize], pub usize);
+pub(crate) struct Strided<'a>(pub &'a [usize], pub usize);
 
-impl<'a> Layout<'a> {
-    pub(crate) fn of<T: Copy>(x: &'a TensorData<T>) -> Self {
+impl<'a> Strided<'a> {
+    pub(crate) fn of(x: &'a Layout) -> Self {
         Self(x.strides(), x.offset())
     }
 }
@@ -129,7 +129,7 @@ impl Launch {
     pub(crate) fn each<const L: usize, const N: usize>(
         program: Program,
         shape: &[usize],
-        layouts: [Layout; L],
+        layouts: [Strided; L],
         sizes: [usize; N],
     ) -> Self {
         let count: usize = shape.iter().product();
@@ -145,7 +145,11 @@ impl Launch {
     }
 
     /// Makes the kernel's `positions` step through `shape` by each of up to three `layouts`.
-    pub(crate) fn walking<const L: usize>(mut self, shape: &[usize], layouts: [Layout; L]) -> Self {
+    pub(crate) fn walking<const L: usize>(
+        mut self,
+        shape: &[usize],
+        layouts: [Strided; L],
+    ) -> Self {
         if shape.contains(&0) {
             return self;
         }

@@ -7,10 +7,10 @@ mod blank;
 mod launch;
 
 pub(crate) use blank::written;
-pub(crate) use launch::Layout;
+pub(crate) use launch::Strided;
 pub use launch::{GROUP, Launch, Number, Program};
 
-use crate::tensor_data::TensorData;
+use crate::tensor_data::Layout;
 
 /// How many elements of a lane one workgroup of [`reduce`] combines.
 pub const PART: usize = 1024;
@@ -20,30 +20,25 @@ pub const TILE: usize = 16;
 pub const MOST_TAPS: usize = 7;
 
 /// Applies `formula`, an expression in `x`, to each element.
-pub fn map<T: Copy>(formula: &'static str, x: &TensorData<T>) -> Launch {
+pub fn map(formula: &'static str, x: &Layout) -> Launch {
     let texts = [include_str!("map.wgsl"), include_str!("given/map.wgsl")];
     let program = Program::new("map", texts).formula("x: In", formula);
-    Launch::each(program, x.shape(), [Layout::of(x)], [])
+    Launch::each(program, x.shape(), [Strided::of(x)], [])
 }
 
 /// Applies `formula`, an expression in `x` and `y`, to each pair. The arrays have one shape.
 ///
 /// The formula may also use `number`, as `sizes.number`.
-pub fn zip<T: Copy>(formula: &'static str, [x, y]: [&TensorData<T>; 2], number: f32) -> Launch {
+pub fn zip(formula: &'static str, [x, y]: [&Layout; 2], number: f32) -> Launch {
     let texts = [include_str!("zip.wgsl"), include_str!("given/zip.wgsl")];
     let program = Program::new("zip", texts).formula("x: In, y: In", formula);
-    Launch::each(program, x.shape(), [x, y].map(Layout::of), []).and([number.to_bits()])
+    Launch::each(program, x.shape(), [x, y].map(Strided::of), []).and([number.to_bits()])
 }
 
 /// Combines each [`PART`] of each lane along `axis`, by a `formula` in `x` and `y`.
 ///
 /// `identity` is the bits of a number that the formula ignores. The results are `[lanes, parts]`.
-pub fn reduce<T: Copy>(
-    formula: &'static str,
-    identity: u32,
-    x: &TensorData<T>,
-    axis: usize,
-) -> Launch {
+pub fn reduce(formula: &'static str, identity: u32, x: &Layout, axis: usize) -> Launch {
     let texts = [
         include_str!("reduce.wgsl"),
         include_str!("given/reduce.wgsl"),
@@ -60,20 +55,20 @@ pub fn reduce<T: Copy>(
         [length, x.strides()[axis], parts],
     )
     .and([identity])
-    .walking(&lanes, [Layout::of(x)])
+    .walking(&lanes, [Strided::of(x)])
 }
 
 /// Multiplies `[batch.., m, k]` by `[batch.., k, n]`.
-pub fn matmul<T: Copy>(factors: [&TensorData<T>; 2]) -> Launch {
+pub fn matmul(factors: [&Layout; 2]) -> Launch {
     product("matmul", include_str!("matmul.wgsl"), TILE, factors)
 }
 
 /// [`matmul`] by any kernel, each of whose workgroups computes a square of `side` results.
-pub(super) fn product<T: Copy>(
+pub(super) fn product(
     name: &'static str,
     text: &'static str,
     side: usize,
-    [left, right]: [&TensorData<T>; 2],
+    [left, right]: [&Layout; 2],
 ) -> Launch {
     let program = Program::new(name, [text, include_str!("given/matmul.wgsl")]);
     let (batch, &[m, k]) = left.shape().split_last_chunk().expect("it has two axes");
@@ -90,7 +85,7 @@ pub(super) fn product<T: Copy>(
         matrices * m * n,
         [m, k, n, a, b, c, d, side],
     )
-    .walking(batch, [left, right].map(Layout::of))
+    .walking(batch, [left, right].map(Strided::of))
 }
 
 /// Slides a weight of `[outputs, channels, rows, columns]` over images of `[batch, channels,
