@@ -39,6 +39,7 @@ mod npy_header;
 mod npz;
 pub mod records;
 mod region;
+pub(crate) mod reorder;
 mod safetensors;
 
 pub use self::safetensors::{load_safetensors, save_safetensors};

@@ -5,6 +5,7 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
 
 use super::Cause;
+use super::chunks::{byte_runs, shape_of};
 use super::elements::{ByteOrder, Encoding, byte_count, read_tensor};
 use crate::tensor::Tensor;
 
@@ -23,43 +24,27 @@ impl Extent<'_> {
         // An empty array may claim any other sizes, and their product below must not overflow.
         let sizes_but_zero = self.shape.iter().map(|&size| size.max(1));
         byte_count(self.encoding, &Vec::from_iter(sizes_but_zero))?;
-        let sizes = Vec::from_iter(region.iter().map(Range::len));
-        let mut axes = Vec::from_iter(region.iter().cloned().zip(self.shape.iter().copied()));
-        // A run of bytes takes in the last axes that are whole, and one more.
-        let (mut run, mut stride) = (0..self.encoding.bitsize() / 8, self.encoding.bitsize() / 8);
-        while run.len() == stride
-            && let Some((range, size)) = axes.pop()
-        {
-            (run, stride) = (range.start * stride..range.end * stride, size * stride);
-        }
-        let start_of = |mut ordinal: usize| {
-            let (mut start, mut stride) = (run.start, stride);
-            for (range, size) in axes.iter().rev() {
-                start += (range.start + ordinal % range.len()) * stride;
-                (ordinal, stride) = (ordinal / range.len(), stride * size);
-            }
-            start
-        };
+        let runs = byte_runs(self.encoding.bitsize() / 8, [(self.shape, region)]);
         let mut file = BufReader::new(self.file);
         file.seek(SeekFrom::Start(self.start))?;
-        let mut runs = Runs {
+        let mut reader = RunReader {
             file,
-            runs: (0..).map(start_of).map(|start| start..start + run.len()),
+            runs: runs.map(|[run]| run),
             left: 0..0,
         };
-        read_tensor(&mut runs, self.encoding, self.order, &sizes)
+        read_tensor(&mut reader, self.encoding, self.order, &shape_of(region))
     }
 }
 
 /// Ranges of a file, which ascend, read as if they were adjacent.
-struct Runs<'a, I> {
+struct RunReader<'a, I> {
     file: BufReader<&'a File>,
     runs: I,
     /// The rest of the run in hand, which starts where the file stands.
     left: Range<usize>,
 }
 
-impl<I: Iterator<Item = Range<usize>>> Read for Runs<'_, I> {
+impl<I: Iterator<Item = Range<usize>>> Read for RunReader<'_, I> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.left.is_empty()
             && let Some(run) = self.runs.next()

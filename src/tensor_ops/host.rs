@@ -5,7 +5,7 @@ use super::formulas::{self, Number};
 use super::fusion::only;
 use super::{
     Array, Backend, BinaryOp, Comparison, DType, Element, Fusion, Reduction, Results, UnaryOp,
-    Window, batched, lanes, with_data, with_type,
+    Window, batched, slices, with_data, with_type,
 };
 use crate::tensor_data::TensorData;
 
@@ -68,11 +68,11 @@ impl<L: Loops> Backend for L {
     }
 
     fn argmax(&self, x: &Array, axis: usize) -> Array {
-        with_data!(x, [F32, F64, I64] x => lanes::argmax(x, axis)).into()
+        with_data!(x, [F32, F64, I64] x => slices::argmax(x, axis)).into()
     }
 
     fn cumsum(&self, x: &Array, axis: usize) -> Array {
-        with_data!(x, [F32, F64, I64] x => lanes::cumsum(x, axis).into())
+        with_data!(x, [F32, F64, I64] x => slices::cumsum(x, axis).into())
     }
 
     fn matmul(&self, left: &Array, right: &Array) -> Array {
@@ -80,18 +80,18 @@ impl<L: Loops> Backend for L {
     }
 
     fn gather(&self, x: &Array, axis: usize, index: &Array) -> Result<Array, i64> {
-        with_data!(x, x => lanes::gather(x, axis, index.typed()).map(Array::from))
+        with_data!(x, x => slices::gather(x, axis, index.typed()).map(Array::from))
     }
 
     fn scatter_add(&self, values: &Array, axis: usize, index: &Array, shape: &[usize]) -> Array {
-        with_data!(values, [F32, F64] x => lanes::scatter_add(x, axis, index.typed(), shape).into())
+        with_data!(values, [F32, F64] x => slices::scatter_add(x, axis, index.typed(), shape).into())
     }
 
     fn place(&self, parts: &[(&Array, usize)], axis: usize, step: usize, shape: &[usize]) -> Array {
         with_data!(parts[0].0, first => {
             let rest = parts[1..].iter().map(|&(part, start)| (part.typed(), start));
             let parts = std::iter::once((first, parts[0].1)).chain(rest);
-            lanes::place(parts, axis, step, shape).into()
+            slices::place(parts, axis, step, shape).into()
         })
     }
 

@@ -8,6 +8,7 @@
 mod array;
 mod batched;
 pub mod blocked;
+mod buffer_pool;
 pub mod columns;
 pub mod cpu;
 mod device;
@@ -17,10 +18,11 @@ mod fusion;
 #[cfg(feature = "gpu")]
 pub mod gpu;
 mod host;
-mod lanes;
 pub mod layer_norm;
 pub mod naive;
 mod pairwise;
+pub(crate) mod simd;
+mod slices;
 // In a student's workspace, no tuned kernel may take the place of the student's own.
 #[cfg(not(feature = "course"))]
 mod tuned;
@@ -36,6 +38,7 @@ pub(crate) use dtype::with_type;
 pub use dtype::{DType, Element};
 pub(crate) use formulas::{BinaryOp, Comparison, Reduction, UnaryOp};
 pub(crate) use fusion::{AdamStep, Fusion, IGNORED_LABEL, Results, Sliding};
+pub(crate) use walk::Runs;
 pub use window::Window;
 pub(crate) use window::places_along;
 

@@ -1,24 +1,21 @@
 //! The loader, and the threads that work ahead of its caller.
 //!
-//! With `n` workers, each makes every `n`-th batch and has a queue of its own. The caller reads the
-//! queues in turn, so batches arrive in order, whichever worker is quickest.
+//! With `n` workers, each makes every `n`-th batch, in buffers of its own. The batches arrive in
+//! order, whichever worker is quickest.
 
 use std::iter::FusedIterator;
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, sync_channel};
 use std::thread::{self, JoinHandle};
 
 use super::runner::Runner;
 use super::schedule::{Schedule, order};
 use super::{LoaderError, LoaderOptions, MAX_BUFFER_BYTES, Pipeline};
+use crate::store::reorder::ReorderBuffer;
 use crate::tensor::Tensor;
 use crate::tensor_ops::Device;
 
 /// An epoch's order is a buffer like any other.
 const MOST_SAMPLES: usize = MAX_BUFFER_BYTES / size_of::<u64>();
-
-type Batch = Result<Vec<Tensor>, LoaderError>;
 
 /// Serves a data set in batches of `N` tensors, one from each of its pipelines.
 ///
@@ -92,28 +89,31 @@ impl<const N: usize> Loader<N> {
             epoch,
         });
         let (workers, prefetch) = (self.options.workers, self.options.prefetch);
+        // Each worker may have one batch in hand, beside those that are waiting.
+        let batches = Arc::new(ReorderBuffer::new(workers * (prefetch + 1)));
         let start = |(first, mut runners): (usize, Vec<Runner>)| {
-            let (job, (sender, queue)) = (Arc::clone(&job), sync_channel(prefetch));
-            let thread = thread::spawn(move || {
-                for step in (first..job.schedule.steps()).step_by(workers) {
-                    // A runner holds only buffers, so a panic leaves it fit for the next epoch.
-                    let made =
-                        panic::catch_unwind(AssertUnwindSafe(|| job.run(&mut runners, step)));
-                    let failed = !matches!(made, Ok(Ok(_)));
-                    if sender.send(made).is_err() || failed {
-                        break;
-                    }
-                }
+            let (job, batches) = (Arc::clone(&job), Arc::clone(&batches));
+            thread::spawn(move || {
+                let steps = (first..job.schedule.steps()).step_by(workers);
+                batches.serve(steps, |step, batch| {
+                    *batch = job.run(&mut runners, step)?;
+                    Ok(())
+                });
+                // A runner holds only buffers, so even a panic leaves it fit for the next epoch.
                 runners
-            });
-            (queue, thread)
+            })
         };
-        let (queues, threads) = self.runners.drain(..workers).enumerate().map(start).unzip();
+        let threads = self
+            .runners
+            .drain(..workers)
+            .enumerate()
+            .map(start)
+            .collect();
         Epoch {
             step: 0,
             loader: self,
             job,
-            queues,
+            batches,
             threads,
         }
     }
@@ -143,7 +143,7 @@ struct Job {
 }
 
 impl Job {
-    fn run(&self, runners: &mut [Runner], step: usize) -> Batch {
+    fn run(&self, runners: &mut [Runner], step: usize) -> Result<Vec<Tensor>, LoaderError> {
         let samples = &self.order[self.schedule.part(step)];
         let field = |(pipeline, runner): (usize, &mut Runner)| {
             runner.prepare(samples);
@@ -164,7 +164,7 @@ pub struct Epoch<'a, const N: usize> {
     loader: &'a mut Loader<N>,
     job: Arc<Job>,
     step: usize,
-    queues: Vec<Receiver<thread::Result<Batch>>>,
+    batches: Arc<ReorderBuffer<Vec<Tensor>, LoaderError>>,
     threads: Vec<JoinHandle<Vec<Runner>>>,
 }
 
@@ -178,11 +178,9 @@ impl<const N: usize> Iterator for Epoch<'_, N> {
         }
         // The epoch is over, unless this batch turns out sound.
         self.step = steps;
-        let batch = match self.queues.len() {
+        let batch = match self.threads.len() {
             0 => self.job.run(&mut self.loader.runners[0], step),
-            workers => (self.queues[step % workers].recv())
-                .expect("a worker sends each of its batches until one fails")
-                .unwrap_or_else(|payload| panic::resume_unwind(payload)),
+            _ => self.batches.take(step, |batch| Ok(std::mem::take(batch))),
         };
         Some(batch.map(|fields| {
             self.step = step + 1;
@@ -200,8 +198,7 @@ impl<const N: usize> FusedIterator for Epoch<'_, N> {}
 
 impl<const N: usize> Drop for Epoch<'_, N> {
     fn drop(&mut self) {
-        // Closing the queues first wakes any worker that is waiting for room in one.
-        self.queues.clear();
+        self.batches.close();
         let returned = self.threads.drain(..).flat_map(JoinHandle::join);
         self.loader.runners.extend(returned);
     }

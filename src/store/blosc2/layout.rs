@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::description::Description;
 use super::{MAX_SLICE_BYTES, MAX_TOUCHED};
 use crate::store::Cause;
-use crate::store::chunks::{Overlap, chunk_counts, lies_within, overlaps, shape_of};
+use crate::store::chunks::{Overlap, byte_runs, chunk_counts, lies_within, overlaps};
 use crate::store::elements::{ByteOrder, Encoding, dtype_of, encoding_of, filled};
 use crate::store::error::require;
 use crate::store::npy_header::parse_type;
@@ -144,46 +144,13 @@ pub(super) fn zeroed<T: Copy + Default>(shape: &[usize], repeats: usize) -> Resu
     filled(&[count], T::default()).map_err(no_room)
 }
 
-/// The longest stretches of bytes that two regions of one shape have in step, in row-major order.
-///
-/// Each region comes with the shape of the row-major array that it is in.
-pub(super) fn runs(
-    width: usize,
-    arrays: [(&[usize], &Region); 2],
-) -> impl Iterator<Item = [Range<usize>; 2]> + use<> {
-    let sides = shape_of(arrays[0].1);
-    let is_cut = |&axis: &usize| arrays.iter().any(|(shape, _)| sides[axis] < shape[axis]);
-    let outer = (0..sides.len()).rfind(is_cut).unwrap_or(0);
-    let length = sides[outer..].iter().product::<usize>() * width;
-    let count = if length == 0 {
-        0
-    } else {
-        sides[..outer].iter().product()
-    };
-    let layouts = arrays.map(|(shape, region)| {
-        let strides = strides_from_shape(shape);
-        let corner = Vec::from_iter(region.iter().map(|range| range.start));
-        (index_to_position(&corner, &strides), strides)
-    });
-    (0..count).map(move |mut run: usize| {
-        let mut starts = [layouts[0].0, layouts[1].0];
-        for axis in (0..outer).rev() {
-            for (start, (_, strides)) in starts.iter_mut().zip(&layouts) {
-                *start += run % sides[axis] * strides[axis];
-            }
-            run /= sides[axis];
-        }
-        starts.map(|start| start * width..start * width + length)
-    })
-}
-
 /// Copies a region of one row-major array to a region of another.
 pub(super) fn copy(
     width: usize,
     from: (&[u8], &[usize], &Region),
     to: (&mut [u8], &[usize], &Region),
 ) {
-    for [source, target] in runs(width, [(from.1, from.2), (to.1, to.2)]) {
+    for [source, target] in byte_runs(width, [(from.1, from.2), (to.1, to.2)]) {
         to.0[target].copy_from_slice(&from.0[source]);
     }
 }

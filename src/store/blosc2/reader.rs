@@ -9,12 +9,14 @@ use rayon::prelude::*;
 use super::MAX_PIECE_BYTES;
 use super::array::{Array, Contents};
 use super::chunk::{Chunk, ZEROS};
-use super::layout::{Region, copy, runs, touched, zeroed};
+use super::layout::{Region, copy, touched, zeroed};
 use super::medium::Window;
 use super::stream::Decoder;
 use crate::scoped::set_aside;
 use crate::store::Cause;
-use crate::store::chunks::{ChunkError, ChunkReader, ChunkSource, Overlap, shape_of, whole};
+use crate::store::chunks::{
+    ChunkError, ChunkReader, ChunkSource, Overlap, byte_runs, shape_of, whole,
+};
 use crate::store::elements::{on_host, read_tensor, write_tensor};
 use crate::store::error::require;
 use crate::tensor::Tensor;
@@ -179,7 +181,7 @@ impl<'a> Reader<'a> {
             };
             let place = Vec::from_iter(block.in_slice.iter().zip(&overlap.in_slice).map(shifted));
             let mut expanded = false;
-            for [from, to] in runs(width, [(block_shape, &block.in_chunk), (shape, &place)]) {
+            for [from, to] in byte_runs(width, [(block_shape, &block.in_chunk), (shape, &place)]) {
                 if from.len() == block_bytes || matches!(chunk, Chunk::Repeated(_)) {
                     chunk.read(start + from.start, &mut out[to], &mut self.decoder)?;
                     continue;

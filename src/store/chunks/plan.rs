@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::error::{ChunkError, refuse_unless};
-use super::pipeline::BUFFERS_EACH;
 use super::program::Program;
+use super::threads::BUFFERS_EACH;
 use super::{ChunkSource, EvalOptions, Evaluation, Expr, chunk_counts, chunk_region};
 use crate::tensor_data::to_index;
 

@@ -10,6 +10,7 @@ use super::ChunkError;
 use super::expr::Step;
 use super::formulas::{self, Real};
 use crate::store::elements::filled;
+use crate::tensor_ops::simd::vectorized;
 
 /// Steps, each with a buffer to write in.
 pub(super) struct Program {
@@ -79,7 +80,7 @@ impl Program {
             }
             let mut out = std::mem::take(&mut slots[slot]);
             let value = |position| self.value(position, inputs, &strip, slots);
-            pulp::Arch::new().dispatch(
+            vectorized(
                 #[inline(always)]
                 || match step {
                     Step::Unary(op, [x]) => formulas::unary(op, &mut out, value(x)),

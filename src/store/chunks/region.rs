@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use crate::tensor_data::{Dims, index_to_position, merge_axes, strides_from_shape};
+use super::formulas::map;
+use crate::tensor_data::{Dims, index_to_position, strides_from_shape};
+use crate::tensor_ops::Runs;
 
 /// The elements that a slice shares with one chunk.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,50 +47,38 @@ pub fn indices_in(region: &[Range<usize>]) -> impl Iterator<Item = Vec<usize>> +
         .map(|range| (!range.is_empty()).then_some(range.start))
         .collect();
     std::iter::successors(first, move |index: &Vec<usize>| {
-        let mut next = index.clone();
-        advance(&mut next, &region).then_some(next)
+        let axis = (0..index.len()).rfind(|&axis| index[axis] + 1 < region[axis].end)?;
+        let mut next = index[..axis].to_vec();
+        next.push(index[axis] + 1);
+        next.extend(region[axis + 1..].iter().map(|range| range.start));
+        Some(next)
     })
 }
 
-/// Moves `index` on like an odometer, and says whether it is still short of the end of `region`.
-fn advance(index: &mut [usize], region: &[Range<usize>]) -> bool {
-    for (position, range) in index.iter_mut().zip(region).rev() {
-        *position += 1;
-        if *position < range.end {
-            return true;
-        }
-        *position = range.start;
+/// The position of the first element of `region`, or 0 if it has none.
+fn corner(region: &[Range<usize>], strides: &[usize]) -> usize {
+    if region.iter().any(Range::is_empty) {
+        return 0;
     }
-    false
+    let index: Dims = region.iter().map(|range| range.start).collect();
+    index_to_position(&index, strides)
 }
 
-/// Calls `visit` with the position, length and stride of each row of `region`, in row-major order.
+/// The longest ranges of bytes that regions of one shape have in step, in row-major order.
 ///
-/// The region is not empty. Axes are merged where `strides` allow, so rows are as long as can be.
-fn for_each_row(
-    strides: &[usize],
-    region: &[Range<usize>],
-    mut visit: impl FnMut(usize, usize, usize),
-) {
-    let corner: Dims = region.iter().map(|range| range.start).collect();
-    let first = index_to_position(&corner, strides);
-    let mut axes = merge_axes(&shape_of(region), [strides]);
-    let (length, [stride]) = axes.pop().unwrap_or((1, [1]));
-    let (rows, row_strides): (Vec<_>, Dims) = axes
-        .iter()
-        .map(|&(count, [stride])| (0..count, stride))
-        .unzip();
-    let mut row = Dims::from_elem(0, rows.len());
-    loop {
-        visit(
-            first + index_to_position(&row, &row_strides),
-            length,
-            stride,
-        );
-        if !advance(&mut row, &rows) {
-            return;
-        }
-    }
+/// Each region comes with the shape of the row-major array that it is in. An element is `width` bytes.
+pub(in crate::store) fn byte_runs<const N: usize>(
+    width: usize,
+    arrays: [(&[usize], &[Range<usize>]); N],
+) -> impl Iterator<Item = [Range<usize>; N]> + use<N> {
+    let strides = arrays.map(|(shape, _)| strides_from_shape(shape));
+    let strides = strides.each_ref().map(Vec::as_slice);
+    let corners = std::array::from_fn(|a| corner(arrays[a].1, strides[a]));
+    let runs = Runs::with_steps(&shape_of(arrays[0].1), strides, corners, |steps| {
+        steps == [1; N]
+    });
+    let length = runs.length;
+    runs.map(move |starts| starts.map(|start| start * width..(start + length) * width))
 }
 
 /// Fills `values`, in row-major order, from `region` of an `array` that has `strides`.
@@ -96,22 +86,20 @@ pub(super) fn cut<T: Copy, U>(
     array: &[T],
     strides: &[usize],
     region: &[Range<usize>],
-    mut values: &mut [U],
+    values: &mut [U],
     convert: impl Fn(T) -> U,
 ) {
-    for_each_row(strides, region, |start, length, stride| {
-        let row = values
-            .split_off_mut(..length)
-            .expect("they fill the region");
-        if stride == 1 {
-            let pairs = row.iter_mut().zip(&array[start..]);
-            pairs.for_each(|(value, &element)| *value = convert(element));
+    let runs = Runs::new(&shape_of(region), [strides], [corner(region, strides)]);
+    let [step] = runs.steps;
+    for (row, [start]) in values.chunks_mut(runs.length).zip(runs) {
+        if step == 1 {
+            map(row, &array[start..], &convert);
         } else {
             for (i, value) in row.iter_mut().enumerate() {
-                *value = convert(array[start + i * stride]);
+                *value = convert(array[start + i * step]);
             }
         }
-    });
+    }
 }
 
 /// Writes `values`, which are in row-major order, to `region` of a row-major `array` of `shape`.
@@ -119,19 +107,19 @@ pub(super) fn paste<T: Copy, U>(
     array: &mut [U],
     shape: &[usize],
     region: &[Range<usize>],
-    mut values: &[T],
+    values: &[T],
     convert: impl Fn(T) -> U,
 ) {
     let strides = strides_from_shape(shape);
-    for_each_row(&strides, region, |start, length, stride| {
-        let row = values.split_off(..length).expect("they fill the region");
-        if stride == 1 {
-            let pairs = array[start..].iter_mut().zip(row);
-            pairs.for_each(|(element, &value)| *element = convert(value));
+    let runs = Runs::new(&shape_of(region), [&strides], [corner(region, &strides)]);
+    let [step] = runs.steps;
+    for (row, [start]) in values.chunks(runs.length).zip(runs) {
+        if step == 1 {
+            map(&mut array[start..], row, &convert);
         } else {
             for (i, &value) in row.iter().enumerate() {
-                array[start + i * stride] = convert(value);
+                array[start + i * step] = convert(value);
             }
         }
-    });
+    }
 }

@@ -1,6 +1,7 @@
 //! Partial results of a reduction, and how they combine.
 
 use super::formulas::{Real, maximum, minimum};
+use crate::tensor_ops::simd::{LANES, fold, vectorized};
 
 /// How the elements of an expression are combined. Any NaN among them makes the result NaN.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,7 +73,7 @@ impl Reduce {
     pub(super) fn fold<T: Real>(self, totals: &mut [Total], values: &[T], inner: usize) {
         let length = values.len() / totals.len();
         let groups = (totals.chunks_mut(inner)).zip(values.chunks(length * inner));
-        pulp::Arch::new().dispatch(
+        vectorized(
             #[inline(always)]
             || {
                 for (totals, values) in groups {
@@ -109,34 +110,13 @@ impl Reduce {
         const STRETCH: usize = 1024;
         let start = self.start().value;
         for values in values.chunks(STRETCH) {
+            let (pair, widen) = ([values, values], |x: T, _| x.into());
             let partial = match self {
-                Self::Sum | Self::Mean => in_lanes(values, start, |x, y| x + y),
-                Self::Min => in_lanes(values, start, minimum),
-                Self::Max => in_lanes(values, start, maximum),
+                Self::Sum | Self::Mean => fold::<LANES, T, f64>(pair, start, widen, |x, y| x + y),
+                Self::Min => fold::<LANES, T, f64>(pair, start, widen, minimum),
+                Self::Max => fold::<LANES, T, f64>(pair, start, widen, maximum),
             };
             self.include(total, partial);
         }
     }
-}
-
-/// Folds with several running results side by side, so that no step waits for the one before.
-#[inline(always)]
-fn in_lanes<T: Real>(values: &[T], start: f64, combine: impl Fn(f64, f64) -> f64) -> f64 {
-    const LANES: usize = 16;
-    let (rounds, tail) = values.as_chunks::<LANES>();
-    let mut result = start;
-    if !rounds.is_empty() {
-        let mut lanes = [start; LANES];
-        for round in rounds {
-            for (lane, &x) in lanes.iter_mut().zip(round) {
-                *lane = combine(*lane, x.into());
-            }
-        }
-        // Left to see what follows, the compiler would keep the lanes in narrow vectors.
-        result = std::hint::black_box(lanes)
-            .into_iter()
-            .fold(start, &combine);
-    }
-    tail.iter()
-        .fold(result, |result, &x| combine(result, x.into()))
 }

@@ -1,9 +1,8 @@
 //! Reading an array in any layout as a series of plain slices.
 
-use smallvec::SmallVec;
-
 use super::longest_run;
 use crate::tensor_data::TensorData;
+use crate::tensor_ops::walk::Walk;
 
 /// Elements that are evenly spaced in storage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,22 +26,13 @@ impl Run {
     }
 }
 
-/// An axis outside the runs, and the cursor's index on it.
-struct Wheel {
-    size: usize,
-    stride: usize,
-    index: usize,
-}
-
 /// A place in an array, which moves through it in row-major order, a [`longest_run`] at a time.
 ///
 /// From one run to the next it counts like an odometer, so it divides only when it is made.
 pub struct Cursor<'a, T> {
     storage: &'a [T],
     run: Run,
-    /// The innermost first.
-    wheels: SmallVec<[Wheel; 4]>,
-    run_start: usize,
+    run_starts: Walk<1>,
     /// How many elements of this run are behind the cursor.
     passed: usize,
     spare: Vec<T>,
@@ -62,27 +52,19 @@ impl<'a, T: Copy> Cursor<'a, T> {
             "an array of shape {shape:?} has no element with ordinal {ordinal}"
         );
         let run = longest_run(shape, x.strides());
-        let (mut wheels, mut run_start) = (SmallVec::new(), x.offset());
-        let (mut covered, mut runs_before) = (1, ordinal / run.length);
-        for (&size, &stride) in shape.iter().zip(x.strides()).rev() {
-            if covered < run.length {
-                covered *= size;
-            } else if size > 1 {
-                let index = runs_before % size;
-                runs_before /= size;
-                run_start += index * stride;
-                wheels.push(Wheel {
-                    size,
-                    stride,
-                    index,
-                });
-            }
-        }
+        // The axes outside the run are those that are left once its length is covered.
+        let mut covered = 1;
+        let in_run = |&(size, _): &(usize, [usize; 1])| {
+            let inside = covered < run.length;
+            covered *= size;
+            inside
+        };
+        let axes = (shape.iter().zip(x.strides()).rev()).map(|(&size, &stride)| (size, [stride]));
+        let outer = axes.filter(|&(size, _)| size > 1).skip_while(in_run);
         Self {
             storage: x.storage(),
             run,
-            wheels,
-            run_start,
+            run_starts: Walk::new(outer, [x.offset()], ordinal / run.length),
             passed: ordinal % run.length,
             spare: Vec::new(),
         }
@@ -95,7 +77,7 @@ impl<'a, T: Copy> Cursor<'a, T> {
 
     /// Where in storage the next element is.
     pub fn position(&self) -> usize {
-        self.run_start + self.passed * self.run.step
+        self.run_starts.positions[0] + self.passed * self.run.step
     }
 
     /// The next `count` elements. The cursor moves past them.
@@ -121,18 +103,9 @@ impl<'a, T: Copy> Cursor<'a, T> {
     #[inline]
     pub fn skip(&mut self, count: usize) {
         self.passed += self.part(count).length;
-        if self.passed < self.run.length {
-            return;
-        }
-        self.passed = 0;
-        for wheel in &mut self.wheels {
-            if wheel.index + 1 < wheel.size {
-                wheel.index += 1;
-                self.run_start += wheel.stride;
-                return;
-            }
-            self.run_start -= wheel.index * wheel.stride;
-            wheel.index = 0;
+        if self.passed == self.run.length {
+            self.passed = 0;
+            self.run_starts.advance();
         }
     }
 

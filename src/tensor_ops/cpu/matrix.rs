@@ -8,10 +8,10 @@ pub type Multiply<'a, T> = dyn Fn(&Matrix<T>, &Matrix<T>, &mut [T]) + Sync + 'a;
 
 /// A borrowed matrix with any strides. It has at least one element, and all are inside its storage.
 #[derive(Clone, Copy, Debug)]
-pub struct Matrix<'a, T> {
-    storage: &'a [T],
-    shape: [usize; 2],
-    strides: [usize; 2],
+pub struct Matrix<'a, T = f32> {
+    pub(in crate::tensor_ops) storage: &'a [T],
+    pub(in crate::tensor_ops) shape: [usize; 2],
+    pub(in crate::tensor_ops) strides: [usize; 2],
 }
 
 impl<'a, T: Copy> Matrix<'a, T> {
@@ -75,6 +75,8 @@ impl<'a, T: Copy> Matrix<'a, T> {
 /// For any other type, or unless the shapes are `[m, k]` and `[k, n]` and `product` has m × n elements.
 #[allow(unsafe_code)]
 pub fn gemm<T: Element>(left: &Matrix<T>, right: &Matrix<T>, product: &mut [T]) {
+    // Other modules can set a matrix's fields, so what the call relies on is checked here.
+    let [left, right] = [left, right].map(|x| Matrix::new(x.storage, x.shape, x.strides));
     let ([m, k], [inner, n]) = (left.shape, right.shape);
     assert!(T::DTYPE.is_float(), "gemm cannot multiply {}", T::DTYPE);
     assert!(
@@ -92,7 +94,7 @@ pub fn gemm<T: Element>(left: &Matrix<T>, right: &Matrix<T>, product: &mut [T]) 
     };
     pairwise(0..k, most, product, &mut |steps, product| {
         // SAFETY: gemm reads some of the elements that the shapes and strides describe, which
-        // `Matrix` keeps inside its slices, and writes the m × n elements of `product`.
+        // `Matrix::new` found inside their slices, and writes the m × n elements of `product`.
         unsafe {
             gemm::gemm(
                 m,

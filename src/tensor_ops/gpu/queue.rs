@@ -8,14 +8,14 @@
 use std::num::NonZero;
 use std::ops::Range;
 use std::sync::atomic::Ordering;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use bytemuck::cast_slice;
 use wgpu::BufferUsages as Usage;
 
 use super::adapter::{Connection, GpuError};
 use super::counts::note;
-use super::memory::{Memory, Pool};
+use super::memory::{DevicePool, Memory};
 use super::pipelines::Pipelines;
 use crate::tensor_ops::wgsl::Launch;
 
@@ -31,7 +31,7 @@ const UNIFORMS: usize = SIZES + Launch::WALK.next_multiple_of(64);
 pub(super) struct Queue {
     pub connection: Connection,
     uniforms: wgpu::Buffer,
-    pool: Pool,
+    pool: Arc<DevicePool>,
     state: Mutex<State>,
 }
 
@@ -57,7 +57,7 @@ impl Queue {
         Self {
             connection,
             uniforms,
-            pool: Pool::default(),
+            pool: DevicePool::new(),
             state: Mutex::default(),
         }
     }
@@ -95,9 +95,11 @@ impl Queue {
             self.connection
                 .buffer(size, Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST)
         };
-        let buffer = match self.pool.find(size, unused_from).map_or_else(make, Ok) {
+        let unused = |&(_, last_batch): &(_, u64)| last_batch < unused_from;
+        let waiting = self.pool.lock().take_newest(size, unused);
+        let buffer = match waiting.map_or_else(make, |(buffer, _)| Ok(buffer)) {
             Err(GpuError::OutOfMemory(_)) => {
-                self.pool.clear();
+                self.pool.lock().clear();
                 self.submit(state, None)?;
                 self.connection.wait(None)?;
                 make()

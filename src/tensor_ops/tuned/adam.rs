@@ -1,9 +1,9 @@
 //! A step of Adam, in one pass where the composed version takes a dozen.
 
-use super::simd::vectorized;
 use super::source::dense;
-use super::{GRAIN, buffers, crew};
+use super::{GRAIN, buffers, thread_pool};
 use crate::tensor_data::TensorData;
+use crate::tensor_ops::simd::vectorized;
 use crate::tensor_ops::{AdamStep, Results};
 
 pub fn step(inputs: [&TensorData<f32>; 4], step: AdamStep) -> Results {
@@ -12,7 +12,7 @@ pub fn step(inputs: [&TensorData<f32>; 4], step: AdamStep) -> Results {
     let [values, means, squares] = results
         .each_mut()
         .map(|result| result.chunks_mut(GRAIN / 2));
-    crew::each(
+    thread_pool::each(
         values.zip(means).zip(squares).enumerate(),
         |(job, ((values, means), squares))| {
             let inputs = inputs.each_ref().map(|input| &input[job * (GRAIN / 2)..]);

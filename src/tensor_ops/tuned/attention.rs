@@ -6,12 +6,12 @@
 //! out again, so memory grows with the length of the text and not with its square. That idea is
 //! FlashAttention's (Dao and others, 2022).
 
-use super::matrix::Matrix;
 use super::product::multiply;
 use super::softmax::{gradient_in_place, softmax_in_place};
 use super::tile::{ROWS, Start};
-use super::{MULTIPLY_ADDS, buffers, crew};
+use super::{MULTIPLY_ADDS, buffers, thread_pool};
 use crate::tensor_data::{Storage, TensorData};
+use crate::tensor_ops::cpu::Matrix;
 use crate::tensor_ops::host::replaced;
 use crate::tensor_ops::{Array, Results};
 
@@ -136,7 +136,7 @@ pub fn forward(inputs: [&Data; 3], lead: Option<usize>) -> Array {
         &replaced(queries.shape(), last, values.shape()[last]),
         |out| {
             let jobs = out.chunks_mut(out.len() / heads(queries)).enumerate();
-            crew::each_if(is_large(inputs), jobs, |(number, out)| {
+            thread_pool::each_if(is_large(inputs), jobs, |(number, out)| {
                 Head::new(inputs, number, lead).forward(out)
             });
         },
@@ -151,7 +151,7 @@ pub fn backward(grad: &Data, inputs: [&Data; 3], lead: Option<usize>) -> Results
         result.chunks_mut(size)
     });
     let jobs = queries.zip(keys).zip(values).enumerate();
-    crew::each_if(
+    thread_pool::each_if(
         is_large(inputs),
         jobs,
         |(number, ((queries, keys), values))| {

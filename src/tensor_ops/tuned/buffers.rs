@@ -8,11 +8,11 @@
 //! The buffers waiting and those in use together never pass one and a half times the most that was
 //! ever in use at once, and those waiting never pass [`MOST_IDLE`] or [`MOST_BUFFERS`].
 
-use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::tensor_data::{Storage, TensorData};
 use crate::tensor_ops::Array;
+use crate::tensor_ops::buffer_pool::BufferPool;
 
 /// Below this many elements, the system's allocator is as quick.
 const SMALLEST: usize = 2048;
@@ -22,54 +22,24 @@ const MOST_BUFFERS: usize = 1024;
 /// The elements in a line of a core's cache. A vector that straddles two lines takes two loads.
 const LINE: usize = 16;
 
-/// All its counts are of elements.
-struct Cache {
-    /// Each with the thread that freed it.
-    waiting: VecDeque<(usize, Vec<f32>)>,
-    idle: usize,
-    in_use: usize,
-    most_in_use: usize,
-}
+/// Each buffer is kept with the thread that freed it. Sizes are in elements.
+type HostPool = BufferPool<(usize, Vec<f32>)>;
 
-impl Cache {
-    const EMPTY: Self = Self {
-        waiting: VecDeque::new(),
-        idle: 0,
-        in_use: 0,
-        most_in_use: 0,
-    };
+const EMPTY: HostPool = BufferPool::new(MOST_BUFFERS, |in_use, peak| {
+    (peak + peak / 2 - in_use).min(MOST_IDLE as u64)
+});
 
-    fn take(&mut self, length: usize) -> Vec<f32> {
-        self.in_use += length;
-        self.most_in_use = self.most_in_use.max(self.in_use);
-        let (me, fits) = (this_thread(), |buffer: &Vec<f32>| buffer.len() == length);
-        let own = self
-            .waiting
-            .iter()
-            .rposition(|(thread, buffer)| *thread == me && fits(buffer));
-        let found = own.or_else(|| self.waiting.iter().position(|(_, buffer)| fits(buffer)));
-        if let Some((_, buffer)) = found.and_then(|place| self.waiting.remove(place)) {
-            self.idle -= length;
-            return buffer;
-        }
-        self.trim();
-        vec![0.0; length]
+impl HostPool {
+    fn take_vec(&mut self, length: usize) -> Vec<f32> {
+        let (me, size) = (this_thread(), length as u64);
+        let own = self.take_newest(size, |&(thread, _)| thread == me);
+        let found = own.or_else(|| self.take_oldest(size));
+        self.lend(size);
+        found.map_or_else(|| vec![0.0; length], |(_, buffer)| buffer)
     }
 
-    fn put(&mut self, buffer: Vec<f32>) {
-        self.in_use -= buffer.len();
-        self.idle += buffer.len();
-        self.waiting.push_back((this_thread(), buffer));
-        self.trim();
-    }
-
-    fn trim(&mut self) {
-        let room = MOST_IDLE.min(self.most_in_use + self.most_in_use / 2 - self.in_use);
-        while (self.idle > room || self.waiting.len() > MOST_BUFFERS)
-            && let Some((_, oldest)) = self.waiting.pop_front()
-        {
-            self.idle -= oldest.len();
-        }
+    fn put_vec(&mut self, buffer: Vec<f32>) {
+        self.put(buffer.len() as u64, (this_thread(), buffer));
     }
 }
 
@@ -79,9 +49,9 @@ fn this_thread() -> usize {
     MARK.with(|mark| std::ptr::from_ref(mark).addr())
 }
 
-fn cache() -> MutexGuard<'static, Cache> {
-    static CACHE: Mutex<Cache> = Mutex::new(Cache::EMPTY);
-    CACHE.lock().unwrap_or_else(PoisonError::into_inner)
+fn pool() -> MutexGuard<'static, HostPool> {
+    static POOL: Mutex<HostPool> = Mutex::new(EMPTY);
+    POOL.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Room for `length` elements, which may hold anything.
@@ -91,12 +61,14 @@ pub fn take(length: usize) -> Storage<f32> {
     }
     // Rounding up, by at most an eighth, lets nearby sizes share buffers.
     let rounded = length.next_multiple_of(1 << (length.ilog2() - 3));
-    let buffer = cache().take(rounded + LINE);
+    let buffer = pool().take_vec(rounded + LINE);
     let start = buffer
         .as_ptr()
         .align_offset(LINE * size_of::<f32>())
         .min(LINE);
-    Storage::on_loan(buffer, start..start + length, |buffer| cache().put(buffer))
+    Storage::on_loan(buffer, start..start + length, |buffer| {
+        pool().put_vec(buffer)
+    })
 }
 
 /// A new array of `shape`, every element of which `fill` writes.
@@ -117,39 +89,32 @@ mod tests {
 
     #[test]
     fn a_thread_gets_back_its_own_buffer() {
-        let mut cache = Cache::EMPTY;
-        let (mine, theirs) = (cache.take(100), cache.take(100));
+        let mut pool = EMPTY;
+        let (mine, theirs) = (pool.take_vec(100), pool.take_vec(100));
         let address = mine.as_ptr();
-        cache.put(mine);
-        std::thread::scope(|scope| drop(scope.spawn(|| cache.put(theirs))));
-        let again = cache.take(100);
+        pool.put_vec(mine);
+        std::thread::scope(|scope| drop(scope.spawn(|| pool.put_vec(theirs))));
+        let again = pool.take_vec(100);
         assert_eq!(again.as_ptr(), address);
     }
 
     #[test]
     fn a_freed_buffer_is_used_again() {
-        let mut cache = Cache::EMPTY;
-        cache.in_use = 1;
-        cache.most_in_use = 1;
-        cache.put(vec![7.0]);
-        assert_eq!(cache.take(1), [7.0]);
-        assert_eq!(cache.take(1), [0.0]);
+        let mut pool = EMPTY;
+        let mut buffer = pool.take_vec(1);
+        buffer[0] = 7.0;
+        pool.put_vec(buffer);
+        assert_eq!(pool.take_vec(1), [7.0]);
+        assert_eq!(pool.take_vec(1), [0.0]);
     }
 
     #[test]
     fn ever_new_sizes_do_not_pile_up() {
-        let mut cache = Cache::EMPTY;
+        let mut pool = EMPTY;
         for length in (1..1000).chain((1..1000).rev()) {
-            let buffer = cache.take(length);
-            cache.put(buffer);
-            assert!(
-                cache
-                    .waiting
-                    .iter()
-                    .map(|(_, buffer)| buffer.len())
-                    .sum::<usize>()
-                    < 1500
-            );
+            let buffer = pool.take_vec(length);
+            pool.put_vec(buffer);
+            assert!(pool.waiting.iter().map(|(size, _)| size).sum::<u64>() < 1500);
         }
     }
 
@@ -157,10 +122,10 @@ mod tests {
     fn a_peak_is_not_kept_past_the_limits() {
         // These pages are never touched, so they take no memory.
         for (count, length, kept) in [(3000, 1, MOST_BUFFERS), (6, MOST_IDLE / 4, 4)] {
-            let mut cache = Cache::EMPTY;
-            let buffers: Vec<_> = (0..count).map(|_| cache.take(length)).collect();
-            buffers.into_iter().for_each(|buffer| cache.put(buffer));
-            assert_eq!(cache.waiting.len(), kept);
+            let mut pool = EMPTY;
+            let buffers: Vec<_> = (0..count).map(|_| pool.take_vec(length)).collect();
+            buffers.into_iter().for_each(|buffer| pool.put_vec(buffer));
+            assert_eq!(pool.waiting.len(), kept);
         }
     }
 }

@@ -4,12 +4,12 @@
 //! band of the image, small enough to stay in a core's cache, is dealt into [`Planes`]. [`Tiles`]
 //! then multiplies the weights by columns that are only offsets into it.
 
-use super::matrix::Matrix;
 use super::planes::Planes;
 use super::source::dense;
 use super::tile::{Start, Tiles};
-use super::{MULTIPLY_ADDS, buffers, crew};
+use super::{MULTIPLY_ADDS, buffers, thread_pool};
 use crate::tensor_data::TensorData;
+use crate::tensor_ops::cpu::Matrix;
 use crate::tensor_ops::pairwise::{LONGEST, pairwise};
 use crate::tensor_ops::{Array, Sliding};
 
@@ -32,7 +32,7 @@ pub fn forward(
     let start = bias.as_deref().map_or(Start::Zero, Start::OfRow);
     let pitch = planes
         .span(planes.places[0])
-        .next_multiple_of(super::simd::LANES);
+        .next_multiple_of(crate::tensor_ops::simd::LANES);
 
     Some(buffers::array(&[batch, outputs, down, across], |out| {
         // A band writes a stretch of each output channel.
@@ -44,7 +44,7 @@ pub fn forward(
             }
         }
         let in_job = MULTIPLY_ADDS.div_ceil(weights.len() * pitch);
-        crew::pieces(&mut stretches, in_job, |first, jobs| {
+        thread_pool::pieces(&mut stretches, in_job, |first, jobs| {
             let (mut dealt, mut sums) =
                 (buffers::take(planes.size()), buffers::take(outputs * pitch));
             for (number, stretches) in (first..).zip(jobs) {
@@ -65,9 +65,9 @@ pub fn forward(
                     }
                     .compute();
                 });
-                for (elements, stretch) in sums.chunks(pitch).zip(stretches) {
+                for (storage, stretch) in sums.chunks(pitch).zip(stretches) {
                     Matrix {
-                        elements,
+                        storage,
                         shape,
                         strides: [planes.pitch, 1],
                     }

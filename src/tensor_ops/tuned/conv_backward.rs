@@ -7,14 +7,14 @@
 
 use std::ops::Range;
 
-use super::matrix::Matrix;
 use super::planes::Planes;
-use super::simd::LANES;
 use super::source::dense;
 use super::tile::{Start, Tiles};
-use super::{MULTIPLY_ADDS, buffers, crew, sum};
+use super::{MULTIPLY_ADDS, buffers, sum, thread_pool};
 use crate::tensor_data::TensorData;
+use crate::tensor_ops::cpu::Matrix;
 use crate::tensor_ops::pairwise::{LONGEST, pairwise};
+use crate::tensor_ops::simd::LANES;
 use crate::tensor_ops::{Results, Sliding};
 
 /// How many places are worked on at once, so that their gradients stay in the cache.
@@ -66,7 +66,7 @@ pub fn backward(
             let jobs = grads
                 .chunks(group * values)
                 .zip(out.chunks_mut(group * pixels));
-            crew::each(jobs, |(grads, out)| conv.for_images(grads, out));
+            thread_pool::each(jobs, |(grads, out)| conv.for_images(grads, out));
         }));
     }
     if wanted[1] {
@@ -75,7 +75,7 @@ pub fn backward(
         let jobs = grads
             .chunks(group * values)
             .zip(images.chunks(group * pixels));
-        crew::each(
+        thread_pool::each(
             jobs.zip(partial.chunks_mut(weights.len())),
             |((grads, images), totals)| {
                 conv.for_weights(grads, images, totals);

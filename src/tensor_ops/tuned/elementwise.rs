@@ -5,11 +5,11 @@
 //! plain slice, and one vectorised loop does the rest. Layouts are the business of [`Source`].
 
 use super::prefetch::{Prefetcher, STRIDE};
-use super::simd::vectorized;
 use super::source::Source;
-use super::{GRAIN, buffers, crew, math};
+use super::{GRAIN, buffers, math, thread_pool};
 use crate::tensor_data::TensorData;
 use crate::tensor_ops::formulas::Number;
+use crate::tensor_ops::simd::vectorized;
 use crate::tensor_ops::{Array, BinaryOp, UnaryOp};
 
 type Data = TensorData<f32>;
@@ -129,7 +129,7 @@ fn by_slices<const N: usize>(inputs: [&Data; N], shape: &[usize], formula: &Form
         }
         let sources = inputs.map(|x| Source::new(x, shape));
         let piece = sources.iter().map(Source::piece).fold(0, usize::max);
-        crew::pieces(out, piece, |first, out| {
+        thread_pool::pieces(out, piece, |first, out| {
             // Long rows are borrowed one at a time. Any other layout is copied once for the piece.
             let all = first..first + out.len();
             let copied = |x: &Source| x.natural_end(first) == usize::MAX;

@@ -3,10 +3,10 @@
 //! The formulas are those of [`tensor_ops::layer_norm`](crate::tensor_ops::layer_norm). There each sum
 //! is one chain of additions, which the compiler may not reorder, and so cannot vectorise.
 
-use super::simd::{LANES, fold, sum_of, sum_of_pairs, vectorized};
 use super::source::dense;
-use super::{GRAIN, buffers, crew, sum};
+use super::{GRAIN, buffers, sum, thread_pool};
 use crate::tensor_data::TensorData;
+use crate::tensor_ops::simd::{LANES, fold, sum_of, sum_of_pairs, vectorized};
 use crate::tensor_ops::{Array, Results};
 
 /// Fills `normal` with `row` at mean 0 and variance 1, and returns the scale that took it there.
@@ -40,14 +40,14 @@ fn normalize_in_f64(row: &[f32], epsilon: f64, normal: &mut [f32]) -> f32 {
 
 #[inline(always)]
 fn mean_in_f64(row: &[f32], term: impl Fn(f64) -> f64) -> f64 {
-    fold::<LANES, _>([row, row], 0.0, |x, _| term(x.into()), |a, b| a + b) / row.len() as f64
+    fold::<LANES, _, _>([row, row], 0.0, |x, _| term(x.into()), |a, b| a + b) / row.len() as f64
 }
 
 pub fn forward([x, weight, bias]: [&TensorData<f32>; 3], epsilon: f64) -> Array {
     let (rows, weight, bias) = (dense(x), dense(weight), dense(bias));
     let (weight, bias, width) = (&*weight, &*bias, weight.len());
     buffers::array(x.shape(), |out| {
-        crew::pieces(out, (GRAIN / 2).next_multiple_of(width), |first, out| {
+        thread_pool::pieces(out, (GRAIN / 2).next_multiple_of(width), |first, out| {
             let rows = rows[first..].chunks(width);
             vectorized(
                 #[inline(always)]
@@ -75,7 +75,7 @@ pub fn backward([grad, x, weight]: [&TensorData<f32>; 3], epsilon: f64) -> Resul
     let for_x = buffers::array(x.shape(), |out| {
         let totals = for_weight.chunks_mut(width).zip(for_bias.chunks_mut(width));
         let inputs = grads.chunks(job).zip(rows.chunks(job));
-        crew::each(
+        thread_pool::each(
             inputs.zip(out.chunks_mut(job)).zip(totals),
             |(((grads, rows), out), totals)| {
                 let (for_weight, for_bias, mut inner) = (totals.0, totals.1, buffers::take(width));

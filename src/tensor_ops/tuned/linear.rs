@@ -4,12 +4,12 @@
 //! each item of a batch, and its gradient is one product with no sum after it. The bias is where the
 //! totals start, so it takes no pass of its own.
 
-use super::matrix::Matrix;
 use super::product::multiply;
 use super::source::dense;
 use super::tile::Start;
 use super::{buffers, sum};
 use crate::tensor_data::{Dims, TensorData};
+use crate::tensor_ops::cpu::Matrix;
 use crate::tensor_ops::{Array, Results};
 
 type Data = TensorData<f32>;

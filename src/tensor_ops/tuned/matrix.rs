@@ -1,4 +1,4 @@
-//! A strided matrix, and copying one into plain rows.
+//! Views of a [`Matrix`] of f32, and copying one into plain rows.
 //!
 //! Memory moves in lines of 16 elements. Reading down a column uses one element of each line, and
 //! by the time the next column is wanted the line has left the cache. So a transposed matrix is
@@ -6,30 +6,21 @@
 
 use std::ops::Range;
 
-use wide::f32x4;
-
 use crate::tensor_data::TensorData;
-
-/// Element `[i, j]` is `elements[i * strides[0] + j * strides[1]]`. It is not empty.
-#[derive(Clone, Copy)]
-pub struct Matrix<'a> {
-    pub elements: &'a [f32],
-    pub shape: [usize; 2],
-    pub strides: [usize; 2],
-}
+use crate::tensor_ops::cpu::Matrix;
 
 impl<'a> Matrix<'a> {
     /// Rows of `width` elements, one after another.
-    pub fn dense(elements: &'a [f32], width: usize) -> Self {
+    pub(super) fn dense(storage: &'a [f32], width: usize) -> Self {
         Self {
-            elements,
-            shape: [elements.len() / width, width],
+            storage,
+            shape: [storage.len() / width, width],
             strides: [width, 1],
         }
     }
 
     /// Of the matrices along the last two axes of `x`, the one with this `number` in row-major order.
-    pub fn of_stack(x: &'a TensorData<f32>, mut number: usize) -> Self {
+    pub(super) fn of_stack(x: &'a TensorData<f32>, mut number: usize) -> Self {
         let mut position = x.offset();
         for axis in (0..x.dims() - 2).rev() {
             position += number % x.shape()[axis] * x.strides()[axis];
@@ -44,47 +35,47 @@ impl<'a> Matrix<'a> {
                 x.strides()[axis]
             }
         };
-        let elements = &x.storage()[position..];
+        let storage = &x.storage()[position..];
         Self {
-            elements,
+            storage,
             shape: axes.map(|axis| x.shape()[axis]),
             strides: axes.map(stride),
         }
     }
 
-    pub fn transposed(mut self) -> Self {
+    pub(super) fn transposed(mut self) -> Self {
         self.shape.reverse();
         self.strides.reverse();
         self
     }
 
     /// At most `count` rows, from row `first`.
-    pub fn rows(mut self, first: usize, count: usize) -> Self {
-        self.elements = &self.elements[first * self.strides[0]..];
+    pub(super) fn rows(mut self, first: usize, count: usize) -> Self {
+        self.storage = &self.storage[first * self.strides[0]..];
         self.shape[0] = count.min(self.shape[0] - first);
         self
     }
 
     /// At most `count` columns, from column `first`.
-    pub fn columns(self, first: usize, count: usize) -> Self {
+    pub(super) fn columns(self, first: usize, count: usize) -> Self {
         self.transposed().rows(first, count).transposed()
     }
 
     /// Row `i`, of a matrix whose rows lie side by side.
     #[inline(always)]
-    pub fn row(&self, i: usize) -> &'a [f32] {
-        &self.elements[i * self.strides[0]..][..self.shape[1]]
+    pub(super) fn row(&self, i: usize) -> &'a [f32] {
+        &self.storage[i * self.strides[0]..][..self.shape[1]]
     }
 
     /// Writes row `i` at `out[i * pitch..]`.
-    pub fn copy_to(&self, out: &mut [f32], pitch: usize) {
+    pub(super) fn copy_to(&self, out: &mut [f32], pitch: usize) {
         let [height, width] = self.shape;
         let [mut tall, mut wide] = [0, 0];
         if self.strides[0] == 1 && self.strides[1] > 1 {
             [tall, wide] = self.shape.map(|size| size - size % 4);
             for left in (0..wide).step_by(16) {
                 for top in (0..tall).step_by(16) {
-                    self.turn_square(
+                    self.transpose_square(
                         top..tall.min(top + 16),
                         left..wide.min(left + 16),
                         out,
@@ -96,7 +87,7 @@ impl<'a> Matrix<'a> {
         for i in 0..height {
             let first = if i < tall { wide } else { 0 };
             let (from, to) = (
-                &self.elements[i * self.strides[0]..],
+                &self.storage[i * self.strides[0]..],
                 &mut out[i * pitch..][..width],
             );
             match self.strides[1] {
@@ -108,30 +99,42 @@ impl<'a> Matrix<'a> {
     }
 
     /// Copies up to 16 by 16 elements, in blocks of 4 by 4 that are transposed in registers.
-    fn turn_square(
+    fn transpose_square(
         &self,
         rows: Range<usize>,
         columns: Range<usize>,
         out: &mut [f32],
         pitch: usize,
     ) {
-        let mut square = [[f32x4::ZERO; 4]; 16];
+        let mut square = [[[0.0; 4]; 4]; 16];
         for (line, j) in square.iter_mut().zip(columns.clone()) {
-            let column = &self.elements[j * self.strides[1]..][rows.clone()];
+            let column = &self.storage[j * self.strides[1]..][rows.clone()];
             for (to, &from) in line.iter_mut().zip(column.as_chunks().0) {
-                *to = f32x4::new(from);
+                *to = from;
             }
         }
         for (block, top) in (0..4).zip(rows.step_by(4)) {
-            let turned: [_; 4] = std::array::from_fn(|across| {
-                f32x4::transpose(std::array::from_fn(|j| square[4 * across + j][block]))
+            let blocks: [_; 4] = std::array::from_fn(|across| {
+                transpose(std::array::from_fn(|j| square[4 * across + j][block]))
             });
             for i in 0..4 {
                 let row = &mut out[(top + i) * pitch..][columns.clone()];
-                for (to, from) in row.as_chunks_mut().0.iter_mut().zip(&turned) {
-                    *to = from[i].to_array();
+                for (to, from) in row.as_chunks_mut().0.iter_mut().zip(&blocks) {
+                    *to = from[i];
                 }
             }
         }
     }
+}
+
+#[inline(always)]
+fn transpose(block: [[f32; 4]; 4]) -> [[f32; 4]; 4] {
+    // Every x86-64 has SSE, so this test costs nothing.
+    #[cfg(target_arch = "x86_64")]
+    if let Some(sse) = pulp::core_arch::x86::Sse::try_new() {
+        let [mut a, mut b, mut c, mut d] = block.map(pulp::cast);
+        sse._MM_TRANSPOSE4_PS(&mut a, &mut b, &mut c, &mut d);
+        return [a, b, c, d].map(pulp::cast);
+    }
+    std::array::from_fn(|i| block.map(|row| row[i]))
 }

@@ -4,10 +4,10 @@
 //! time is that of reading it. It is read in the order in which it is stored, several stretches at
 //! once so that more requests to memory are in flight.
 
-use super::matrix::Matrix;
-use super::simd::{LANES, sum_of, vectorized};
 use super::tile::Start;
-use super::{GRAIN, buffers, crew};
+use super::{GRAIN, buffers, thread_pool};
+use crate::tensor_ops::cpu::Matrix;
+use crate::tensor_ops::simd::{LANES, sum_of, vectorized};
 
 /// How many stretches of the matrix are read at once.
 const STREAMS: usize = 4;
@@ -25,7 +25,7 @@ pub fn multiply(row: Matrix, matrix: Matrix, start: Start, out: &mut [f32]) {
     } else {
         (n / 4).clamp(256, 4096)
     });
-    crew::pieces(out, piece.next_multiple_of(LANES), |first, out| {
+    thread_pool::pieces(out, piece.next_multiple_of(LANES), |first, out| {
         let matrix = matrix.columns(first, out.len());
         match start.from(0, first) {
             Start::Zero => out.fill(0.0),

@@ -1,6 +1,6 @@
 //! The fast kernels for f32 on the CPU. All else goes to the general ones of [`Cpu`].
 //!
-//! They stand on four things: `crew` shares out jobs, `buffers` lends memory, `simd` picks vector
+//! They stand on four things: `thread_pool` shares out jobs, `buffers` lends memory, `simd` picks vector
 //! instructions, and `source` turns any layout into plain slices. Each file says why it is fast.
 //!
 //! No array that reaches them is empty. How a result is computed depends on the shapes alone, so
@@ -11,7 +11,6 @@ mod attention;
 mod buffers;
 mod conv;
 mod conv_backward;
-mod crew;
 mod elementwise;
 mod layer_norm;
 mod linear;
@@ -23,17 +22,17 @@ mod pool;
 mod prefetch;
 mod product;
 mod rows;
-mod simd;
 mod softmax;
 mod source;
 mod sum;
+mod thread_pool;
 mod tile;
 
 use super::cpu::Cpu;
 use super::fusion::only;
 use super::host::replaced;
 use super::{
-    Array, Backend, BinaryOp, Comparison, DType, Fusion, Reduction, Results, UnaryOp, Window,
+    Array, Backend, BinaryOp, Comparison, DType, Fusion, Reduction, Results, UnaryOp, Window, simd,
 };
 use crate::tensor_data::TensorData;
 

@@ -10,7 +10,7 @@
 
 use std::ops::Range;
 
-use super::simd::LANES;
+use crate::tensor_ops::simd::LANES;
 use crate::tensor_ops::{Sliding, Window};
 
 /// The layout of the pixels that some whole rows of places read.

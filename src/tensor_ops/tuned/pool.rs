@@ -8,7 +8,7 @@ use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::source::dense;
-use super::{GRAIN, buffers, crew};
+use super::{GRAIN, buffers, thread_pool};
 use crate::tensor_data::TensorData;
 use crate::tensor_ops::{Array, Sliding};
 
@@ -87,7 +87,7 @@ pub fn forward(x: &TensorData<f32>, sliding: Sliding) -> Array {
         windows.covered[1].len(),
     ];
     buffers::array(&shape, |out| {
-        crew::each(
+        thread_pool::each(
             images
                 .chunks(job * pixels)
                 .zip(out.chunks_mut(job * places)),
@@ -109,7 +109,7 @@ pub fn backward(grad: &TensorData<f32>, x: &TensorData<f32>, sliding: Sliding) -
         ..
     } = windows;
     buffers::array(x.shape(), |out| {
-        crew::pieces(out, job * pixels, |first, out| {
+        thread_pool::pieces(out, job * pixels, |first, out| {
             out.fill(0.0);
             let inputs = images[first..]
                 .chunks(pixels)

@@ -4,7 +4,7 @@
 //! next, but only as far as the end of a page, and must also fetch each line that it writes. Naming
 //! the lines some way ahead keeps more requests in flight. Only x86-64 has a stable way to do so.
 
-use super::simd::LANES;
+use crate::tensor_ops::simd::LANES;
 
 /// How many elements a loop does between requests.
 pub const STRIDE: usize = 4 * LANES;

@@ -8,14 +8,14 @@
 //! Unlike a call to the gemm crate, this starts from a bias at no cost, has little to set up for a
 //! small product, and shares threads that are already awake.
 
-use super::matrix::Matrix;
-use super::simd::LANES;
 use super::tile::{ROWS, Start, Tiles, tile_width};
-use super::{MULTIPLY_ADDS, buffers, crew, matvec};
+use super::{MULTIPLY_ADDS, buffers, matvec, thread_pool};
 use crate::tensor_data::TensorData;
 use crate::tensor_ops::Array;
+use crate::tensor_ops::cpu::Matrix;
 use crate::tensor_ops::host::replaced;
 use crate::tensor_ops::pairwise::{LONGEST, pairwise};
+use crate::tensor_ops::simd::LANES;
 
 /// How much of the inner axis a block covers.
 const DEPTH: usize = 512;
@@ -40,7 +40,7 @@ pub fn batched(left: &TensorData<f32>, right: &TensorData<f32>) -> Array {
         MULTIPLY_ADDS.div_ceil(work)
     };
     buffers::array(&replaced(left.shape(), batch + 1, n), |out| {
-        crew::pieces(out, in_job * m * n, |first, out| {
+        thread_pool::pieces(out, in_job * m * n, |first, out| {
             for (number, product) in (first / (m * n)..).zip(out.chunks_mut(m * n)) {
                 let [left, right] = [left, right].map(|x| Matrix::of_stack(x, number));
                 multiply(left, right, Start::Zero, product);
@@ -97,7 +97,7 @@ fn in_bands(left: Matrix, right: Matrix, start: Start, out: &mut [f32]) {
         n.next_multiple_of(width) * k
     });
     let strips_in_job = super::GRAIN.div_ceil(width * k);
-    crew::pieces(&mut packed, strips_in_job * width * k, |first, strips| {
+    thread_pool::pieces(&mut packed, strips_in_job * width * k, |first, strips| {
         for (number, strip) in strips.chunks_mut(width * k).enumerate() {
             right
                 .columns(first / k + number * width, width)
@@ -106,7 +106,7 @@ fn in_bands(left: Matrix, right: Matrix, start: Start, out: &mut [f32]) {
     });
     let strip = |column: usize, depth: usize| match in_place {
         true => (
-            &right.elements[depth * right.strides[0] + column..],
+            &right.storage[depth * right.strides[0] + column..],
             right.strides[0],
         ),
         false => (&packed[column * k + depth * width..], width),
@@ -117,7 +117,7 @@ fn in_bands(left: Matrix, right: Matrix, start: Start, out: &mut [f32]) {
     let rows = even
         .max(MULTIPLY_ADDS.div_ceil(n * k))
         .next_multiple_of(ROWS);
-    crew::pieces(out, rows * n, |first, out| {
+    thread_pool::pieces(out, rows * n, |first, out| {
         let band = left.rows(first / n, rows);
         // Steps that are far apart would each need a page, and would crowd one set of the cache.
         let scattered = band.strides[1] > 64 && n > width;
@@ -137,7 +137,7 @@ fn in_bands(left: Matrix, right: Matrix, start: Start, out: &mut [f32]) {
                 let ((right, down), [pitch, across]) = (strip(column, depth), block.strides);
                 Tiles {
                     shape: [height, width.min(n - column)],
-                    left: block.elements,
+                    left: block.storage,
                     row_start: |i| i * pitch,
                     right,
                     steps: 0..steps,

@@ -3,11 +3,11 @@
 //! The general kernels look up an index for each element. An embedding or a minibatch has one index
 //! for a whole row, and a join has none, so these copy a row at a time.
 
-use super::simd::vectorized;
 use super::source::{Source, dense};
-use super::{GRAIN, buffers, crew};
+use super::{GRAIN, buffers, thread_pool};
 use crate::tensor_data::TensorData;
 use crate::tensor_ops::Array;
+use crate::tensor_ops::simd::vectorized;
 
 type Data = TensorData<f32>;
 
@@ -31,7 +31,7 @@ pub fn gather(x: &Data, axis: usize, index: &TensorData<i64>) -> Option<Array> {
     let rows = chosen(x.shape(), axis, index)?;
     let (source, width) = (Source::new(x, x.shape()), x.size() / x.shape()[0]);
     Some(buffers::array(index.shape(), |out| {
-        crew::pieces(out, GRAIN.next_multiple_of(width), |first, out| {
+        thread_pool::pieces(out, GRAIN.next_multiple_of(width), |first, out| {
             for (out, row) in out.chunks_mut(width).zip(&rows[first / width..]) {
                 source.copy_to(row * width, out);
             }
@@ -77,7 +77,7 @@ pub fn place(parts: &[(&Data, usize)], axis: usize, shape: &[usize]) -> Array {
         .map(|(part, _)| Source::new(part, part.shape()))
         .collect();
     buffers::array(shape, |out| {
-        crew::pieces(out, GRAIN.next_multiple_of(width), |first, out| {
+        thread_pool::pieces(out, GRAIN.next_multiple_of(width), |first, out| {
             if !covered {
                 out.fill(0.0);
             }

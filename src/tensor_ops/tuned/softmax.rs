@@ -6,10 +6,10 @@
 
 use super::elementwise::map_slice;
 use super::prefetch::Prefetcher;
-use super::simd::{LANES, fold, sum_of, sum_of_pairs, vectorized};
 use super::source::dense;
-use super::{GRAIN, buffers, crew, math};
+use super::{GRAIN, buffers, math, thread_pool};
 use crate::tensor_data::TensorData;
+use crate::tensor_ops::simd::{LANES, fold, sum_of, sum_of_pairs, vectorized};
 use crate::tensor_ops::{Array, IGNORED_LABEL};
 
 type Data = TensorData<f32>;
@@ -25,7 +25,7 @@ fn by_blocks(x: &Data, change: &Change) -> Array {
     let (elements, width) = (dense(x), x.shape()[x.dims() - 1]);
     let block = BLOCK.next_multiple_of(width);
     buffers::array(x.shape(), |out| {
-        crew::pieces(out, (GRAIN / 2).next_multiple_of(block), |first, out| {
+        thread_pool::pieces(out, (GRAIN / 2).next_multiple_of(block), |first, out| {
             for (first, rows) in (first..).step_by(block).zip(out.chunks_mut(block)) {
                 rows.copy_from_slice(&elements[first..][..rows.len()]);
                 change(first / width, rows, width);
@@ -37,7 +37,7 @@ fn by_blocks(x: &Data, change: &Change) -> Array {
 /// The largest that is not NaN. A NaN still spoils its row, by way of the sum.
 #[inline(always)]
 fn largest<const N: usize>(row: &[f32]) -> f32 {
-    fold::<N, _>(
+    fold::<N, _, _>(
         [row, row],
         f32::NEG_INFINITY,
         |x, _| x,
@@ -104,7 +104,7 @@ pub fn forward(scores: &Data) -> Array {
     let elements = dense(scores);
     let next_row = Prefetcher::new(elements.len(), width.min(BLOCK));
     buffers::array(scores.shape(), |out| {
-        crew::pieces(out, GRAIN.next_multiple_of(width), |first, out| {
+        thread_pool::pieces(out, GRAIN.next_multiple_of(width), |first, out| {
             let rows = elements[first..].chunks(width);
             vectorized(
                 #[inline(always)]
@@ -146,7 +146,7 @@ pub fn cross_entropy(logits: &Data, labels: &TensorData<i64>) -> Option<Array> {
     let classes = logits.shape()[1];
     let ((labels, count), logits) = (checked(labels, classes)?, dense(logits));
     let (rows, mut losses) = (BLOCK.div_ceil(classes), buffers::take(labels.len()));
-    crew::pieces(&mut losses, 4 * rows, |first, losses| {
+    thread_pool::pieces(&mut losses, 4 * rows, |first, losses| {
         let logits = &logits[first * classes..][..losses.len() * classes];
         let mut weights = buffers::take(logits.len());
         weights.copy_from_slice(logits);

@@ -8,10 +8,10 @@ use std::ops::{Deref, Range};
 
 use smallvec::SmallVec;
 
-use super::matrix::Matrix;
-use super::{GRAIN, buffers, crew};
+use super::{GRAIN, buffers, thread_pool};
 use crate::tensor_data::{Dims, Storage, TensorData, merge_axes};
 use crate::tensor_ops::Array;
+use crate::tensor_ops::cpu::Matrix;
 
 /// How many rows of a transposed array are read together.
 const BAND: usize = 32;
@@ -32,11 +32,11 @@ impl<'a> Source<'a> {
         let mut stack = merge_axes(shape, [&strides]);
         let (width, [across]) = stack.pop().unwrap_or((1, [1]));
         let (height, [down]) = stack.pop().unwrap_or((1, [0]));
-        let elements = &x.storage()[x.offset()..];
+        let storage = &x.storage()[x.offset()..];
         Self {
             stack,
             first: Matrix {
-                elements,
+                storage,
                 shape: [height, width],
                 strides: [down, across],
             },
@@ -71,7 +71,7 @@ impl<'a> Source<'a> {
         let (rows, column) = (ordinal / width, ordinal % width);
         let (mut matrix, mut number) = (self.first, rows / height);
         for &(size, [stride]) in self.stack.iter().rev() {
-            matrix.elements = &matrix.elements[number % size * stride..];
+            matrix.storage = &matrix.storage[number % size * stride..];
             number /= size;
         }
         let count = if column == 0 {
@@ -140,7 +140,7 @@ pub fn copy(x: &TensorData<f32>) -> Array {
 
 fn gather(x: &TensorData<f32>) -> Storage<f32> {
     let (source, mut copy) = (Source::new(x, x.shape()), buffers::take(x.size()));
-    crew::pieces(&mut copy, source.piece(), |first, out| {
+    thread_pool::pieces(&mut copy, source.piece(), |first, out| {
         source.copy_to(first, out)
     });
     copy

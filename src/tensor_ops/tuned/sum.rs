@@ -6,9 +6,9 @@
 //!
 //! A long axis is cut into parts, which threads sum apart. The cuts depend on the shape alone.
 
-use super::simd::{fold, vectorized};
-use super::{GRAIN, crew};
+use super::{GRAIN, thread_pool};
 use crate::tensor_ops::Element;
+use crate::tensor_ops::simd::{fold, vectorized};
 
 /// How many elements a job reads. A sum writes almost nothing, so its jobs are longer than most.
 const JOB: usize = 4 * GRAIN;
@@ -57,7 +57,7 @@ fn sum_parts<T: Element>(x: &[f32], [length, part, inner]: [usize; 3], scale: f6
         &x[(outer * length + top) * inner..][..part.min(length - top) * inner]
     };
     let piece = JOB.div_ceil(part).next_multiple_of(inner.min(WIDEST));
-    crew::pieces(out, piece, |first, out| {
+    thread_pool::pieces(out, piece, |first, out| {
         if inner == 1 {
             return vectorized(
                 #[inline(always)]
@@ -66,7 +66,12 @@ fn sum_parts<T: Element>(x: &[f32], [length, part, inner]: [usize; 3], scale: f6
                         let row = rows_of(first + i);
                         *out = T::from_float(
                             scale
-                                * fold::<32, _>([row, row], 0.0, |x, _| f64::from(x), |a, b| a + b),
+                                * fold::<32, _, _>(
+                                    [row, row],
+                                    0.0,
+                                    |x, _| f64::from(x),
+                                    |a, b| a + b,
+                                ),
                         );
                     }
                 },

@@ -14,7 +14,7 @@ use std::ops::Range;
 use bytemuck::{cast_slice, pod_read_unaligned};
 use pulp::{Simd, WithSimd};
 
-use super::simd::ARCH;
+use crate::tensor_ops::simd::ARCH;
 
 /// The rows of a tile.
 pub const ROWS: usize = 6;

@@ -1,8 +1,8 @@
 //! Stages that change each element, and leave it where it is.
 
 use crate::data::loader::{Draws, Form, Row, RowMut, Stage, StageError};
-use crate::tensor_ops::with_type;
-use crate::tensor_ops::{DType, Element};
+use crate::tensor_ops::simd::vectorized;
+use crate::tensor_ops::{DType, Element, with_type};
 
 /// Converts the elements to another type, as [`to_dtype`](crate::tensor::Tensor::to_dtype) does.
 #[derive(Clone, Copy, Debug)]
@@ -90,8 +90,7 @@ fn normalize<T: Element>(channels: &[[f32; 2]], input: &[T], output: &mut [f32])
     for (channel, &[mean, deviation]) in channels.iter().enumerate() {
         let (start, scale) = (channel * plane, deviation.recip());
         let (input, output) = (&input[start..][..plane], &mut output[start..][..plane]);
-        // This compiles the loop for each width of vector, and runs the widest that the CPU has.
-        pulp::Arch::new().dispatch(
+        vectorized(
             #[inline(always)]
             move || {
                 for (to, &from) in output.iter_mut().zip(input) {

@@ -1,9 +1,9 @@
-//! Vector instructions, chosen when the program runs.
+//! SIMD instructions, chosen when the program runs.
 //!
 //! A portable build may assume only the oldest instructions of its architecture. pulp compiles a
 //! closure once for each newer set, and picks the widest that the CPU has. Inside one, the compiler
 //! turns plain loops over slices into vector code. That holds only for what is inlined into it,
-//! which is why these kernels say `#[inline(always)]` so often.
+//! which is why its callers say `#[inline(always)]` so often.
 
 use std::sync::LazyLock;
 
@@ -33,10 +33,10 @@ pub fn vectorized<R>(work: impl FnOnce() -> R) -> R {
 /// One running result is a chain in which each step waits for the last. This keeps `N`, a power of
 /// two, side by side. Their order is the same whatever the CPU's vectors hold.
 #[inline(always)]
-pub fn fold<const N: usize, A: Copy>(
-    [xs, ys]: [&[f32]; 2],
+pub fn fold<const N: usize, T: Copy, A: Copy>(
+    [xs, ys]: [&[T]; 2],
     start: A,
-    term: impl Fn(f32, f32) -> A,
+    term: impl Fn(T, T) -> A,
     merge: impl Fn(A, A) -> A,
 ) -> A {
     let ((xs, x_tail), (ys, y_tail)) = (xs.as_chunks::<N>(), ys.as_chunks::<N>());
@@ -69,7 +69,7 @@ pub fn sum_of_pairs(xs: &[f32], ys: &[f32], term: impl Fn(f32, f32) -> f32) -> f
     const BLOCK: usize = 1024;
     let mut total = 0.0;
     for (xs, ys) in xs.chunks(BLOCK).zip(ys.chunks(BLOCK)) {
-        total += f64::from(fold::<LANES, _>([xs, ys], 0.0, &term, |a, b| a + b));
+        total += f64::from(fold::<LANES, _, _>([xs, ys], 0.0, &term, |a, b| a + b));
     }
     total as f32
 }
