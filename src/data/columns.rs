@@ -1,6 +1,6 @@
 //! Which row of a file is its header, and which columns hold the sentence and the label.
 
-use super::delimited::Row;
+use super::delimited::TextRow;
 use super::labels::{is_value, parse_label};
 use super::{Sentence, SentenceData};
 
@@ -18,10 +18,10 @@ const OPTIONS: [&str; 2] = ["--text-column", "--label-column"];
 pub(super) type Choice<'a> = [Option<&'a str>; 2];
 
 /// The header among a file's first rows. It cannot come after data, so no sentence is taken for a title.
-pub(super) fn find_header<'a>(sample: &'a [Row], choice: Choice) -> Option<&'a Row> {
+pub(super) fn find_header<'a>(sample: &'a [TextRow], choice: Choice) -> Option<&'a TextRow> {
     let given = choice.into_iter().flatten();
     let given = Vec::from_iter(given.filter(|name| name.parse::<usize>().is_err()));
-    let is_header = |row: &&Row| {
+    let is_header = |row: &&TextRow| {
         // A column may be called `2024` or `positive`, but then one familiar name is not enough.
         let familiar = familiar_names(row) > usize::from(row.could_be_data());
         let named = (row.cells()).any(|cell| given.iter().any(|name| is_same(cell, name)));
@@ -30,7 +30,7 @@ pub(super) fn find_header<'a>(sample: &'a [Row], choice: Choice) -> Option<&'a R
         let numbered = numbers.all(|(cell, number): (_, usize)| cell == number.to_string());
         row.is_split() && (familiar || named || numbered)
     };
-    let data = sample.iter().position(Row::could_be_data);
+    let data = sample.iter().position(TextRow::could_be_data);
     let top = &sample[..data.map_or(sample.len(), |first| first + 1)];
     // A title may use a familiar word too, so the lowest wins.
     top.iter().rfind(is_header)
@@ -49,7 +49,11 @@ pub(super) struct Columns {
 
 impl Columns {
     /// Takes the columns that were chosen, that the header names, or that are the only two.
-    pub fn find(header: Option<&Row>, rows: &[&Row], choice: Choice) -> Result<Self, String> {
+    pub fn find(
+        header: Option<&TextRow>,
+        rows: &[&TextRow],
+        choice: Choice,
+    ) -> Result<Self, String> {
         let first = rows.first().ok_or("it has no sentences")?;
         // A sentence with a separator in it makes a row wider, so the narrowest shows the columns.
         let split = rows.iter().copied().filter(|row| row.is_split());
@@ -116,7 +120,7 @@ impl Columns {
         })
     }
 
-    pub fn sentence(&self, row: &Row, separator: char) -> Result<Sentence, String> {
+    pub fn sentence(&self, row: &TextRow, separator: char) -> Result<Sentence, String> {
         let (text, label) = self.cells(row, separator).ok_or_else(|| {
             format!(
                 "it has {} cells, and line {} has {}. Put quotes around a sentence that holds {separator:?}",
@@ -144,7 +148,7 @@ impl Columns {
     }
 
     /// The sentence and the label, unless cells to spare leave them in doubt.
-    fn cells<'a>(&self, row: &'a Row, separator: char) -> Option<(String, &'a str)> {
+    fn cells<'a>(&self, row: &'a TextRow, separator: char) -> Option<(String, &'a str)> {
         let only_padded = row.cells().skip(self.width).all(str::is_empty)
             && (self.width == 2 || row.width() == self.first_width);
         if row.width() <= self.width || only_padded {
@@ -163,7 +167,7 @@ impl Columns {
 }
 
 /// The place of the column that the user gave by name, or by number from 1.
-fn chosen(name: &str, header: Option<&Row>, width: usize) -> Result<usize, String> {
+fn chosen(name: &str, header: Option<&TextRow>, width: usize) -> Result<usize, String> {
     match name.parse::<usize>() {
         Ok(number) if (1..=width).contains(&number) => Ok(number - 1),
         Ok(number) => Err(format!("is {number}, and must be from 1 to {width}")),
@@ -174,7 +178,7 @@ fn chosen(name: &str, header: Option<&Row>, width: usize) -> Result<usize, Strin
 }
 
 /// Which of two columns is the sentence and which the label, if `row` has a value at only one end.
-fn by_contents(row: &Row, left: usize, right: usize) -> Option<(usize, usize)> {
+fn by_contents(row: &TextRow, left: usize, right: usize) -> Option<(usize, usize)> {
     let mut filled = row.cells().filter(|cell| !cell.is_empty());
     match (is_value(filled.next()?), is_value(filled.next_back()?)) {
         (false, true) => Some((left, right)),
@@ -184,12 +188,12 @@ fn by_contents(row: &Row, left: usize, right: usize) -> Option<(usize, usize)> {
 }
 
 /// The place of the cell that `fits`, if exactly one does.
-fn only(row: &Row, fits: impl Fn(&str) -> bool) -> Option<usize> {
+fn only(row: &TextRow, fits: impl Fn(&str) -> bool) -> Option<usize> {
     let mut places = (0..row.width()).filter(|&place| fits(row.cell(place)));
     places.next().filter(|_| places.next().is_none())
 }
 
-fn familiar_names(row: &Row) -> usize {
+fn familiar_names(row: &TextRow) -> usize {
     let lists = [TEXT_NAMES, LABEL_NAMES, OTHER_NAMES];
     let is_familiar = |cell: &&str| lists.iter().any(|names| is_among(cell, names));
     row.cells().filter(is_familiar).count()

@@ -23,7 +23,7 @@ impl Table {
     pub fn new(text: String) -> Result<Self, String> {
         // The comma of `Good;1,0` is a decimal one, and leaves no doubt.
         let is_label = |cell: &str| parse_label(cell).is_some() && !cell.contains(',');
-        let is_example = |row: Row| row.width() == 2 && row.cells().any(is_label);
+        let is_example = |row: TextRow| row.width() == 2 && row.cells().any(is_label);
         let fits = |&separator: &char| rows(&text, separator, true).take(SAMPLE).all(is_example);
         if let [one, other, ..] = SEPARATORS.into_iter().filter(fits).collect::<Vec<_>>()[..]
             && rows(&text, one, true).next().is_some()
@@ -35,7 +35,7 @@ impl Table {
         let merit = |&separator: &char| {
             // Whether quotes count is known only once the separator is.
             let sample = |quoting| rows(&text, separator, quoting).take(SAMPLE);
-            let split = sample(true).chain(sample(false)).filter(Row::is_split);
+            let split = sample(true).chain(sample(false)).filter(TextRow::is_split);
             let labelled = Vec::from_iter(split.map(|row| row.could_be_data()));
             (labelled.iter().filter(|&&is| is).count(), labelled.len())
         };
@@ -50,13 +50,13 @@ impl Table {
         })
     }
 
-    pub fn rows(&self) -> impl Iterator<Item = Row> {
+    pub fn rows(&self) -> impl Iterator<Item = TextRow> {
         rows(&self.text, self.separator, self.quoting)
     }
 }
 
 /// A row that is not blank.
-pub(super) struct Row {
+pub(super) struct TextRow {
     /// The line on which it begins, from 1.
     pub line: usize,
     /// Whether CSV's quotes were taken off any cell.
@@ -65,7 +65,7 @@ pub(super) struct Row {
     pub record: StringRecord,
 }
 
-impl Row {
+impl TextRow {
     /// The cells, without the spaces around them.
     pub fn cells(&self) -> impl DoubleEndedIterator<Item = &str> {
         self.record.iter().map(str::trim)
@@ -91,7 +91,7 @@ impl Row {
     }
 }
 
-fn rows(text: &str, separator: char, quoting: bool) -> impl Iterator<Item = Row> {
+fn rows(text: &str, separator: char, quoting: bool) -> impl Iterator<Item = TextRow> {
     let reader = ReaderBuilder::new()
         .delimiter(separator as u8)
         .quoting(quoting)
@@ -105,7 +105,7 @@ fn rows(text: &str, separator: char, quoting: bool) -> impl Iterator<Item = Row>
         let rest = &text[position.byte() as usize..];
         let start = rest.trim_start_matches('\n');
         let as_written = Vec::from_iter(&record).join(&separator.to_string());
-        Row {
+        TextRow {
             line: position.line() as usize + rest.len() - start.len(),
             quoted: !start.starts_with(&as_written),
             record,

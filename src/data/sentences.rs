@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::DataError;
 use super::columns::{Choice, Columns, find_header};
-use super::delimited::{Row, SAMPLE, Table};
+use super::delimited::{SAMPLE, Table, TextRow};
 use super::labels::is_value;
 
 const EXTENSIONS: [&str; 4] = ["txt", "tsv", "csv", "tab"];
@@ -117,9 +117,9 @@ impl SentenceData {
     }
 
     fn add(&mut self, file: &Path, table: &Table, choice: Choice) -> Result<(), String> {
-        let sample: Vec<Row> = table.rows().take(SAMPLE).collect();
+        let sample: Vec<TextRow> = table.rows().take(SAMPLE).collect();
         let header = find_header(&sample, choice);
-        let aside = |row: &Row| match header {
+        let aside = |row: &TextRow| match header {
             // Files that were joined together repeat their header.
             Some(header) if row.cells().eq(header.cells()) => Some("a header"),
             Some(header) if row.line < header.line => Some("a title"),

@@ -25,7 +25,7 @@ const FORMAT: u32 = 1;
 /// # Ok::<(), matchstick::grid::GridError>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(into = "Stored", try_from = "Stored")]
+#[serde(into = "GridRecord", try_from = "GridRecord")]
 pub struct ArrayGrid {
     pub(super) shape: Vec<usize>,
     pub(super) block_shape: Vec<usize>,
@@ -109,14 +109,14 @@ pub(super) fn check_entry(entry: &[usize], grid_shape: &[usize]) -> Result<(), G
 }
 
 #[derive(Serialize, Deserialize)]
-struct Stored {
+struct GridRecord {
     format: u32,
     shape: Vec<usize>,
     block_shape: Vec<usize>,
     dtype: DType,
 }
 
-impl From<ArrayGrid> for Stored {
+impl From<ArrayGrid> for GridRecord {
     fn from(grid: ArrayGrid) -> Self {
         Self {
             format: FORMAT,
@@ -127,10 +127,10 @@ impl From<ArrayGrid> for Stored {
     }
 }
 
-impl TryFrom<Stored> for ArrayGrid {
+impl TryFrom<GridRecord> for ArrayGrid {
     type Error = GridError;
 
-    fn try_from(stored: Stored) -> Result<Self, GridError> {
+    fn try_from(stored: GridRecord) -> Result<Self, GridError> {
         require!(
             stored.format == FORMAT,
             "this grid is of format {}, and this version of matchstick reads format {FORMAT}",

@@ -48,6 +48,7 @@ mod threads;
 #[cfg(feature = "mpi")]
 pub use self::mpi::on_mpi;
 pub use array_grid::ArrayGrid;
+#[doc(hidden)]
 pub use averaging::{broadcast_weights, buckets, weighted_mean};
 pub use block_array::BlockArray;
 pub use communicator::Communicator;
@@ -56,7 +57,11 @@ pub use device_grid::DeviceGrid;
 pub use device_id::{DeviceId, DeviceKind};
 pub use error::{GridError, RankError};
 pub use layout::BlockLayout;
-pub use placement::{Placement, cyclic, packed};
+pub use placement::Placement;
+#[doc(hidden)]
+pub use placement::{cyclic, packed};
 pub use rank::under_mpi;
-pub use ring::{all_gather, reduce_scatter, ring_all_reduce, shard};
+pub use ring::shard;
+#[doc(hidden)]
+pub use ring::{all_gather, reduce_scatter, ring_all_reduce};
 pub use threads::on_threads;

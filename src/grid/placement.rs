@@ -8,9 +8,9 @@ use super::{ArrayGrid, DeviceGrid, GridError};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Placement {
-    /// Blocks are dealt out in turn, like cards: see [`cyclic`].
+    /// Blocks are dealt out in turn, like cards.
     Cyclic,
-    /// Each device has a run of neighbouring blocks: see [`packed`].
+    /// Each device has a run of neighbouring blocks.
     Packed,
 }
 

@@ -2,7 +2,7 @@
 
 use super::machine;
 use super::memory::Memory;
-use super::program::{Program, Space, Variable};
+use super::program::{Bytecode, Space, Variable};
 use super::{Fault, FaultKind, Run, Trace};
 
 const MAX_THREADS: u128 = 1 << 20;
@@ -57,13 +57,13 @@ words!(f32, u32, i32);
 #[derive(Clone, Debug)]
 #[must_use = "nothing happens until `run` is called"]
 pub struct Dispatch<'a> {
-    program: &'a Program,
+    program: &'a Bytecode,
     workgroups: [u32; 3],
-    buffers: Vec<Buffer>,
+    buffers: Vec<BoundBuffer>,
 }
 
 #[derive(Clone, Debug)]
-struct Buffer {
+struct BoundBuffer {
     name: String,
     length: usize,
     /// `None` for an output.
@@ -71,7 +71,7 @@ struct Buffer {
 }
 
 impl<'a> Dispatch<'a> {
-    pub(super) fn new(program: &'a Program, workgroups: [u32; 3]) -> Self {
+    pub(super) fn new(program: &'a Bytecode, workgroups: [u32; 3]) -> Self {
         Dispatch {
             program,
             workgroups,
@@ -98,7 +98,7 @@ impl<'a> Dispatch<'a> {
     }
 
     fn with(mut self, name: &str, length: usize, words: Option<Vec<u32>>) -> Self {
-        self.buffers.push(Buffer {
+        self.buffers.push(BoundBuffer {
             name: name.to_owned(),
             length,
             words,
@@ -126,7 +126,7 @@ impl<'a> Dispatch<'a> {
 
     fn run_to_fault(mut self) -> Result<(Run, Option<Fault>), Fault> {
         let (program, threads) = (self.program, self.check_size()?);
-        for (number, Buffer { name, .. }) in self.buffers.iter().enumerate() {
+        for (number, BoundBuffer { name, .. }) in self.buffers.iter().enumerate() {
             if self.buffers[..number].iter().any(|it| it.name == *name) {
                 return Err(Fault::new(
                     FaultKind::Binding,
@@ -180,7 +180,7 @@ impl<'a> Dispatch<'a> {
     }
 
     /// Takes the buffer that was supplied for a variable, or makes one for workgroup memory.
-    fn bind(&mut self, variable: &Variable) -> Result<Buffer, Fault> {
+    fn bind(&mut self, variable: &Variable) -> Result<BoundBuffer, Fault> {
         let Variable {
             name,
             space,
@@ -192,7 +192,7 @@ impl<'a> Dispatch<'a> {
         let least = layout.least_words();
         let problem = match (space, found.map(|at| self.buffers.remove(at))) {
             (Space::Workgroup, None) => {
-                return Ok(Buffer {
+                return Ok(BoundBuffer {
                     name: name.clone(),
                     length: layout.words(),
                     words: None,
@@ -202,10 +202,10 @@ impl<'a> Dispatch<'a> {
                 "is supplied as a buffer, but is workgroup memory".into()
             }
             (_, None) => "is used, but no buffer of that name is supplied".into(),
-            (Space::ReadOnly, Some(Buffer { words: None, .. })) => {
+            (Space::ReadOnly, Some(BoundBuffer { words: None, .. })) => {
                 "is an output, so it must be `var<storage, read_write>`".into()
             }
-            (_, Some(Buffer { length, .. })) if length < least => {
+            (_, Some(BoundBuffer { length, .. })) if length < least => {
                 format!("needs {least} words, but its buffer has {length}")
             }
             (_, Some(buffer)) => return Ok(buffer),
@@ -215,7 +215,7 @@ impl<'a> Dispatch<'a> {
     }
 }
 
-impl Buffer {
+impl BoundBuffer {
     fn into_memory(self, space: Space, threads: usize) -> Memory {
         let written = self.words.is_some();
         let words = self.words.unwrap_or_else(|| vec![0; self.length]);
@@ -224,7 +224,7 @@ impl Buffer {
 }
 
 fn check_written(
-    program: &Program,
+    program: &Bytecode,
     variable: Option<&Variable>,
     memory: &Memory,
 ) -> Result<(), Fault> {

@@ -5,12 +5,12 @@
 use naga::ScalarKind::{self, Bool, Float, Sint, Uint};
 use naga::{AtomicFunction, BinaryOperator, MathFunction, UnaryOperator};
 
-use super::program::Formula;
+use super::program::WordFn;
 
-pub(super) const SELECT: Formula = |reject, accept, pick| if pick != 0 { accept } else { reject };
+pub(super) const SELECT: WordFn = |reject, accept, pick| if pick != 0 { accept } else { reject };
 /// The bits that `extractBits` and `insertBits` work on.
-pub(super) const BIT_FIELD: Formula = |offset, count, _| bit_field(offset, count);
-pub(super) const MERGE_BITS: Formula = |old, new, field| old & !field | new & field;
+pub(super) const BIT_FIELD: WordFn = |offset, count, _| bit_field(offset, count);
+pub(super) const MERGE_BITS: WordFn = |old, new, field| old & !field | new & field;
 
 fn float(word: u32) -> f32 {
     f32::from_bits(word)
@@ -27,28 +27,28 @@ macro_rules! floats {
     (|$a:ident, $b:ident, $c:ident| $result:expr) => {
         |a, b, c| {
             let ($a, $b, $c) = (float(a), float(b), float(c));
-            Bits::bits($result)
+            IntoWord::bits($result)
         }
     };
 }
 
-trait Bits {
+trait IntoWord {
     fn bits(self) -> u32;
 }
 
-impl Bits for f32 {
+impl IntoWord for f32 {
     fn bits(self) -> u32 {
         self.to_bits()
     }
 }
 
-impl Bits for bool {
+impl IntoWord for bool {
     fn bits(self) -> u32 {
         self.into()
     }
 }
 
-pub(super) fn unary(operator: UnaryOperator, kind: ScalarKind) -> Formula {
+pub(super) fn unary(operator: UnaryOperator, kind: ScalarKind) -> WordFn {
     match (operator, kind) {
         (UnaryOperator::Negate, Float) => floats!(|a| -a),
         (UnaryOperator::Negate, _) => |a, _, _| a.wrapping_neg(),
@@ -58,7 +58,7 @@ pub(super) fn unary(operator: UnaryOperator, kind: ScalarKind) -> Formula {
 }
 
 /// Integers wrap, `a / 0` is `a`, `a % 0` is 0, and a shift counts modulo 32.
-pub(super) fn binary(operator: BinaryOperator, kind: ScalarKind) -> Formula {
+pub(super) fn binary(operator: BinaryOperator, kind: ScalarKind) -> WordFn {
     use BinaryOperator::*;
     match (operator, kind) {
         (Add, Float) => floats!(|a, b| a + b),
@@ -99,7 +99,7 @@ pub(super) fn binary(operator: BinaryOperator, kind: ScalarKind) -> Formula {
 }
 
 /// A float too large for an integer becomes the largest number that both types can hold.
-pub(super) fn conversion(from: ScalarKind, to: ScalarKind) -> Formula {
+pub(super) fn conversion(from: ScalarKind, to: ScalarKind) -> WordFn {
     match (from, to) {
         (Float, Sint) => |a, _, _| (float(a) as i32).min(0x7fff_ff80) as u32,
         (Float, Uint) => |a, _, _| (float(a) as u32).min(0xffff_ff00),
@@ -112,7 +112,7 @@ pub(super) fn conversion(from: ScalarKind, to: ScalarKind) -> Formula {
 }
 
 /// The built-in functions that treat each component of a vector alike.
-pub(super) fn componentwise(function: MathFunction, kind: ScalarKind) -> Option<Formula> {
+pub(super) fn componentwise(function: MathFunction, kind: ScalarKind) -> Option<WordFn> {
     use MathFunction::*;
     Some(match (function, kind) {
         (Abs, Float) => floats!(|a| a.abs()),
@@ -184,7 +184,7 @@ pub(super) fn componentwise(function: MathFunction, kind: ScalarKind) -> Option<
 }
 
 /// The word that an atomic function leaves, from the old one, its operand and what it expects.
-pub(super) fn atomic(function: AtomicFunction, kind: ScalarKind) -> Formula {
+pub(super) fn atomic(function: AtomicFunction, kind: ScalarKind) -> WordFn {
     let builtin = |function| componentwise(function, kind).expect("min and max are supported");
     match function {
         AtomicFunction::Add => binary(BinaryOperator::Add, kind),

@@ -9,7 +9,7 @@ use naga::valid::{Capabilities, ExpressionError, ValidationError, ValidationFlag
 use naga::{ShaderStage, WithSpan};
 
 use super::compile::compile;
-use super::program::{Program, Space};
+use super::program::{Bytecode, Space};
 use super::{Dispatch, Fault, FaultKind};
 
 /// A compute shader, ready to run any number of times.
@@ -28,7 +28,7 @@ use super::{Dispatch, Fault, FaultKind};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Kernel {
-    program: Program,
+    program: Bytecode,
 }
 
 impl Kernel {

@@ -6,12 +6,12 @@ use naga::{Module, Scalar, ScalarKind, TypeInner};
 const COMPONENTS: [&str; 4] = [".x", ".y", ".z", ".w"];
 
 #[derive(Clone, Debug)]
-pub(super) enum Layout {
+pub(super) enum TypeLayout {
     Scalar,
     Atomic,
     Vector(usize),
     Array {
-        element: Box<Layout>,
+        element: Box<TypeLayout>,
         stride: usize,
         /// `None` if the buffer decides.
         length: Option<usize>,
@@ -28,25 +28,25 @@ pub(super) struct Part {
     /// What selects it, such as `.x` or `[3]`.
     pub suffix: String,
     pub offset: usize,
-    pub layout: Layout,
+    pub layout: TypeLayout,
 }
 
-impl Layout {
+impl TypeLayout {
     /// The error is the name of a type that the checker lacks.
     ///
     /// naga gives a `bool` one byte and we give it a word, so parts are moved apart if they would
     /// overlap. No buffer can hold a `bool`, so a buffer's layout is WGSL's own.
-    pub fn of(module: &Module, inner: &TypeInner) -> Result<Layout, String> {
+    pub fn of(module: &Module, inner: &TypeInner) -> Result<TypeLayout, String> {
         Ok(match *inner {
-            TypeInner::Scalar(scalar) => supported(scalar).map(|()| Layout::Scalar)?,
+            TypeInner::Scalar(scalar) => supported(scalar).map(|()| TypeLayout::Scalar)?,
             TypeInner::Vector { size, scalar } => {
-                supported(scalar).map(|()| Layout::Vector(size as usize))?
+                supported(scalar).map(|()| TypeLayout::Vector(size as usize))?
             }
             TypeInner::Atomic(Scalar::F32) => return Err("atomic<f32>".into()),
-            TypeInner::Atomic(scalar) => supported(scalar).map(|()| Layout::Atomic)?,
+            TypeInner::Atomic(scalar) => supported(scalar).map(|()| TypeLayout::Atomic)?,
             TypeInner::Array { base, size, stride } => {
-                let element = Box::new(Layout::of(module, &module.types[base].inner)?);
-                Layout::Array {
+                let element = Box::new(TypeLayout::of(module, &module.types[base].inner)?);
+                TypeLayout::Array {
                     stride: element.words().max(stride as usize / 4),
                     element,
                     length: match size.resolve(module.to_ctx()) {
@@ -59,7 +59,7 @@ impl Layout {
             TypeInner::Struct { ref members, span } => {
                 let (mut parts, mut end) = (Vec::new(), 0);
                 for member in members {
-                    let layout = Layout::of(module, &module.types[member.ty].inner)?;
+                    let layout = TypeLayout::of(module, &module.types[member.ty].inner)?;
                     let offset = end.max(member.offset as usize / 4);
                     end = offset + layout.words();
                     parts.push(Part {
@@ -68,7 +68,7 @@ impl Layout {
                         layout,
                     });
                 }
-                Layout::Struct {
+                TypeLayout::Struct {
                     members: parts,
                     words: end.max(span as usize / 4),
                 }
@@ -84,9 +84,9 @@ impl Layout {
     /// The size with padding. An array whose length the buffer decides counts as empty.
     pub fn words(&self) -> usize {
         match *self {
-            Layout::Scalar | Layout::Atomic => 1,
-            Layout::Vector(words) | Layout::Struct { words, .. } => words,
-            Layout::Array { stride, length, .. } => stride * length.unwrap_or(0),
+            TypeLayout::Scalar | TypeLayout::Atomic => 1,
+            TypeLayout::Vector(words) | TypeLayout::Struct { words, .. } => words,
+            TypeLayout::Array { stride, length, .. } => stride * length.unwrap_or(0),
         }
     }
 
@@ -105,18 +105,18 @@ impl Layout {
     /// How many parts there are, unless the buffer decides.
     pub fn parts(&self) -> Option<usize> {
         match self {
-            Layout::Scalar | Layout::Atomic => Some(0),
-            Layout::Vector(size) => Some(*size),
-            Layout::Array { length, .. } => *length,
-            Layout::Struct { members, .. } => Some(members.len()),
+            TypeLayout::Scalar | TypeLayout::Atomic => Some(0),
+            TypeLayout::Vector(size) => Some(*size),
+            TypeLayout::Array { length, .. } => *length,
+            TypeLayout::Struct { members, .. } => Some(members.len()),
         }
     }
 
     pub fn part(&self, index: usize) -> Part {
         let (suffix, layout) = match self {
-            Layout::Struct { members, .. } => return members[index].clone(),
-            Layout::Array { element, .. } => (format!("[{index}]"), (**element).clone()),
-            _ => (COMPONENTS[index].to_owned(), Layout::Scalar),
+            TypeLayout::Struct { members, .. } => return members[index].clone(),
+            TypeLayout::Array { element, .. } => (format!("[{index}]"), (**element).clone()),
+            _ => (COMPONENTS[index].to_owned(), TypeLayout::Scalar),
         };
         Part {
             suffix,
@@ -128,7 +128,7 @@ impl Layout {
     /// From one element of an array or vector to the next.
     pub fn stride(&self) -> usize {
         match *self {
-            Layout::Array { stride, .. } => stride,
+            TypeLayout::Array { stride, .. } => stride,
             _ => 1,
         }
     }
@@ -136,7 +136,7 @@ impl Layout {
     /// The offset and stride of the array, if any, whose length the buffer decides.
     pub fn open_end(&self) -> Option<(usize, usize)> {
         match self {
-            Layout::Struct { members, .. } => {
+            TypeLayout::Struct { members, .. } => {
                 let last = members.last()?;
                 Some((last.offset, last.layout.open_end()?.1))
             }
@@ -147,8 +147,10 @@ impl Layout {
     /// What selects a word, such as `[3].x`. Padding has no name.
     pub fn suffix(&self, word: usize) -> Option<String> {
         let index = match self {
-            Layout::Scalar | Layout::Atomic => return (word == 0).then(String::new),
-            Layout::Struct { members, .. } => members.iter().rposition(|it| it.offset <= word)?,
+            TypeLayout::Scalar | TypeLayout::Atomic => return (word == 0).then(String::new),
+            TypeLayout::Struct { members, .. } => {
+                members.iter().rposition(|it| it.offset <= word)?
+            }
             _ => word / self.stride(),
         };
         if self.parts().is_some_and(|count| index >= count) {

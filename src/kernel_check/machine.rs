@@ -2,7 +2,7 @@
 
 use super::Fault;
 use super::memory::{Access, Memory, Touch};
-use super::program::{self, Instruction, Program, Space};
+use super::program::{self, Bytecode, Instruction, Space};
 use super::report::{Reporter, coordinates};
 
 /// How many instructions the threads of one workgroup may run between them.
@@ -28,7 +28,7 @@ struct Suspicion {
 }
 
 struct Machine<'a> {
-    program: &'a Program,
+    program: &'a Bytecode,
     /// Those that the program uses come first, in its order.
     memories: &'a mut [Memory],
     report: Reporter<'a>,
@@ -42,7 +42,7 @@ struct Machine<'a> {
 
 /// Runs every workgroup, and returns the most barriers that any passed.
 pub(super) fn run(
-    program: &Program,
+    program: &Bytecode,
     workgroups: [u32; 3],
     memories: &mut [Memory],
 ) -> Result<usize, Fault> {

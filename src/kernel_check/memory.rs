@@ -1,6 +1,6 @@
 //! Shared memory that remembers who touched each word.
 
-use super::layout::Layout;
+use super::layout::TypeLayout;
 use super::program::Space;
 
 /// How many accesses to one variable are kept for drawing.
@@ -67,7 +67,7 @@ pub(super) struct Memory {
     pub name: String,
     pub space: Space,
     /// `None` for a buffer that the kernel does not use.
-    pub layout: Option<Layout>,
+    pub layout: Option<TypeLayout>,
     pub words: Vec<u32>,
     pub written: Vec<bool>,
     /// Empty if the memory is read-only, as it then cannot have a race.

@@ -5,11 +5,11 @@
 
 use std::ops::Range;
 
-use super::layout::Layout;
+use super::layout::TypeLayout;
 
 pub(super) type Register = usize;
 /// A function of up to three words. Floats come and go as their bits, and `true` is 1.
-pub(super) type Formula = fn(u32, u32, u32) -> u32;
+pub(super) type WordFn = fn(u32, u32, u32) -> u32;
 
 // The registers that are set before a thread starts.
 pub(super) const ZERO: Register = 0;
@@ -20,7 +20,7 @@ pub(super) const WORKGROUP_ID: Range<Register> = 8..11;
 pub(super) const NUM_WORKGROUPS: Range<Register> = 11..14;
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Program {
+pub(super) struct Bytecode {
     pub source: String,
     pub workgroup_size: [u32; 3],
     pub code: Vec<Instruction>,
@@ -36,7 +36,7 @@ pub(super) struct Program {
     pub loops: Vec<Loop>,
 }
 
-impl Program {
+impl Bytecode {
     /// The loops around an instruction, innermost first.
     pub fn loops_around(&self, position: usize) -> impl Iterator<Item = &Loop> {
         let loops = self.loops.iter();
@@ -48,7 +48,7 @@ impl Program {
 pub(super) enum Instruction {
     Compute {
         to: Register,
-        formula: Formula,
+        formula: WordFn,
         from: [Register; 3],
     },
     Copy {
@@ -87,7 +87,7 @@ pub(super) enum Instruction {
         old: Register,
         variable: usize,
         at: Address,
-        update: Box<(Formula, [Register; 2])>,
+        update: Box<(WordFn, [Register; 2])>,
     },
     Jump {
         target: usize,
@@ -166,7 +166,7 @@ pub(super) enum Space {
 pub(super) struct Variable {
     pub name: String,
     pub space: Space,
-    pub layout: Layout,
+    pub layout: TypeLayout,
     pub line: u32,
     /// Holds the length of its array, if the buffer decides that.
     pub length: Register,

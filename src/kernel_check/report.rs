@@ -2,7 +2,7 @@
 
 use super::machine::{MAX_STEPS, Thread};
 use super::memory::Touch;
-use super::program::{Instruction, Loop, Path, Program, Space};
+use super::program::{Bytecode, Instruction, Loop, Path, Space};
 use super::{Fault, FaultKind};
 
 const BARRIER_RULE: &str = "Every thread of a workgroup must reach the same barrier together. \
@@ -18,7 +18,7 @@ pub(super) fn coordinates(number: u32, [width, height, _]: [u32; 3]) -> [u32; 3]
 }
 
 pub(super) struct Reporter<'a> {
-    pub program: &'a Program,
+    pub program: &'a Bytecode,
     pub workgroups: [u32; 3],
 }
 

@@ -40,7 +40,7 @@ pub use pool::{AvgPool2d, MaxPool2d, ZeroPad2d};
 pub use projection::Projection;
 pub use sequential::Sequential;
 pub use state::{Model, StateDict, StateError};
-pub(crate) use state::{Slot, Slots};
+pub(crate) use state::{StateCell, StateCells};
 
 use crate::module::Module;
 use crate::tensor::Tensor;

@@ -28,7 +28,7 @@ pub trait Model: Module<Tensor> {
     ///
     /// A tied parameter is listed once, under the first of its paths.
     fn state_dict(&self) -> StateDict {
-        Slots::of(self).values()
+        StateCells::of(self).values()
     }
 
     /// Replaces every parameter and buffer. Each keeps its own element type and device.
@@ -40,7 +40,7 @@ pub trait Model: Module<Tensor> {
     ///
     /// If any entries are missing, extra or misshapen. It lists them all, and nothing is changed.
     fn load_state_dict(&self, state: &StateDict) -> Result<(), StateError> {
-        Slots::of(self).load(state)
+        StateCells::of(self).load(state)
     }
 
     /// Converts every parameter and every buffer of floats. Do this before making an optimiser.
@@ -50,7 +50,7 @@ pub trait Model: Module<Tensor> {
             dtype.is_float(),
             "cannot convert a model to {dtype}: it must be f32 or f64"
         );
-        Slots::of(self).change(|x| match x.dtype().is_float() {
+        StateCells::of(self).change(|x| match x.dtype().is_float() {
             true => x.to_dtype(dtype),
             false => x,
         });
@@ -58,7 +58,7 @@ pub trait Model: Module<Tensor> {
 
     /// Moves every parameter and buffer. Do this before making an optimiser.
     fn set_device(&self, device: Device) {
-        Slots::of(self).change(|x| x.to_device(device));
+        StateCells::of(self).change(|x| x.to_device(device));
     }
 }
 
@@ -79,12 +79,12 @@ impl StateError {
 }
 
 /// A cell that holds one of the tensors to save.
-pub(crate) enum Slot {
+pub(crate) enum StateCell {
     Parameter(Parameter<Tensor>),
     Buffer(Buffer<Tensor>),
 }
 
-impl Slot {
+impl StateCell {
     fn value(&self) -> Tensor {
         match self {
             Self::Parameter(parameter) => parameter.value().detach(),
@@ -109,9 +109,9 @@ impl Slot {
 
 /// Cells, each with all of its paths.
 #[derive(Default)]
-pub(crate) struct Slots(Vec<(Vec<String>, Slot)>);
+pub(crate) struct StateCells(Vec<(Vec<String>, StateCell)>);
 
-impl Slots {
+impl StateCells {
     pub fn of(module: &(impl Module<Tensor> + ?Sized)) -> Self {
         let mut slots = Self::default();
         slots.add_tree("", module);
@@ -120,17 +120,17 @@ impl Slots {
 
     fn add_tree(&mut self, prefix: &str, module: &(impl Module<Tensor> + ?Sized)) {
         for (name, parameter) in module.own_parameters() {
-            self.add(format!("{prefix}{name}"), Slot::Parameter(parameter));
+            self.add(format!("{prefix}{name}"), StateCell::Parameter(parameter));
         }
         for (name, buffer) in module.own_buffers() {
-            self.add(format!("{prefix}{name}"), Slot::Buffer(buffer));
+            self.add(format!("{prefix}{name}"), StateCell::Buffer(buffer));
         }
         for (name, child) in module.children() {
             self.add_tree(&format!("{prefix}{name}."), child);
         }
     }
 
-    pub fn add(&mut self, path: String, slot: Slot) {
+    pub fn add(&mut self, path: String, slot: StateCell) {
         let id = slot.id();
         match (self.0.iter_mut()).find(|(_, other)| id.is_some() && other.id() == id) {
             Some((paths, _)) => paths.push(path),
@@ -139,7 +139,7 @@ impl Slots {
     }
 
     pub fn values(&self) -> StateDict {
-        let entry = |(paths, slot): &(Vec<String>, Slot)| (paths[0].clone(), slot.value());
+        let entry = |(paths, slot): &(Vec<String>, StateCell)| (paths[0].clone(), slot.value());
         self.0.iter().map(entry).collect()
     }
 

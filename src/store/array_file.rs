@@ -7,8 +7,11 @@ use std::path::{Path, PathBuf};
 use super::chunks::{lies_within, whole};
 use super::error::{on_file, require};
 use super::format::{ArrayInfo, Format};
+use super::npy::NpyReader;
+use super::npz::NpzReader;
 use super::records::Records;
-use super::{Cause, StoreError, npy, npz, safetensors};
+use super::safetensors::SafetensorsReader;
+use super::{Cause, StoreError};
 use crate::nn::StateDict;
 use crate::tensor::Tensor;
 
@@ -43,15 +46,17 @@ impl ArrayFile {
     /// If the extension is unknown or its feature is off, or the file cannot be read or is damaged.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, StoreError> {
         on_file(path, |path| {
-            let format: Box<dyn Format> = match Kind::of(path)? {
-                Kind::Npy => Box::new(npy::Reader::open(path)?),
-                Kind::Npz => Box::new(npz::Reader::open(path)?),
-                Kind::Safetensors => Box::new(safetensors::Reader::open(path)?),
-                Kind::Beton => Box::new(Records::open(path).map_err(|error| error.cause)?),
+            let format: Box<dyn Format> = match FileKind::of(path)? {
+                FileKind::Npy => Box::new(NpyReader::open(path)?),
+                FileKind::Npz => Box::new(NpzReader::open(path)?),
+                FileKind::Safetensors => Box::new(SafetensorsReader::open(path)?),
+                FileKind::Beton => Box::new(Records::open(path).map_err(|error| error.cause)?),
                 #[cfg(feature = "hdf5")]
-                Kind::Hdf5 => Box::new(super::hdf5::File::open(path).map_err(|error| error.cause)?),
+                FileKind::Hdf5 => {
+                    Box::new(super::hdf5::File::open(path).map_err(|error| error.cause)?)
+                }
                 #[cfg(feature = "blosc2")]
-                Kind::Blosc2 => Box::new(super::blosc2::B2ndFile::open(path)?),
+                FileKind::Blosc2 => Box::new(super::blosc2::B2ndFile::open(path)?),
             };
             let arrays = format.arrays()?;
             let names = arrays.iter().map(|array| array.name.clone());
@@ -129,19 +134,19 @@ pub fn save_arrays(path: impl AsRef<Path>, tensors: &StateDict) -> Result<(), St
             ))),
         })
     };
-    match on_file(path, Kind::of)? {
-        Kind::Npy => super::save_npy(path, only()?),
-        Kind::Npz => super::save_npz(path, tensors),
-        Kind::Safetensors => super::save_safetensors(path, tensors),
-        Kind::Beton => super::save_beton(path, tensors),
+    match on_file(path, FileKind::of)? {
+        FileKind::Npy => super::save_npy(path, only()?),
+        FileKind::Npz => super::save_npz(path, tensors),
+        FileKind::Safetensors => super::save_safetensors(path, tensors),
+        FileKind::Beton => super::save_beton(path, tensors),
         #[cfg(feature = "hdf5")]
-        Kind::Hdf5 => super::save_hdf5(path, tensors),
+        FileKind::Hdf5 => super::save_hdf5(path, tensors),
         #[cfg(feature = "blosc2")]
-        Kind::Blosc2 => super::save_b2nd(path, only()?),
+        FileKind::Blosc2 => super::save_b2nd(path, only()?),
     }
 }
 
-enum Kind {
+enum FileKind {
     Npy,
     Npz,
     Safetensors,
@@ -152,7 +157,7 @@ enum Kind {
     Blosc2,
 }
 
-impl Kind {
+impl FileKind {
     fn of(path: &Path) -> Result<Self, Cause> {
         #[cfg(not(all(feature = "hdf5", feature = "blosc2")))]
         let needs = |feature: &str| {

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use super::error::{on_file, require};
-use super::safetensors::{Metadata, Reader, write};
+use super::safetensors::{Metadata, SafetensorsReader, write};
 use super::{Cause, StoreError, save_safetensors};
 use crate::module::Module;
-use crate::nn::{Model, Slot, Slots};
+use crate::nn::{Model, StateCell, StateCells};
 use crate::optim::Optimizer;
 use crate::random::{generator_state, set_generator_state};
 use crate::tensor::Tensor;
@@ -51,7 +51,7 @@ pub fn load_model(
     model: &(impl Module<Tensor> + ?Sized),
 ) -> Result<(), StoreError> {
     on_file(path, |path| {
-        let reader = Reader::open(path)?;
+        let reader = SafetensorsReader::open(path)?;
         let checkpoint = is_checkpoint(&reader.metadata())?;
         let state = reader.tensors(|name| !(checkpoint && name.starts_with(OPTIMIZER_PREFIX)))?;
         Ok(model.load_state_dict(&state)?)
@@ -124,7 +124,7 @@ pub fn load_checkpoint(
     optimizer: &mut (impl Optimizer + ?Sized),
 ) -> Result<Notes, StoreError> {
     on_file(path, |path| {
-        let reader = Reader::open(path)?;
+        let reader = SafetensorsReader::open(path)?;
         let metadata = reader.metadata();
         let notes = notes(&metadata)?;
         let rate = field(&metadata, RATE_KEY, |text| {
@@ -157,7 +157,9 @@ pub fn load_checkpoint(
 ///
 /// If the file cannot be read, is not a checkpoint, or is of a newer version.
 pub fn read_notes(path: impl AsRef<Path>) -> Result<Notes, StoreError> {
-    on_file(path, |path| notes(&Reader::open(path)?.metadata()))
+    on_file(path, |path| {
+        notes(&SafetensorsReader::open(path)?.metadata())
+    })
 }
 
 /// Compares the settings that the file and `optimizer` both have. A file of version 1 has none.
@@ -180,11 +182,11 @@ fn check_settings(metadata: &Metadata, optimizer: &(impl Optimizer + ?Sized)) ->
 fn slots(
     model: &(impl Module<Tensor> + ?Sized),
     optimizer: &(impl Optimizer + ?Sized),
-) -> Result<Slots, Cause> {
+) -> Result<StateCells, Cause> {
     let paths: HashMap<_, _> = (model.named_parameters().into_iter())
         .map(|(path, parameter)| (parameter.id(), path))
         .collect();
-    let mut slots = Slots::of(model);
+    let mut slots = StateCells::of(model);
     for (parameter, name, cell) in optimizer.state() {
         let Some(path) = paths.get(&parameter.id()) else {
             return Err(Cause::Contents(format!(
@@ -194,7 +196,7 @@ fn slots(
         };
         slots.add(
             format!("{OPTIMIZER_PREFIX}{path}.{name}"),
-            Slot::Buffer(cell),
+            StateCell::Buffer(cell),
         );
     }
     Ok(slots)

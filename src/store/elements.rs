@@ -72,7 +72,7 @@ pub(super) fn read_tensor(
     order: ByteOrder,
     shape: &[usize],
 ) -> Result<Tensor, Cause> {
-    let source = Source {
+    let source = ElementReader {
         reader,
         order,
         shape,
@@ -109,13 +109,13 @@ fn unwrapped(tensor: Tensor) -> Result<Tensor, Cause> {
     Ok(tensor)
 }
 
-struct Source<'a> {
+struct ElementReader<'a> {
     reader: &'a mut dyn Read,
     order: ByteOrder,
     shape: &'a [usize],
 }
 
-impl Source<'_> {
+impl ElementReader<'_> {
     /// Reads elements of `N` bytes each. `decode` is given them in little-endian order.
     fn decode<T: Element, const N: usize>(
         self,

@@ -8,7 +8,7 @@ use std::path::Path;
 use super::elements::{byte_count, encoding_of, read_tensor, write_tensor};
 use super::error::{on_file, require};
 use super::format::{ArrayInfo, Format};
-use super::npy_header::{Header, header_bytes, read_header};
+use super::npy_header::{NpyHeader, header_bytes, read_header};
 use super::region::Extent;
 use super::{Cause, StoreError, replace_file};
 use crate::tensor::Tensor;
@@ -37,13 +37,13 @@ pub fn save_npy(path: impl AsRef<Path>, tensor: &Tensor) -> Result<(), StoreErro
 }
 
 /// An open file whose header is known to claim no more bytes than follow it.
-pub(super) struct Reader {
+pub(super) struct NpyReader {
     file: File,
-    header: Header,
+    header: NpyHeader,
     data_start: u64,
 }
 
-impl Reader {
+impl NpyReader {
     pub fn open(path: &Path) -> Result<Self, Cause> {
         let mut file = File::open(path)?;
         let header = read_header(&mut file)?;
@@ -57,7 +57,7 @@ impl Reader {
     }
 }
 
-impl Format for Reader {
+impl Format for NpyReader {
     fn arrays(&self) -> Result<Vec<ArrayInfo>, Cause> {
         Ok(vec![self.header.describe("array")])
     }
@@ -90,7 +90,7 @@ pub(super) fn read(reader: &mut dyn Read, length: u64) -> Result<Tensor, Cause> 
     ))
 }
 
-fn check_length(header: &Header, held: u64) -> Result<(), Cause> {
+fn check_length(header: &NpyHeader, held: u64) -> Result<(), Cause> {
     let claimed = byte_count(header.number()?.1, &header.tensor_shape())?;
     require!(
         claimed as u64 <= held,
@@ -101,14 +101,14 @@ fn check_length(header: &Header, held: u64) -> Result<(), Cause> {
 
 /// Column-major order is the row-major order of the array with its axes reversed. The two parts of
 /// a complex number stay last.
-fn as_stored<T>(header: &Header, mut axes: Vec<T>) -> Vec<T> {
+fn as_stored<T>(header: &NpyHeader, mut axes: Vec<T>) -> Vec<T> {
     if header.fortran {
         axes[..header.shape.len()].reverse();
     }
     axes
 }
 
-fn as_meant(header: &Header, stored: Tensor) -> Tensor {
+fn as_meant(header: &NpyHeader, stored: Tensor) -> Tensor {
     match header.fortran {
         true => stored.permute(as_stored(header, Vec::from_iter(0..stored.dims()))),
         false => stored,

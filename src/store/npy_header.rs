@@ -36,7 +36,7 @@ const TYPES: [(&str, Encoding); 12] = [
     ("f8", Encoding::F64),
 ];
 
-pub(super) struct Header {
+pub(super) struct NpyHeader {
     /// The element type, in NumPy's notation.
     descr: String,
     /// Whether the first axis varies fastest, and not the last.
@@ -44,7 +44,7 @@ pub(super) struct Header {
     pub shape: Vec<usize>,
 }
 
-impl Header {
+impl NpyHeader {
     /// Whether each element is two numbers, which a tensor holds along a last axis of 2.
     pub fn is_complex(&self) -> bool {
         self.descr.ends_with("c8") || self.descr.ends_with("c16")
@@ -116,7 +116,7 @@ pub(super) fn header_bytes(encoding: Encoding, shape: &[usize]) -> Vec<u8> {
     .concat()
 }
 
-pub(super) fn read_header(reader: &mut dyn Read) -> Result<Header, Cause> {
+pub(super) fn read_header(reader: &mut dyn Read) -> Result<NpyHeader, Cause> {
     let mut next = |count: u64| {
         let mut bytes = Vec::new();
         reader.take(count).read_to_end(&mut bytes)?;
@@ -147,7 +147,7 @@ pub(super) fn read_header(reader: &mut dyn Read) -> Result<Header, Cause> {
     }
     let invalid = || Cause::Contents(format!("its header is not valid: {:?}", text.trim()));
     let (descr, fortran, shape) = parse_dictionary(&text).ok_or_else(invalid)?;
-    Ok(Header {
+    Ok(NpyHeader {
         descr: descr.into(),
         fortran,
         shape,

@@ -14,7 +14,7 @@ use zip::{CompressionMethod, ZipArchive, ZipWriter};
 use super::chunks::{copied, view_of};
 use super::error::{on_file, require};
 use super::format::{ArrayInfo, Format};
-use super::npy_header::{Header, MAGIC, read_header};
+use super::npy_header::{MAGIC, NpyHeader, read_header};
 use super::{Cause, StoreError, npy, replace_file};
 use crate::nn::StateDict;
 use crate::tensor::Tensor;
@@ -38,7 +38,7 @@ const MAX_EXPANSION: u64 = 100;
 /// times its own length.
 pub fn load_npz(path: impl AsRef<Path>) -> Result<StateDict, StoreError> {
     on_file(path, |path| {
-        let (reader, mut tensors) = (Reader::open(path)?, StateDict::new());
+        let (reader, mut tensors) = (NpzReader::open(path)?, StateDict::new());
         for name in reader.entries.keys() {
             // Checked first, so that a damaged header is not taken for one of text.
             let length = reader.checked_length(name)?;
@@ -81,7 +81,7 @@ pub fn save_npz_deflated(path: impl AsRef<Path>, tensors: &StateDict) -> Result<
     })
 }
 
-pub(super) struct Reader {
+pub(super) struct NpzReader {
     archive: RefCell<ZipArchive<BufReader<File>>>,
     /// Each array's place in the archive.
     entries: BTreeMap<String, usize>,
@@ -91,7 +91,7 @@ pub(super) struct Reader {
     unpacked: Cell<Option<(String, Tensor)>>,
 }
 
-impl Reader {
+impl NpzReader {
     pub fn open(path: &Path) -> Result<Self, Cause> {
         let mut archive = open(File::open(path)?)?;
         let (mut entries, mut others) = (BTreeMap::new(), Vec::new());
@@ -148,7 +148,7 @@ impl Reader {
         })
     }
 
-    fn header(&self, name: &str) -> Result<Header, Cause> {
+    fn header(&self, name: &str) -> Result<NpyHeader, Cause> {
         self.on_entry(name, |entry, _| read_header(entry))
     }
 
@@ -157,7 +157,7 @@ impl Reader {
     }
 }
 
-impl Format for Reader {
+impl Format for NpzReader {
     fn arrays(&self) -> Result<Vec<ArrayInfo>, Cause> {
         let array = |name: &String| Ok(self.header(name)?.describe(name));
         let other = |name: &String| {

@@ -33,7 +33,9 @@ pub(super) type Metadata = HashMap<String, String>;
 ///
 /// If the file cannot be read, is damaged, or holds a type or rank that a tensor cannot have.
 pub fn load_safetensors(path: impl AsRef<Path>) -> Result<StateDict, StoreError> {
-    on_file(path, |path| Reader::open(path)?.tensors(|_| true))
+    on_file(path, |path| {
+        SafetensorsReader::open(path)?.tensors(|_| true)
+    })
 }
 
 /// Writes `tensors` as a safetensors file.
@@ -46,13 +48,13 @@ pub fn save_safetensors(path: impl AsRef<Path>, tensors: &StateDict) -> Result<(
 }
 
 /// An open file whose header is known to describe exactly the bytes that follow it.
-pub(super) struct Reader {
+pub(super) struct SafetensorsReader {
     file: File,
     header: Header,
     data_start: u64,
 }
 
-impl Reader {
+impl SafetensorsReader {
     pub fn open(path: &Path) -> Result<Self, Cause> {
         const DAMAGED: &str = "it is cut short, or is not a safetensors file";
         let mut file = File::open(path)?;
@@ -104,7 +106,7 @@ impl Reader {
     }
 }
 
-impl Format for Reader {
+impl Format for SafetensorsReader {
     fn arrays(&self) -> Result<Vec<ArrayInfo>, Cause> {
         let describe = |name: String| {
             let info = self.info(&name);

@@ -31,6 +31,7 @@ pub use autograd::check::{GradCheckError, grad_check};
 pub(crate) use autograd::fused::{fuse, unrecorded};
 pub use autograd::graph::{Operation, no_grad};
 pub(crate) use autograd::graph::{is_recording, with_recording};
+#[doc(hidden)]
 pub use autograd::unbroadcast::unbroadcast;
 pub use construct::Nested;
 pub use functional::attention::Mask;

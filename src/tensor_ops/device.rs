@@ -24,7 +24,7 @@ use crate::scoped::{self, Setting};
 pub enum Device {
     /// One element at a time, by the plainest code. Slow, and easy to trust.
     Naive,
-    /// Every core, with vector instructions. This is the default.
+    /// Every core, with SIMD instructions. This is the default.
     Cpu,
     /// A graphics processor, by way of [`gpu`](super::gpu). It needs the feature `gpu`, and has no f64.
     #[cfg(feature = "gpu")]

@@ -69,9 +69,9 @@ pub(crate) enum Comparison {
 }
 
 /// An element type with arithmetic. Integers wrap around, as they do in PyTorch.
-pub(super) trait Number: Element {
+pub(super) trait Arithmetic: Element {
     /// What sums are kept in. An f32 total would stop growing by ones at 2^24.
-    type Total: Number;
+    type Total: Arithmetic;
     const LOWEST: Self;
     const HIGHEST: Self;
     fn plus(self, other: Self) -> Self;
@@ -104,7 +104,7 @@ pub(super) trait Number: Element {
 
 macro_rules! number {
     ($type:ty, $total:ty, $lowest:expr, $highest:expr, $($method:ident: $formula:expr),*) => {
-        impl Number for $type {
+        impl Arithmetic for $type {
             type Total = $total;
             const LOWEST: Self = $lowest;
             const HIGHEST: Self = $highest;
@@ -159,7 +159,7 @@ pub(super) fn map<L: Loops, T: Element + Float>(op: UnaryOp, x: &TensorData<T>) 
     }
 }
 
-pub(super) fn zip<L: Loops, T: Number>(
+pub(super) fn zip<L: Loops, T: Arithmetic>(
     op: BinaryOp,
     left: &TensorData<T>,
     right: &TensorData<T>,
@@ -175,7 +175,7 @@ pub(super) fn zip<L: Loops, T: Number>(
     }
 }
 
-pub(super) fn compare<L: Loops, T: Number>(
+pub(super) fn compare<L: Loops, T: Arithmetic>(
     op: Comparison,
     left: &TensorData<T>,
     right: &TensorData<T>,
@@ -190,7 +190,7 @@ pub(super) fn compare<L: Loops, T: Number>(
     }
 }
 
-pub(super) fn reduce<L: Loops, T: Number>(
+pub(super) fn reduce<L: Loops, T: Arithmetic>(
     op: Reduction,
     x: &TensorData<T>,
     axis: usize,

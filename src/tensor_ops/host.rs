@@ -1,7 +1,7 @@
 //! The backends that run on the CPU differ only in a few loops. This makes a backend of those.
 
 use super::dtype::Stored;
-use super::formulas::{self, Number};
+use super::formulas::{self, Arithmetic};
 use super::fusion::only;
 use super::{
     Array, Backend, BinaryOp, Comparison, DType, Element, Fusion, Reduction, Results, UnaryOp,
@@ -35,7 +35,7 @@ pub(super) trait Loops {
         merge: impl Fn(A, A) -> A + Sync,
     ) -> TensorData<A>;
 
-    fn matmul<T: Number>(left: &TensorData<T>, right: &TensorData<T>) -> TensorData<T>;
+    fn matmul<T: Arithmetic>(left: &TensorData<T>, right: &TensorData<T>) -> TensorData<T>;
 
     /// Does each of `jobs`, in any order.
     fn each<J: Send>(jobs: impl Iterator<Item = J>, work: impl Fn(J) + Send + Sync);

@@ -1,15 +1,18 @@
 //! The kernels: the few loops that do all of a tensor's arithmetic.
 //!
 //! Each [`Device`] has a backend that provides them. A kernel knows nothing of gradients, and sees
-//! a view only as strides. [`naive`] is the plainest version, and defines what the others must do.
+//! a view only as strides. `naive` is the plainest version, and defines what the others must do.
 //!
-//! The modules here are public so that the course can grade them, and may change with it.
+//! The hidden modules here are public so that the course can grade them, and may change with it.
 
 mod array;
 mod batched;
+#[doc(hidden)]
 pub mod blocked;
 mod buffer_pool;
+#[doc(hidden)]
 pub mod columns;
+#[doc(hidden)]
 pub mod cpu;
 mod device;
 mod dtype;
@@ -18,7 +21,9 @@ mod fusion;
 #[cfg(feature = "gpu")]
 pub mod gpu;
 mod host;
+#[doc(hidden)]
 pub mod layer_norm;
+#[doc(hidden)]
 pub mod naive;
 mod pairwise;
 pub(crate) mod simd;

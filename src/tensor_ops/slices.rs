@@ -5,12 +5,12 @@
 
 use super::Element;
 use super::dtype::Stored;
-use super::formulas::Number;
+use super::formulas::Arithmetic;
 use super::host::{output, replaced};
 use super::walk::Runs;
 use crate::tensor_data::{TensorData, strides_from_shape};
 
-pub(super) fn argmax<T: Number>(x: &TensorData<T>, axis: usize) -> TensorData<i64> {
+pub(super) fn argmax<T: Arithmetic>(x: &TensorData<T>, axis: usize) -> TensorData<i64> {
     let shape = replaced(x.shape(), axis, 1);
     let mut winners = Vec::new();
     Runs::new(&shape, [x.strides()], [x.offset()]).each_element(|[start]| {
@@ -22,7 +22,7 @@ pub(super) fn argmax<T: Number>(x: &TensorData<T>, axis: usize) -> TensorData<i6
     output(winners, &shape)
 }
 
-pub(super) fn cumsum<T: Number>(x: &TensorData<T>, axis: usize) -> TensorData<T> {
+pub(super) fn cumsum<T: Arithmetic>(x: &TensorData<T>, axis: usize) -> TensorData<T> {
     let mut totals = vec![T::default(); x.size()];
     let strides = strides_from_shape(x.shape());
     let slices = replaced(x.shape(), axis, x.shape()[axis].min(1));
@@ -64,7 +64,7 @@ pub(super) fn gather<T: Element>(
     outside.map_or_else(|| Ok(output(picked, index.shape())), Err)
 }
 
-pub(super) fn scatter_add<T: Number>(
+pub(super) fn scatter_add<T: Arithmetic>(
     values: &TensorData<T>,
     axis: usize,
     index: &TensorData<i64>,

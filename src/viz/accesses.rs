@@ -14,7 +14,7 @@ const PITCH: f64 = 20.0;
 const INSET: f64 = 76.0;
 
 /// For each word, whether a thread read it and whether it wrote it.
-type Row = Vec<[bool; 2]>;
+type ThreadAccesses = Vec<[bool; 2]>;
 
 /// How a run used a buffer or workgroup variable. There is a column for each word, and a row for
 /// each thread that touched any between one barrier and the next. Threads go by their local index.
@@ -46,7 +46,7 @@ pub fn accesses(run: &Run, name: &str) -> Svg {
     if trace.len() > MAX_TRACE {
         return Svg::refusal(format!("{name} was touched more than {MAX_TRACE} times"));
     }
-    let mut rows: BTreeMap<[u32; 3], Row> = BTreeMap::new();
+    let mut rows: BTreeMap<[u32; 3], ThreadAccesses> = BTreeMap::new();
     for &Access {
         thread,
         barriers,

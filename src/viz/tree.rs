@@ -9,7 +9,7 @@ const MAX_ROWS: usize = 100;
 const INDENT: f64 = 30.0;
 const ROW_HEIGHT: f64 = 30.0;
 
-struct Row {
+struct TreeLine {
     name: String,
     depth: usize,
     parent: usize,
@@ -75,7 +75,7 @@ pub fn module_tree<T: ParameterValue>(name: &str, module: &dyn Module<T>) -> Svg
 }
 
 fn outline<T: ParameterValue>(
-    rows: &mut Vec<Row>,
+    rows: &mut Vec<TreeLine>,
     name: &str,
     module: &dyn Module<T>,
     depth: usize,
@@ -85,7 +85,7 @@ fn outline<T: ParameterValue>(
     if here > MAX_ROWS {
         return;
     }
-    rows.push(Row {
+    rows.push(TreeLine {
         name: name.to_owned(),
         depth,
         parent,
@@ -95,7 +95,7 @@ fn outline<T: ParameterValue>(
         module
             .own_parameters()
             .into_iter()
-            .map(|(name, parameter)| Row {
+            .map(|(name, parameter)| TreeLine {
                 name,
                 depth: depth + 1,
                 parent: here,

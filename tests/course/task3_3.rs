@@ -3,7 +3,7 @@
 use matchstick::exercises::ladder::Rung;
 use matchstick::kernel_check::{Kernel, Run};
 use matchstick::tensor_data::TensorData;
-use matchstick::tensor_ops::wgsl::{self, GROUP, Number, PART};
+use matchstick::tensor_ops::wgsl::{self, GROUP, PART, WordType};
 use ndarray::{ArrayD, Axis, s};
 
 use crate::support::kernels::{
@@ -249,12 +249,12 @@ fn map_changes_type() {
         || {
             let x = large_integers(&Layout::dense(&[5]));
             let formulas = [
-                ("x - 2", Number::Integer, read(&x) - 2.0),
-                ("f32(x % 8) / 4.0", Number::Float, read(&x) % 8.0 / 4.0),
+                ("x - 2", WordType::Integer, read(&x) - 2.0),
+                ("f32(x % 8) / 4.0", WordType::Float, read(&x) % 8.0 / 4.0),
             ];
             for (formula, to, expected) in formulas {
                 let mut launch = wgsl::map(formula, x.layout());
-                launch.program.types = [Number::Integer, to];
+                launch.program.types = [WordType::Integer, to];
                 Job::new(launch, GROUP, &[("x", &x)]).check(&expected);
             }
         },
@@ -313,7 +313,7 @@ fn zip_takes_integers() {
         let dense = Layout::dense(&[5]);
         let (x, y) = (large_integers(&dense), scattered(&dense, |y| 2.0 * y));
         let mut launch = wgsl::zip("x - y", [x.layout(), y.layout()], 0.0);
-        launch.program.types = [Number::Integer; 2];
+        launch.program.types = [WordType::Integer; 2];
         Job::new(launch, GROUP, &[("x", &x), ("y", &y)]).check(&(read(&x) - read(&y)));
     });
 }
@@ -329,7 +329,7 @@ fn zip_takes_two_dispatches() {
 fn reduce(
     formula: &'static str,
     identity: f64,
-    number: Number,
+    number: WordType,
     x: &TensorData<f64>,
     axis: usize,
 ) -> Job {
@@ -340,7 +340,7 @@ fn reduce(
 
 fn sum(layout: &Layout, axis: usize) -> (Job, ArrayD<f64>) {
     let x = floats(layout);
-    let job = reduce("x + y", 0.0, Number::Float, &x, axis);
+    let job = reduce("x + y", 0.0, WordType::Float, &x, axis);
     (job, fold_runs(&read(&x), axis, PART, |x, y| x + y))
 }
 
@@ -378,7 +378,7 @@ fn reduce_takes_any_formula() {
         || {
             for_each("length", [5, 100], |&length| {
                 let x = scattered(&Layout::dense(&[length]), |x| x - 20.0);
-                let job = reduce("max(x, y)", f32::MIN.into(), Number::Float, &x, 0);
+                let job = reduce("max(x, y)", f32::MIN.into(), WordType::Float, &x, 0);
                 job.check(&fold_runs(&read(&x), 0, PART, f64::max));
             });
         },
@@ -421,7 +421,7 @@ fn reduce_takes_integers() {
         "keep the totals as `In`, which may be i32: an f32 cannot hold every integer",
         || {
             let x = large_integers(&Layout::dense(&[71]));
-            let job = reduce("x + y", 0.0, Number::Integer, &x, 0);
+            let job = reduce("x + y", 0.0, WordType::Integer, &x, 0);
             job.check(&fold_runs(&read(&x), 0, PART, |x, y| x + y));
         },
     );
@@ -460,7 +460,7 @@ fn reduce_is_a_tree() {
         || {
             // On zeros, this formula counts the longest chain of calls that leads to the result.
             let zeros = scattered(&Layout::dense(&[PART]), |_| 0.0);
-            let chain = reduce("max(x, y) + 1.0", -1e6, Number::Float, &zeros, 0).results()[0];
+            let chain = reduce("max(x, y) + 1.0", -1e6, WordType::Float, &zeros, 0).results()[0];
             expect(
                 chain <= LONGEST_CHAIN,
                 format_args!(

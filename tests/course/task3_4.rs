@@ -4,7 +4,7 @@
 
 use matchstick::kernel_check::Run;
 use matchstick::tensor_data::TensorData;
-use matchstick::tensor_ops::wgsl::{self, Number, TILE};
+use matchstick::tensor_ops::wgsl::{self, TILE, WordType};
 use ndarray::ArrayD;
 
 use crate::support::kernels::{Job, expect_each_at_most, floats, layout, scattered};
@@ -12,7 +12,11 @@ use crate::support::layouts::{Layout, read};
 use crate::support::{expect, for_each, grade};
 
 /// The kernel's job, and what ndarray makes of the same factors.
-fn product(left: &TensorData<f64>, right: &TensorData<f64>, number: Number) -> (Job, ArrayD<f64>) {
+fn product(
+    left: &TensorData<f64>,
+    right: &TensorData<f64>,
+    number: WordType,
+) -> (Job, ArrayD<f64>) {
     let mut launch = wgsl::matmul([left.layout(), right.layout()]);
     launch.program.types = [number; 2];
     let job = Job::new(launch, TILE * TILE, &[("left", left), ("right", right)]);
@@ -28,7 +32,11 @@ fn product(left: &TensorData<f64>, right: &TensorData<f64>, number: Number) -> (
 }
 
 fn of_floats([left, right]: &[Layout; 2]) -> (Job, ArrayD<f64>) {
-    product(&floats(left), &scattered(right, |x| x + 0.5), Number::Float)
+    product(
+        &floats(left),
+        &scattered(right, |x| x + 0.5),
+        WordType::Float,
+    )
 }
 
 fn dense([m, k, n]: [usize; 3]) -> [Layout; 2] {
@@ -119,7 +127,8 @@ fn integers() {
         || {
             let [left, right] = dense([3, 5, 2]);
             let left = scattered(&left, |x| x * 1_000_003.0 + 1.0);
-            let (job, expected) = product(&left, &scattered(&right, |x| x + 12.0), Number::Integer);
+            let (job, expected) =
+                product(&left, &scattered(&right, |x| x + 12.0), WordType::Integer);
             job.check(&expected);
         },
     );

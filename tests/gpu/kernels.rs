@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use matchstick::kernel_check::{Fault, Kernel};
 use matchstick::prelude::*;
 use matchstick::tensor_ops::gpu::{Recorded, record};
-use matchstick::tensor_ops::wgsl::Number;
+use matchstick::tensor_ops::wgsl::WordType;
 
 use crate::{close, on_gpu};
 
@@ -73,8 +73,8 @@ fn replay(run: &Recorded, source: &str) -> Result<bool, Fault> {
     }
     let checked = dispatch.run()?;
     let same = |(got, &expected): (u32, &u32)| match launch.program.types[1] {
-        Number::Float => close(f32::from_bits(got), f32::from_bits(expected), 1e-5, 1.0),
-        Number::Integer => got == expected,
+        WordType::Float => close(f32::from_bits(got), f32::from_bits(expected), 1e-5, 1.0),
+        WordType::Integer => got == expected,
     };
     Ok(names
         .iter()
@@ -183,7 +183,7 @@ fn every_deleted_barrier_or_guard_is_caught() {
         // The threads that it stops have a band that no place is in.
         (
             "scatter_add",
-            "if i >= sizes.lanes * sizes.bands {".to_owned(),
+            "if i >= sizes.slices * sizes.bands {".to_owned(),
         ),
         // The last of `over_team`, which this kernel calls only once.
         ("softmax_gradient", "workgroupBarrier();".to_owned()),

@@ -35,7 +35,7 @@ fn more_workgroups_than_one_dispatch_takes() {
 }
 
 #[test]
-fn lanes_longer_than_a_thread_may_loop() {
+fn slices_longer_than_a_thread_may_loop() {
     const LONG: usize = 70_001;
     let coarse = || Tensor::randint(-3..4, [LONG]).to_dtype(DType::F32);
     agrees("sum", 0.0, 0.0, || coarse().sum(0));

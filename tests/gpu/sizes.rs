@@ -41,13 +41,13 @@ fn products() {
 #[test]
 fn reductions() {
     for length in [32, 33, 64, 65, 1024, 1025, 4097] {
-        for lanes in [1, 63, 64] {
-            let coarse = || Tensor::randint(-999..0, [length, lanes]).to_dtype(DType::F32);
+        for slices in [1, 63, 64] {
+            let coarse = || Tensor::randint(-999..0, [length, slices]).to_dtype(DType::F32);
             agrees("down", 0.0, 0.0, || {
                 coarse().sum(0) + coarse().amax(0) + coarse().argmax(0)
             });
             agrees("across", 0.0, 0.0, || {
-                coarse().reshape([lanes, length]).amax(1)
+                coarse().reshape([slices, length]).amax(1)
             });
         }
     }

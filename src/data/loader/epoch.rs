@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
 use super::runner::Runner;
-use super::schedule::{Schedule, order};
+use super::schedule::{Batching, order};
 use super::{LoaderError, LoaderOptions, MAX_BUFFER_BYTES, Pipeline};
 use crate::store::reorder::ReorderBuffer;
 use crate::tensor::Tensor;
@@ -38,7 +38,7 @@ pub struct Loader<const N: usize> {
     options: LoaderOptions,
     /// How many samples the options choose.
     count: usize,
-    schedule: Schedule,
+    schedule: Batching,
     /// For each worker, a runner of each pipeline. An epoch's threads borrow them.
     runners: Vec<Vec<Runner>>,
 }
@@ -54,7 +54,7 @@ impl<const N: usize> Loader<N> {
         let samples = common_length(&pipelines).map_err(LoaderError::Options)?;
         options.check(samples)?;
         let count = options.subset.as_ref().map_or(samples, Vec::len);
-        let schedule = Schedule::new(count, &options);
+        let schedule = Batching::new(count, &options);
         let runner = |(pipeline, Pipeline { stages, .. }): (usize, &Pipeline)| {
             Runner::new(stages.clone(), schedule.part(0).len())
                 .map_err(|cause| LoaderError::Pipeline { pipeline, cause })
@@ -82,7 +82,7 @@ impl<const N: usize> Loader<N> {
 
     /// The batches of the epoch numbered `epoch`. To resume a run, ask for the epoch that it had reached.
     pub fn epoch(&mut self, epoch: usize) -> Epoch<'_, N> {
-        let job = Arc::new(Job {
+        let spec = Arc::new(EpochSpec {
             order: order(self.count, &self.options, epoch),
             schedule: self.schedule,
             seed: self.options.seed,
@@ -92,11 +92,11 @@ impl<const N: usize> Loader<N> {
         // Each worker may have one batch in hand, beside those that are waiting.
         let batches = Arc::new(ReorderBuffer::new(workers * (prefetch + 1)));
         let start = |(first, mut runners): (usize, Vec<Runner>)| {
-            let (job, batches) = (Arc::clone(&job), Arc::clone(&batches));
+            let (spec, batches) = (Arc::clone(&spec), Arc::clone(&batches));
             thread::spawn(move || {
-                let steps = (first..job.schedule.steps()).step_by(workers);
+                let steps = (first..spec.schedule.steps()).step_by(workers);
                 batches.serve(steps, |step, batch| {
-                    *batch = job.run(&mut runners, step)?;
+                    *batch = spec.run(&mut runners, step)?;
                     Ok(())
                 });
                 // A runner holds only buffers, so even a panic leaves it fit for the next epoch.
@@ -112,7 +112,7 @@ impl<const N: usize> Loader<N> {
         Epoch {
             step: 0,
             loader: self,
-            job,
+            spec,
             batches,
             threads,
         }
@@ -135,14 +135,14 @@ fn common_length(pipelines: &[Pipeline]) -> Result<usize, String> {
 }
 
 /// All that decides an epoch's batches.
-struct Job {
+struct EpochSpec {
     order: Vec<usize>,
-    schedule: Schedule,
+    schedule: Batching,
     seed: u64,
     epoch: usize,
 }
 
-impl Job {
+impl EpochSpec {
     fn run(&self, runners: &mut [Runner], step: usize) -> Result<Vec<Tensor>, LoaderError> {
         let samples = &self.order[self.schedule.part(step)];
         let field = |(pipeline, runner): (usize, &mut Runner)| {
@@ -162,7 +162,7 @@ impl Job {
 #[must_use = "an epoch is an iterator"]
 pub struct Epoch<'a, const N: usize> {
     loader: &'a mut Loader<N>,
-    job: Arc<Job>,
+    spec: Arc<EpochSpec>,
     step: usize,
     batches: Arc<ReorderBuffer<Vec<Tensor>, LoaderError>>,
     threads: Vec<JoinHandle<Vec<Runner>>>,
@@ -179,7 +179,7 @@ impl<const N: usize> Iterator for Epoch<'_, N> {
         // The epoch is over, unless this batch turns out sound.
         self.step = steps;
         let batch = match self.threads.len() {
-            0 => self.job.run(&mut self.loader.runners[0], step),
+            0 => self.spec.run(&mut self.loader.runners[0], step),
             _ => self.batches.take(step, |batch| Ok(std::mem::take(batch))),
         };
         Some(batch.map(|fields| {

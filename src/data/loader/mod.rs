@@ -43,6 +43,7 @@ pub use draws::Draws;
 pub use epoch::{Epoch, Loader};
 pub use error::{LoaderError, StageError};
 pub use options::LoaderOptions;
+#[doc(hidden)]
 pub use order::shuffled;
 pub use pipeline::Pipeline;
 pub use rows::{Form, MAX_BUFFER_BYTES, Row, RowMut, Rows};

@@ -6,14 +6,14 @@ use super::{LoaderOptions, shuffled};
 
 /// How an epoch's order is cut into batches, and each batch into a part for each rank.
 #[derive(Clone, Copy)]
-pub(super) struct Schedule {
+pub(super) struct Batching {
     samples: usize,
     batch_size: usize,
     rank: usize,
     ranks: usize,
 }
 
-impl Schedule {
+impl Batching {
     /// The schedule for an order of `samples` samples.
     pub fn new(samples: usize, options: &LoaderOptions) -> Self {
         let dropped = match options.drop_last {

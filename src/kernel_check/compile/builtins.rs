@@ -7,11 +7,11 @@ use super::{Compiler, Words};
 use crate::kernel_check::Fault;
 use crate::kernel_check::formulas::{BIT_FIELD, MERGE_BITS, binary, componentwise};
 use crate::kernel_check::layout::variant_name;
-use crate::kernel_check::program::{Formula, Register};
+use crate::kernel_check::program::{Register, WordFn};
 
 impl Compiler<'_> {
     /// Applies a formula to each component. A scalar among vectors serves for every component.
-    pub(super) fn map(&mut self, formula: Formula, operands: &[&[Register]]) -> Words {
+    pub(super) fn map(&mut self, formula: WordFn, operands: &[&[Register]]) -> Words {
         let size = operands.iter().map(|words| words.len()).max().unwrap_or(0);
         let mut result = Vec::new();
         for component in 0..size {
@@ -21,7 +21,7 @@ impl Compiler<'_> {
         result
     }
 
-    fn fold(&mut self, formula: Formula, words: &[Register]) -> Words {
+    fn fold(&mut self, formula: WordFn, words: &[Register]) -> Words {
         let step = |total, &word| self.compute(formula, &[total, word]);
         vec![words[1..].iter().fold(words[0], step)]
     }

@@ -2,17 +2,17 @@
 
 use naga::{Expression, Handle, Literal, ScalarKind, Type, TypeInner};
 
-use super::{Compiler, Frame, Place, Value, Words};
+use super::{CallFrame, Compiler, Place, Value, Words};
 use crate::kernel_check::Fault;
 use crate::kernel_check::formulas;
-use crate::kernel_check::layout::{Layout, variant_name};
-use crate::kernel_check::program::Formula;
+use crate::kernel_check::layout::{TypeLayout, variant_name};
+use crate::kernel_check::program::WordFn;
 
 impl<'a> Compiler<'a> {
     /// Compiles an expression the first time that it is asked for.
     pub(super) fn value(
         &mut self,
-        frame: &mut Frame<'a>,
+        frame: &mut CallFrame<'a>,
         handle: Handle<Expression>,
     ) -> Result<Value, Fault> {
         if let Some(value) = &frame.values[handle.index()] {
@@ -50,7 +50,7 @@ impl<'a> Compiler<'a> {
 
     pub(super) fn words(
         &mut self,
-        frame: &mut Frame<'a>,
+        frame: &mut CallFrame<'a>,
         handle: Handle<Expression>,
     ) -> Result<Words, Fault> {
         match self.value(frame, handle)? {
@@ -61,7 +61,7 @@ impl<'a> Compiler<'a> {
 
     pub(super) fn place(
         &mut self,
-        frame: &mut Frame<'a>,
+        frame: &mut CallFrame<'a>,
         handle: Handle<Expression>,
     ) -> Result<Place, Fault> {
         match self.value(frame, handle)? {
@@ -72,7 +72,7 @@ impl<'a> Compiler<'a> {
 
     fn calculate(
         &mut self,
-        frame: &mut Frame<'a>,
+        frame: &mut CallFrame<'a>,
         handle: Handle<Expression>,
     ) -> Result<Words, Fault> {
         // Refuses a result of a type that the checker lacks.
@@ -181,7 +181,7 @@ impl<'a> Compiler<'a> {
 
     pub(super) fn compose(&self, ty: Handle<Type>, parts: Vec<Words>) -> Result<Words, Fault> {
         let layout = self.layout(&self.module.types[ty].inner)?;
-        if let Layout::Vector(_) = layout {
+        if let TypeLayout::Vector(_) = layout {
             // A part may itself be a vector, as in `vec4(xy, z, w)`.
             return Ok(parts.concat());
         }
@@ -194,7 +194,7 @@ impl<'a> Compiler<'a> {
 
     fn operands(
         &mut self,
-        frame: &mut Frame<'a>,
+        frame: &mut CallFrame<'a>,
         handles: &[Handle<Expression>],
     ) -> Result<Vec<Words>, Fault> {
         let mut operands = Vec::new();
@@ -206,8 +206,8 @@ impl<'a> Compiler<'a> {
 
     fn apply(
         &mut self,
-        frame: &mut Frame<'a>,
-        formula: Formula,
+        frame: &mut CallFrame<'a>,
+        formula: WordFn,
         handles: &[Handle<Expression>],
     ) -> Result<Words, Fault> {
         let operands = self.operands(frame, handles)?;
@@ -215,17 +215,17 @@ impl<'a> Compiler<'a> {
         Ok(self.map(formula, &operands))
     }
 
-    fn type_of(&self, frame: &Frame<'a>, handle: Handle<Expression>) -> &'a TypeInner {
+    fn type_of(&self, frame: &CallFrame<'a>, handle: Handle<Expression>) -> &'a TypeInner {
         frame.info[handle].ty.inner_with(&self.module.types)
     }
 
-    pub(super) fn kind_of(&self, frame: &Frame<'a>, handle: Handle<Expression>) -> ScalarKind {
+    pub(super) fn kind_of(&self, frame: &CallFrame<'a>, handle: Handle<Expression>) -> ScalarKind {
         let kind = self.type_of(frame, handle).scalar_kind();
         kind.expect("naga allows only scalars, vectors and matrices here")
     }
 
     /// An expression as the source has it, for messages.
-    fn name_of(&self, frame: &Frame<'a>, handle: Handle<Expression>) -> String {
+    fn name_of(&self, frame: &CallFrame<'a>, handle: Handle<Expression>) -> String {
         let written = frame.function.expressions.get_span(handle).to_range();
         match frame.function.named_expressions.get(&handle) {
             Some(name) => name.clone(),

@@ -1,4 +1,4 @@
-//! Turns naga's tree of statements and expressions into a [`Program`].
+//! Turns naga's tree of statements and expressions into a [`Bytecode`].
 
 mod builtins;
 mod expressions;
@@ -8,8 +8,8 @@ mod statements;
 use naga::valid::{FunctionInfo, ModuleInfo};
 use naga::{Binding, BuiltIn, Function, Handle, Module, ShaderStage, Span, Type, TypeInner};
 
-use super::layout::{Layout, variant_name};
-use super::program::{self, Formula, Instruction, Program, Register, ZERO};
+use super::layout::{TypeLayout, variant_name};
+use super::program::{self, Bytecode, Instruction, Register, WordFn, ZERO};
 use super::{Fault, FaultKind};
 use places::Place;
 
@@ -31,7 +31,7 @@ enum Value {
 struct Compiler<'a> {
     module: &'a Module,
     info: &'a ModuleInfo,
-    program: Program,
+    program: Bytecode,
     /// Each global variable, once something has used it.
     globals: Vec<Option<Place>>,
     /// The byte at which each line of the source ends.
@@ -42,7 +42,7 @@ struct Compiler<'a> {
 }
 
 /// One call of a function.
-struct Frame<'a> {
+struct CallFrame<'a> {
     function: &'a Function,
     info: &'a FunctionInfo,
     arguments: Vec<Value>,
@@ -57,7 +57,7 @@ struct Frame<'a> {
 }
 
 /// `module` must have a compute entry point, and no overrides.
-pub(super) fn compile(source: &str, module: &Module, info: &ModuleInfo) -> Result<Program, Fault> {
+pub(super) fn compile(source: &str, module: &Module, info: &ModuleInfo) -> Result<Bytecode, Fault> {
     let mut entries = module.entry_points.iter().enumerate();
     let (number, entry) = entries
         .find(|(_, entry)| entry.stage == ShaderStage::Compute)
@@ -72,11 +72,11 @@ pub(super) fn compile(source: &str, module: &Module, info: &ModuleInfo) -> Resul
     let mut compiler = Compiler {
         module,
         info,
-        program: Program {
+        program: Bytecode {
             source: source.to_owned(),
             workgroup_size: entry.workgroup_size,
             registers: vec![0; program::NUM_WORKGROUPS.end],
-            ..Program::default()
+            ..Bytecode::default()
         },
         globals: vec![None; module.global_variables.len()],
         line_ends: source.match_indices('\n').map(|(at, _)| at).collect(),
@@ -156,7 +156,7 @@ impl Compiler<'_> {
         Ok((0..count).map(|_| self.register(0)).collect())
     }
 
-    fn compute(&mut self, formula: Formula, operands: &[Register]) -> Register {
+    fn compute(&mut self, formula: WordFn, operands: &[Register]) -> Register {
         let (to, mut from) = (self.register(0), [ZERO; 3]);
         from[..operands.len()].copy_from_slice(operands);
         self.emit(Instruction::Compute { to, formula, from });
@@ -169,8 +169,8 @@ impl Compiler<'_> {
         }
     }
 
-    fn layout(&self, ty: &TypeInner) -> Result<Layout, Fault> {
-        Layout::of(self.module, ty).map_err(|name| self.unsupported(&name))
+    fn layout(&self, ty: &TypeInner) -> Result<TypeLayout, Fault> {
+        TypeLayout::of(self.module, ty).map_err(|name| self.unsupported(&name))
     }
 
     fn zeros(&self, ty: Handle<Type>) -> Result<Words, Fault> {

@@ -5,10 +5,10 @@ use std::mem::take;
 use naga::{AddressSpace, AtomicFunction, BinaryOperator, Expression, GlobalVariable, Handle};
 use naga::{StorageAccess, TypeInner};
 
-use super::{Compiler, Frame, Words};
+use super::{CallFrame, Compiler, Words};
 use crate::kernel_check::Fault;
 use crate::kernel_check::formulas;
-use crate::kernel_check::layout::{Layout, variant_name};
+use crate::kernel_check::layout::{TypeLayout, variant_name};
 use crate::kernel_check::program::{
     Address, Index, Instruction, Path, Register, Space, Variable, ZERO,
 };
@@ -18,14 +18,14 @@ use crate::kernel_check::program::{
 pub(super) struct Place {
     /// The shared variable that it is in, or `None` for the thread's own registers.
     variable: Option<usize>,
-    layout: Layout,
+    layout: TypeLayout,
     /// The part of its position that is known before the kernel runs. `path` gives the rest.
     offset: usize,
     path: Path,
 }
 
 impl Place {
-    fn new(name: String, variable: Option<usize>, layout: Layout, offset: usize) -> Place {
+    fn new(name: String, variable: Option<usize>, layout: TypeLayout, offset: usize) -> Place {
         let path = Path {
             indices: Vec::new(),
             after: name,
@@ -80,7 +80,7 @@ impl<'a> Compiler<'a> {
     fn shared_variable(
         &mut self,
         handle: Handle<GlobalVariable>,
-        layout: Layout,
+        layout: TypeLayout,
     ) -> Result<Place, Fault> {
         let global = &self.module.global_variables[handle];
         let space = match global.space {
@@ -115,7 +115,7 @@ impl<'a> Compiler<'a> {
     pub(super) fn side_by_side(
         &mut self,
         name: String,
-        layout: Layout,
+        layout: TypeLayout,
         words: &[Register],
     ) -> Result<Place, Fault> {
         let mut first = words[0];
@@ -177,7 +177,7 @@ impl<'a> Compiler<'a> {
 
     pub(super) fn load(&mut self, place: &Place) -> Result<Words, Fault> {
         let (skip, words) = (self.locate(place), self.registers(place.layout.words())?);
-        let atomic = matches!(place.layout, Layout::Atomic);
+        let atomic = matches!(place.layout, TypeLayout::Atomic);
         for word in place.layout.filled() {
             let (to, offset) = (words[word], place.offset + word);
             let from = Address { skip, offset };
@@ -197,7 +197,7 @@ impl<'a> Compiler<'a> {
 
     pub(super) fn store(&mut self, place: &Place, words: &[Register]) {
         let skip = self.locate(place);
-        let atomic = matches!(place.layout, Layout::Atomic);
+        let atomic = matches!(place.layout, TypeLayout::Atomic);
         for word in place.layout.filled() {
             let (from, offset) = (words[word], place.offset + word);
             let to = Address { skip, offset };
@@ -217,7 +217,7 @@ impl<'a> Compiler<'a> {
     /// Returns the old value and then, for a compare-and-exchange, whether that was as expected.
     pub(super) fn atomic(
         &mut self,
-        frame: &mut Frame<'a>,
+        frame: &mut CallFrame<'a>,
         pointer: Handle<Expression>,
         function: AtomicFunction,
         operand: Handle<Expression>,

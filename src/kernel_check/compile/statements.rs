@@ -6,7 +6,7 @@ use naga::valid::FunctionInfo;
 use naga::{Barrier, BinaryOperator, Block, Expression, Function, Handle, ScalarKind};
 use naga::{Statement, SwitchCase, SwitchValue, UnaryOperator};
 
-use super::{Compiler, Frame, MAX_INSTRUCTIONS, Value, Words};
+use super::{CallFrame, Compiler, MAX_INSTRUCTIONS, Value, Words};
 use crate::kernel_check::Fault;
 use crate::kernel_check::formulas;
 use crate::kernel_check::layout::variant_name;
@@ -24,7 +24,7 @@ impl<'a> Compiler<'a> {
             Some(result) => self.registers(self.zeros(result.ty)?.len())?,
             None => Vec::new(),
         };
-        let mut frame = Frame {
+        let mut frame = CallFrame {
             function,
             info,
             arguments,
@@ -50,7 +50,7 @@ impl<'a> Compiler<'a> {
         Ok(frame.result)
     }
 
-    fn block(&mut self, frame: &mut Frame<'a>, block: &Block) -> Result<(), Fault> {
+    fn block(&mut self, frame: &mut CallFrame<'a>, block: &Block) -> Result<(), Fault> {
         for (statement, &span) in block.span_iter() {
             self.move_to(span);
             self.statement(frame, statement)?;
@@ -62,7 +62,7 @@ impl<'a> Compiler<'a> {
         Ok(())
     }
 
-    fn statement(&mut self, frame: &mut Frame<'a>, statement: &Statement) -> Result<(), Fault> {
+    fn statement(&mut self, frame: &mut CallFrame<'a>, statement: &Statement) -> Result<(), Fault> {
         match *statement {
             Statement::Emit(ref expressions) => {
                 for expression in expressions.clone() {
@@ -156,7 +156,7 @@ impl<'a> Compiler<'a> {
 
     fn switch(
         &mut self,
-        frame: &mut Frame<'a>,
+        frame: &mut CallFrame<'a>,
         selector: Handle<Expression>,
         cases: &[SwitchCase],
     ) -> Result<(), Fault> {
@@ -188,7 +188,7 @@ impl<'a> Compiler<'a> {
     /// naga has already turned `for` and `while` into `loop`.
     fn repeat(
         &mut self,
-        frame: &mut Frame<'a>,
+        frame: &mut CallFrame<'a>,
         body: &Block,
         continuing: &Block,
         break_if: Option<Handle<Expression>>,
@@ -246,7 +246,7 @@ impl<'a> Compiler<'a> {
     }
 }
 
-impl Frame<'_> {
+impl CallFrame<'_> {
     /// Gives a value to the expression that stands for a statement's result.
     fn define(&mut self, result: Option<Handle<Expression>>, words: Words) {
         if let Some(result) = result {

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::config::{Config, invalid};
-use super::description::Description;
+use super::description::ArrayDescription;
 use super::frame::Frame;
-use super::layout::Layout;
+use super::layout::ChunkLayout;
 use super::medium::Medium;
 use crate::store::chunks::{ChunkError, Partition};
 use crate::store::error::on_file;
@@ -19,8 +19,8 @@ use crate::tensor_ops::DType;
 /// It is a [source](crate::store::chunks::ChunkSource) and a
 /// [sink](crate::store::chunks::ChunkSink) for expressions. An error names its file, if it has one.
 pub struct Array {
-    pub(super) description: Description,
-    pub(super) layout: Layout,
+    pub(super) description: ArrayDescription,
+    pub(super) layout: ChunkLayout,
     pub(super) contents: Contents,
     pub(super) config: Config,
     pub(super) path: Option<PathBuf>,
@@ -38,12 +38,12 @@ pub(super) enum Contents {
 
 impl Array {
     pub(super) fn new(
-        description: Description,
+        description: ArrayDescription,
         contents: Contents,
         path: Option<&Path>,
     ) -> Result<Self, Cause> {
         Ok(Self {
-            layout: Layout::new(&description)?,
+            layout: ChunkLayout::new(&description)?,
             description,
             contents,
             config: Config::current(),

@@ -4,9 +4,9 @@
 //! one compressed *stream*, or is split into one for each byte of an element.
 
 use super::MAX_PIECE_BYTES;
-use super::filters::Pipeline;
-use super::medium::Window;
-use super::stream::{Decoder, StreamCodec};
+use super::filters::FilterChain;
+use super::medium::MediumSlice;
+use super::stream::{BlockDecoder, StreamCodec};
 use crate::store::Cause;
 use crate::store::error::require;
 
@@ -32,8 +32,8 @@ pub(super) enum Chunk<'a> {
     /// One value over and over.
     Repeated(Vec<u8>),
     /// Bytes that were neither filtered nor compressed.
-    Copied(Window<'a>),
-    Compressed(Box<Blocks<'a>>),
+    Copied(MediumSlice<'a>),
+    Compressed(Box<CompressedBlocks<'a>>),
 }
 
 fn word(bytes: &[u8], at: usize) -> usize {
@@ -41,7 +41,7 @@ fn word(bytes: &[u8], at: usize) -> usize {
 }
 
 /// How many bytes the chunk at the start of `window` takes.
-pub(super) fn stored_length(window: &Window) -> Result<u64, Cause> {
+pub(super) fn stored_length(window: &MediumSlice) -> Result<u64, Cause> {
     let length = word(&window.read(0, HEADER_BYTES)?, 12);
     Ok(window.part(0, length as u64)?.length())
 }
@@ -62,7 +62,7 @@ impl<'a> Chunk<'a> {
     }
 
     /// The chunk at the start of `window`, which should expand to `length` bytes.
-    pub fn open(window: Window<'a>, length: usize) -> Result<Self, Cause> {
+    pub fn open(window: MediumSlice<'a>, length: usize) -> Result<Self, Cause> {
         let header = window.read(0, HEADER_BYTES)?;
         let window = window.part(0, word(&header, 12) as u64)?;
         let body = window.after(HEADER_BYTES as u64)?;
@@ -80,7 +80,7 @@ impl<'a> Chunk<'a> {
         );
         match (last & SPECIAL) >> 4 {
             0 if flags & COPIED == 0 => {
-                let blocks = Blocks::open(window, &header, length)?;
+                let blocks = CompressedBlocks::open(window, &header, length)?;
                 Ok(Self::Compressed(Box::new(blocks)))
             }
             0 => Ok(Self::Copied(body.part(0, length as u64)?)),
@@ -100,7 +100,7 @@ impl<'a> Chunk<'a> {
         &mut self,
         start: usize,
         out: &mut [u8],
-        decoder: &mut Decoder,
+        decoder: &mut BlockDecoder,
     ) -> Result<(), Cause> {
         match self {
             Self::Repeated(value) if value.len() == 1 => out.fill(value[0]),
@@ -115,14 +115,14 @@ impl<'a> Chunk<'a> {
     }
 }
 
-pub(super) struct Blocks<'a> {
-    window: Window<'a>,
+pub(super) struct CompressedBlocks<'a> {
+    window: MediumSlice<'a>,
     length: usize,
     block_bytes: usize,
     /// How many streams a whole block has.
     streams: usize,
     codec: StreamCodec,
-    pipeline: Pipeline,
+    pipeline: FilterChain,
     starts: Vec<usize>,
     /// Threads finish blocks in any order, so a block ends at the next of these.
     sorted_starts: Vec<usize>,
@@ -132,8 +132,8 @@ pub(super) struct Blocks<'a> {
     partial: Option<(usize, Vec<u8>)>,
 }
 
-impl<'a> Blocks<'a> {
-    fn open(window: Window<'a>, header: &[u8], length: usize) -> Result<Self, Cause> {
+impl<'a> CompressedBlocks<'a> {
+    fn open(window: MediumSlice<'a>, header: &[u8], length: usize) -> Result<Self, Cause> {
         let (width, block_bytes) = (usize::from(header[3]), word(header, 8));
         let streams = if header[2] & UNSPLIT == 0 { width } else { 1 };
         require!(
@@ -161,7 +161,7 @@ impl<'a> Blocks<'a> {
         }
         Ok(Self {
             codec: StreamCodec::new(header[2] >> 5, header[22], header[23], dictionary)?,
-            pipeline: Pipeline::new(&header[16..22], &header[24..30], width)?,
+            pipeline: FilterChain::new(&header[16..22], &header[24..30], width)?,
             window,
             length,
             block_bytes,
@@ -177,7 +177,7 @@ impl<'a> Blocks<'a> {
         &mut self,
         mut start: usize,
         mut out: &mut [u8],
-        decoder: &mut Decoder,
+        decoder: &mut BlockDecoder,
     ) -> Result<(), Cause> {
         while !out.is_empty() {
             let (block, skipped) = (start / self.block_bytes, start % self.block_bytes);
@@ -202,14 +202,19 @@ impl<'a> Blocks<'a> {
         &mut self,
         block: usize,
         length: usize,
-        decoder: &mut Decoder,
+        decoder: &mut BlockDecoder,
     ) -> Result<Vec<u8>, Cause> {
         let mut bytes = vec![0; length];
         self.decode(block, &mut bytes, decoder)?;
         Ok(bytes)
     }
 
-    fn decode(&mut self, block: usize, out: &mut [u8], decoder: &mut Decoder) -> Result<(), Cause> {
+    fn decode(
+        &mut self,
+        block: usize,
+        out: &mut [u8],
+        decoder: &mut BlockDecoder,
+    ) -> Result<(), Cause> {
         if block > 0 && self.pipeline.has_delta() && self.first.is_empty() {
             self.first = self.decoded(0, self.block_bytes, decoder)?;
         }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::MAX_CHUNKS;
 use super::array::{Array, Contents, blame};
 use super::config::Config;
-use super::description::Description;
+use super::description::ArrayDescription;
 use super::frame::Frame;
 use super::layout::{Region, zeroed};
 use super::medium::Medium;
@@ -137,7 +137,7 @@ impl Filling {
         let (config, encoding) = (Config::current(), encoding_of(dtype));
         let (backing, item_bytes) = (storage.chosen_backing()?, encoding.bitsize() / 8);
         let partition = storage.partition(shape, item_bytes, &config)?;
-        let description = Description {
+        let description = ArrayDescription {
             shape: shape.to_vec(),
             chunk_shape: partition.chunk_shape,
             block_shape: partition.block_shape,

@@ -20,7 +20,7 @@ const ARRAY: u8 = 0x90;
 
 /// An array as its file has it, where an item may be a complex number or a structure.
 #[derive(Clone)]
-pub(super) struct Description {
+pub(super) struct ArrayDescription {
     pub shape: Vec<usize>,
     pub chunk_shape: Vec<usize>,
     pub block_shape: Vec<usize>,
@@ -28,7 +28,7 @@ pub(super) struct Description {
     pub item_bytes: usize,
 }
 
-impl Description {
+impl ArrayDescription {
     pub fn parse(metalayer: &[u8], item_bytes: usize) -> Result<Self, Cause> {
         let mut fields = Fields(metalayer);
         let version = fields.take(2)?[1];

@@ -8,7 +8,7 @@ use blosc2_rs_sys as sys;
 
 use super::chunk::{HEADER_BYTES, MAX_DICTIONARY_BYTES, has_blocks};
 use super::config::{Codec, Config, Filter};
-use super::description::Description;
+use super::description::ArrayDescription;
 use super::filters::{BIT_SHUFFLE, BYTE_SHUFFLE, DELTA};
 use crate::store::Cause;
 
@@ -156,7 +156,7 @@ impl Drop for Compressor {
     }
 }
 
-/// Expands the chunks that `Decoder` makes.
+/// Expands the chunks that `BlockDecoder` makes.
 pub(super) struct Decompressor {
     context: NonNull<sys::blosc2_context>,
     /// An empty super-chunk, from which ZFP learns the shape of a block.
@@ -165,7 +165,7 @@ pub(super) struct Decompressor {
 
 #[allow(unsafe_code)]
 impl Decompressor {
-    pub fn new(description: &Description) -> Result<Self, Cause> {
+    pub fn new(description: &ArrayDescription) -> Result<Self, Cause> {
         initialise();
         let mut metalayer = description.to_bytes();
         // SAFETY: the super-chunk is new and ours, copies the metalayer, and outlives the context.
@@ -196,7 +196,7 @@ impl Decompressor {
     pub fn decompress(&mut self, chunk: &[u8], out: &mut [u8]) -> bool {
         let (context, length) = (self.context.as_ptr(), int(out.len()));
         let (from, to) = (chunk.as_ptr().cast(), out.as_mut_ptr().cast());
-        // SAFETY: the buffers are as long as is said. `Decoder` wrote the chunk's header, and made
+        // SAFETY: the buffers are as long as is said. `BlockDecoder` wrote the chunk's header, and made
         // the checks and the margins that NDLZ and ZFP need; the other codecs keep to their bounds.
         unsafe { sys::blosc2_decompress_ctx(context, from, int(chunk.len()), to, length) == length }
     }

@@ -3,7 +3,7 @@
 //! The C library's own pipeline ignores a shuffle's setting, and garbles a delta that follows a
 //! shuffle. Python-Blosc2 writes both.
 
-use super::description::Description;
+use super::description::ArrayDescription;
 use super::ffi;
 use super::layout::{copy, touched};
 use crate::store::Cause;
@@ -22,9 +22,9 @@ const BYTE_DELTA: u8 = 35;
 const TRUNCATE_INTEGERS: u8 = 36;
 
 /// The filters that changed a chunk's blocks and can be undone, last first, each with a size.
-pub(super) struct Pipeline(Vec<(u8, usize)>);
+pub(super) struct FilterChain(Vec<(u8, usize)>);
 
-impl Pipeline {
+impl FilterChain {
     pub fn new(ids: &[u8], settings: &[u8], width: usize) -> Result<Self, Cause> {
         let mut steps = Vec::new();
         for (&id, &setting) in ids.iter().zip(settings).rev() {
@@ -55,7 +55,7 @@ impl Pipeline {
         out: &mut [u8],
         spare: &mut [u8],
         first: Option<&[u8]>,
-        description: &Description,
+        description: &ArrayDescription,
         expand: impl FnOnce(&mut [u8]) -> Result<(), Cause>,
     ) -> Result<(), Cause> {
         let in_place = |id| matches!(id, DELTA | BYTE_DELTA);
@@ -108,7 +108,7 @@ fn undo_byte_delta(bytes: &mut [u8], planes: usize) {
 /// The block was written out in cubes, with `side` elements on each axis.
 fn undo_cells(
     side: usize,
-    description: &Description,
+    description: &ArrayDescription,
     mut from: &[u8],
     to: &mut [u8],
 ) -> Result<(), Cause> {

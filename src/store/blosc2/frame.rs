@@ -8,11 +8,11 @@ use std::path::{Path, PathBuf};
 use super::MAX_CHUNKS;
 use super::chunk::{Chunk, ZEROS, stored_length};
 use super::config::{Codec, Config, Filter};
-use super::description::Description;
+use super::description::ArrayDescription;
 use super::ffi::Compressor;
-use super::header::{EMPTY_TRAILER, Header, trailer};
-use super::medium::{Medium, Window, open_file};
-use super::stream::Decoder;
+use super::header::{EMPTY_TRAILER, FrameHeader, trailer};
+use super::medium::{Medium, MediumSlice, open_file};
+use super::stream::BlockDecoder;
 use super::watch::Watch;
 use crate::store::error::require;
 use crate::store::{Cause, replace_file};
@@ -26,7 +26,7 @@ pub(super) struct Frame {
     /// There is one for a file, once that has its name.
     pub watch: Option<Watch>,
     folder: Option<PathBuf>,
-    header: Header,
+    header: FrameHeader,
     /// Each chunk's offset after the header, or its file's number. A lone entry stands for all.
     index: Vec<u64>,
     /// What to write after the index, unless the frame is only read.
@@ -35,18 +35,18 @@ pub(super) struct Frame {
 
 impl Frame {
     /// A frame of zeros, which is not whole until it is committed.
-    pub fn new(medium: Medium, description: &Description, config: &Config) -> Self {
+    pub fn new(medium: Medium, description: &ArrayDescription, config: &Config) -> Self {
         Self {
             medium,
             watch: None,
             folder: None,
-            header: Header::new(description, config),
+            header: FrameHeader::new(description, config),
             index: vec![SPECIAL | u64::from(ZEROS) << 56; description.chunk_count()],
             trailer: Some(EMPTY_TRAILER.to_vec()),
         }
     }
 
-    pub fn open(path: &Path, writable: bool) -> Result<(Self, Description), Cause> {
+    pub fn open(path: &Path, writable: bool) -> Result<(Self, ArrayDescription), Cause> {
         let (mut main, mut folder) = (path.to_owned(), None);
         if path.is_dir() {
             main.push("chunks.b2frame");
@@ -64,9 +64,9 @@ impl Frame {
         medium: Medium,
         folder: Option<PathBuf>,
         writable: bool,
-    ) -> Result<(Self, Description), Cause> {
+    ) -> Result<(Self, ArrayDescription), Cause> {
         let all = medium.window()?;
-        let (header, description) = Header::read(&all)?;
+        let (header, description) = FrameHeader::read(&all)?;
         require!(
             header.sparse == folder.is_some(),
             "a sparse frame must be opened by its folder, and any other by its file"
@@ -101,7 +101,7 @@ impl Frame {
         self.trailer.is_some()
     }
 
-    pub fn chunk(&self, number: usize, description: &Description) -> Result<Chunk<'_>, Cause> {
+    pub fn chunk(&self, number: usize, description: &ArrayDescription) -> Result<Chunk<'_>, Cause> {
         match self.index[number.min(self.index.len() - 1)] {
             entry @ SPECIAL.. => Chunk::special((entry >> 56) as u8 & 0x7f, description.item_bytes),
             entry => Chunk::open(self.window(entry)?, description.chunk_bytes()),
@@ -109,14 +109,14 @@ impl Frame {
     }
 
     /// The bytes that begin with the chunk whose entry in the index is `entry`.
-    fn window(&self, entry: u64) -> Result<Window<'_>, Cause> {
+    fn window(&self, entry: u64) -> Result<MediumSlice<'_>, Cause> {
         let Some(folder) = &self.folder else {
             let all = self.medium.window()?;
             let chunks = all.part(self.header.length(), self.header.stored_bytes)?;
             return chunks.after(entry);
         };
         let name = file_name(entry);
-        Window::open(&folder.join(&name))
+        MediumSlice::open(&folder.join(&name))
             .map_err(|error| Cause::Contents(format!("{name}: {error}")))
     }
 
@@ -183,8 +183,8 @@ fn file_name(entry: u64) -> String {
 }
 
 fn read_index(
-    window: Window,
-    description: &Description,
+    window: MediumSlice,
+    description: &ArrayDescription,
     writable: bool,
 ) -> Result<Vec<u64>, Cause> {
     let mut count = description.chunk_count();
@@ -201,6 +201,6 @@ fn read_index(
     );
     let mut index = vec![0; count];
     let bytes = bytemuck::cast_slice_mut(&mut index);
-    chunk.read(0, bytes, &mut Decoder::new(description))?;
+    chunk.read(0, bytes, &mut BlockDecoder::new(description))?;
     Ok(index)
 }

@@ -1,9 +1,9 @@
 //! A frame's header and trailer, as C-Blosc2's `README_CFRAME_FORMAT.rst` lays them out.
 
 use super::config::Config;
-use super::description::{Description, Fields, INT32, put_number};
+use super::description::{ArrayDescription, Fields, INT32, put_number};
 use super::ffi::{codec_id, filter_ids};
-use super::medium::Window;
+use super::medium::MediumSlice;
 use crate::store::Cause;
 use crate::store::error::require;
 
@@ -26,7 +26,7 @@ const STAND_INS: [&[u8]; 3] = [b"b2o", b"LazyArray", b"proxy-source"];
 pub(super) const EMPTY_TRAILER: &[u8; 35] =
     b"\x94\x01\x93\xcd\0\x06\xde\0\0\xdc\0\0\xce\0\0\0\x23\xd8\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0";
 
-pub(super) struct Header {
+pub(super) struct FrameHeader {
     /// All of it, so that rewriting it keeps what is not understood here.
     bytes: Vec<u8>,
     pub frame_bytes: u64,
@@ -36,8 +36,8 @@ pub(super) struct Header {
     pub sparse: bool,
 }
 
-impl Header {
-    pub fn new(description: &Description, config: &Config) -> Self {
+impl FrameHeader {
+    pub fn new(description: &ArrayDescription, config: &Config) -> Self {
         let (codec, chunk_bytes) = (codec_id(config.codec), description.chunk_bytes());
         let mut bytes = MAGIC.to_vec();
         put_number(&mut bytes, INT32, 4, 0);
@@ -70,7 +70,7 @@ impl Header {
         }
     }
 
-    pub fn read(frame: &Window) -> Result<(Self, Description), Cause> {
+    pub fn read(frame: &MediumSlice) -> Result<(Self, ArrayDescription), Cause> {
         let start = frame.read(0, frame.length().min(METALAYERS as u64) as usize)?;
         require!(
             start.starts_with(MAGIC),
@@ -98,7 +98,7 @@ impl Header {
         );
         let bytes = frame.read(0, length)?;
         let description =
-            Description::parse(b2nd_metalayer(&bytes)?, number(ITEM_BYTES, INT32, 4)?)?;
+            ArrayDescription::parse(b2nd_metalayer(&bytes)?, number(ITEM_BYTES, INT32, 4)?)?;
         let claimed = number(ARRAY_BYTES, 0xd3, 8)?;
         let needed = description.chunk_count() * description.chunk_bytes();
         require!(
@@ -152,7 +152,7 @@ fn b2nd_metalayer(header: &[u8]) -> Result<&[u8], Cause> {
 }
 
 /// The trailer of `frame`, which gives its own length just before a fingerprint of 18 bytes.
-pub(super) fn trailer<'a>(frame: &Window<'a>) -> Result<Window<'a>, Cause> {
+pub(super) fn trailer<'a>(frame: &MediumSlice<'a>) -> Result<MediumSlice<'a>, Cause> {
     let damaged = |_| Cause::contents("its trailer is damaged");
     let end = frame.read(frame.length().saturating_sub(23), 23)?;
     let length = Fields(&end).number(0xce, 4).map_err(damaged)? as u64;

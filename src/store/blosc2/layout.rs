@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::description::Description;
+use super::description::ArrayDescription;
 use super::{MAX_SLICE_BYTES, MAX_TOUCHED};
 use crate::store::Cause;
 use crate::store::chunks::{Overlap, byte_runs, chunk_counts, lies_within, overlaps};
@@ -16,7 +16,7 @@ use crate::tensor_ops::DType;
 pub(super) type Region = [Range<usize>];
 
 /// A complex number is two elements here, on a last axis that no chunk or block divides.
-pub(super) struct Layout {
+pub(super) struct ChunkLayout {
     pub shape: Vec<usize>,
     pub chunk_shape: Vec<usize>,
     pub block_shape: Vec<usize>,
@@ -25,9 +25,9 @@ pub(super) struct Layout {
     pub complex: bool,
 }
 
-impl Layout {
+impl ChunkLayout {
     /// Fails if no tensor can hold the elements.
-    pub fn new(description: &Description) -> Result<Self, Cause> {
+    pub fn new(description: &ArrayDescription) -> Result<Self, Cause> {
         let name = &description.type_name;
         require!(
             !name.starts_with(['[', '{']),

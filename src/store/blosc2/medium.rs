@@ -15,10 +15,10 @@ pub(super) enum Medium {
 }
 
 impl Medium {
-    pub fn window(&self) -> io::Result<Window<'_>> {
+    pub fn window(&self) -> io::Result<MediumSlice<'_>> {
         match self {
-            Self::Memory(bytes) => Ok(Window::from(&bytes[..])),
-            Self::File(file) => Window::of_file(file.clone()),
+            Self::Memory(bytes) => Ok(MediumSlice::from(&bytes[..])),
+            Self::File(file) => MediumSlice::of_file(file.clone()),
         }
     }
 
@@ -55,29 +55,29 @@ pub(super) fn open_file(path: &Path, writable: bool) -> Result<Arc<File>, Cause>
 
 /// A stretch of a medium. No read can leave it.
 #[derive(Clone)]
-pub(super) struct Window<'a> {
-    source: Source<'a>,
+pub(super) struct MediumSlice<'a> {
+    source: MediumRef<'a>,
     start: u64,
     length: u64,
 }
 
 #[derive(Clone)]
-enum Source<'a> {
+enum MediumRef<'a> {
     Memory(&'a [u8]),
     File(Arc<File>),
 }
 
-impl<'a> From<&'a [u8]> for Window<'a> {
+impl<'a> From<&'a [u8]> for MediumSlice<'a> {
     fn from(bytes: &'a [u8]) -> Self {
         Self {
-            source: Source::Memory(bytes),
+            source: MediumRef::Memory(bytes),
             start: 0,
             length: bytes.len() as u64,
         }
     }
 }
 
-impl Window<'_> {
+impl MediumSlice<'_> {
     pub fn open(path: &Path) -> Result<Self, Cause> {
         Ok(Self::of_file(open_file(path, false)?)?)
     }
@@ -85,7 +85,7 @@ impl Window<'_> {
     fn of_file(file: Arc<File>) -> io::Result<Self> {
         Ok(Self {
             length: file.metadata()?.len(),
-            source: Source::File(file),
+            source: MediumRef::File(file),
             start: 0,
         })
     }
@@ -115,8 +115,8 @@ impl Window<'_> {
     pub fn read_into(&self, offset: u64, bytes: &mut [u8]) -> Result<(), Cause> {
         let start = self.part(offset, bytes.len() as u64)?.start;
         match &self.source {
-            Source::Memory(all) => bytes.copy_from_slice(&all[start as usize..][..bytes.len()]),
-            Source::File(file) => read_at(file, start, bytes)?,
+            MediumRef::Memory(all) => bytes.copy_from_slice(&all[start as usize..][..bytes.len()]),
+            MediumRef::File(file) => read_at(file, start, bytes)?,
         }
         Ok(())
     }

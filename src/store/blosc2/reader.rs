@@ -10,8 +10,8 @@ use super::MAX_PIECE_BYTES;
 use super::array::{Array, Contents};
 use super::chunk::{Chunk, ZEROS};
 use super::layout::{Region, copy, touched, zeroed};
-use super::medium::Window;
-use super::stream::Decoder;
+use super::medium::MediumSlice;
+use super::stream::BlockDecoder;
 use crate::scoped::set_aside;
 use crate::store::Cause;
 use crate::store::chunks::{
@@ -82,7 +82,7 @@ impl Array {
     /// Gives each thread whole rows of chunks, since those fill one stretch of `out`.
     fn read_in_parallel(&self, region: &Region, mut out: &mut [u8]) -> Result<(), Cause> {
         let Some(rows) = region.first().filter(|_| !out.is_empty()) else {
-            return Reader::new(self).read_stored(region, out);
+            return ArrayReader::new(self).read_stored(region, out);
         };
         let (row_bytes, step) = (out.len() / rows.len(), self.layout.chunk_shape[0]);
         let chunks = rows.start / step..rows.end.div_ceil(step);
@@ -95,7 +95,7 @@ impl Array {
             (bytes, out) = out.split_at_mut(part[0].len() * row_bytes);
             parts.push((part, bytes));
         }
-        let read = |(part, bytes): (Vec<_>, _)| Reader::new(self).read_stored(&part, bytes);
+        let read = |(part, bytes): (Vec<_>, _)| ArrayReader::new(self).read_stored(&part, bytes);
         let results: Vec<_> = set_aside(|| parts.into_par_iter().map(read).collect());
         results.into_iter().collect()
     }
@@ -105,7 +105,7 @@ impl Array {
         match &self.contents {
             Contents::Frame(frame) => frame.chunk(number, &self.description),
             Contents::Sparse(chunks) if !chunks[number].is_empty() => {
-                let window = Window::from(&chunks[number][..]);
+                let window = MediumSlice::from(&chunks[number][..]);
                 Chunk::open(window, self.description.chunk_bytes())
             }
             _ => Chunk::special(ZEROS, self.description.item_bytes),
@@ -114,19 +114,19 @@ impl Array {
 }
 
 /// One thread's access to an array.
-pub(super) struct Reader<'a> {
+pub(super) struct ArrayReader<'a> {
     array: &'a Array,
-    decoder: Decoder<'a>,
+    decoder: BlockDecoder<'a>,
     /// The chunk last read and its number, as the next block is likely to be in it too.
     open: Option<(usize, Chunk<'a>)>,
     block: Vec<u8>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> ArrayReader<'a> {
     pub fn new(array: &'a Array) -> Self {
         Self {
             array,
-            decoder: Decoder::new(&array.description),
+            decoder: BlockDecoder::new(&array.description),
             open: None,
             block: Vec::new(),
         }
@@ -199,7 +199,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-impl ChunkReader for Reader<'_> {
+impl ChunkReader for ArrayReader<'_> {
     fn read(&mut self, region: &[Range<usize>], mut bytes: &mut [u8]) -> Result<(), ChunkError> {
         let array = self.array;
         let mut read = || {
@@ -245,7 +245,7 @@ impl ChunkSource for Array {
     }
 
     fn reader(&self) -> Result<Box<dyn ChunkReader + '_>, ChunkError> {
-        Ok(Box::new(Reader::new(self)))
+        Ok(Box::new(ArrayReader::new(self)))
     }
 }
 

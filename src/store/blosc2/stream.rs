@@ -2,7 +2,7 @@
 
 use super::MAX_PIECE_BYTES;
 use super::chunk::{HEADER_BYTES, LONG_HEADER, UNSPLIT, VERSION};
-use super::description::Description;
+use super::description::ArrayDescription;
 use super::ffi::{self, Decompressor};
 use crate::store::Cause;
 use crate::store::error::require;
@@ -52,16 +52,16 @@ impl StreamCodec {
 }
 
 /// One thread's contexts and buffers for the chunks of one array.
-pub(super) struct Decoder<'a> {
-    pub description: &'a Description,
+pub(super) struct BlockDecoder<'a> {
+    pub description: &'a ArrayDescription,
     /// Room for a block as it is stored, and between two filters.
     pub buffers: [Vec<u8>; 2],
     context: Option<Decompressor>,
     wrapped: Vec<u8>,
 }
 
-impl<'a> Decoder<'a> {
-    pub fn new(description: &'a Description) -> Self {
+impl<'a> BlockDecoder<'a> {
+    pub fn new(description: &'a ArrayDescription) -> Self {
         Self {
             description,
             buffers: Default::default(),

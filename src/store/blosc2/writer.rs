@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::array::{Array, Contents};
 use super::ffi::Compressor;
 use super::layout::{Region, copy, touched};
-use super::reader::{Reader, at_least_one};
+use super::reader::{ArrayReader, at_least_one};
 use super::{MAX_DICTIONARY_CHUNK_BYTES, MAX_PIECE_BYTES};
 use crate::store::Cause;
 use crate::store::chunks::{ChunkError, ChunkSink, chunk_region, shape_of, whole};
@@ -84,7 +84,7 @@ impl Array {
             }
             merged.resize(sides.iter().product::<usize>() * width, 0);
             if shape_of(&overlap.in_chunk) != sides {
-                Reader::new(self).read_stored(&covered, &mut merged)?;
+                ArrayReader::new(self).read_stored(&covered, &mut merged)?;
             }
             let from = (bytes, &shape[..], &overlap.in_slice[..]);
             copy(width, from, (&mut merged, &sides, &overlap.in_chunk));

@@ -11,9 +11,9 @@ const MIB: usize = 1 << 20;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Caches {
-    /// The second level, which is usually a core's own.
+    /// The L2 cache, which is usually a core's own.
     pub l2: usize,
-    /// The third level, which cores share. It is 0 if there is none.
+    /// The L3 cache, which cores share. It is 0 if there is none.
     pub l3: usize,
 }
 
@@ -63,7 +63,7 @@ pub struct Partition {
 
 /// Picks chunks and blocks for an array of `shape`, whose elements take `element_bytes` each.
 ///
-/// Both are [slabs](largest_slab). A chunk aims at a quarter of the L3 cache, kept between 1 and
+/// Both are slabs, or unbroken stretches of the array. A chunk aims at a quarter of the L3 cache, kept between 1 and
 /// 8 MiB, and a block at a quarter of L2, kept between 16 and 256 KiB, so that a few operands fit at
 /// once. The bounds override those aims. An empty axis gets a length of 1, and an array with no axes
 /// gets empty shapes.

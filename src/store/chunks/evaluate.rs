@@ -6,7 +6,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::error::{ChunkError, refuse_unless};
 use super::formulas::Real;
-use super::memory::Canvas;
+use super::memory::PartialTensor;
 use super::plan::Plan;
 use super::threads::in_order;
 use super::worker::{Bytes, Worker};
@@ -79,10 +79,10 @@ fn stream<T: Real>(plan: &Plan, dtype: DType, write: &mut Write) -> Result<(), C
 }
 
 fn collect<T: Real>(plan: &Plan) -> Result<Tensor, ChunkError> {
-    let mut canvas = Canvas::new(&plan.shape, T::zero())?;
+    let mut result = PartialTensor::new(&plan.shape, T::zero())?;
     stream::<T>(plan, T::DTYPE, &mut |region, bytes| {
-        canvas.paste(region, cast_slice(bytes), |x: T| x);
+        result.paste(region, cast_slice(bytes), |x: T| x);
         Ok(())
     })?;
-    canvas.into_tensor()
+    result.into_tensor()
 }

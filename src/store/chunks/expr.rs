@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::ChunkSource;
 use super::error::{ChunkError, refuse_unless};
-use super::formulas::{Binary, Unary};
+use super::formulas::{BinaryFn, UnaryFn};
 use crate::tensor_data::checked_size;
 use crate::tensor_ops::DType;
 
@@ -38,8 +38,8 @@ pub(super) enum Step {
     Source(usize),
     /// The f64 with these bits.
     Number(u64),
-    Unary(Unary, [usize; 1]),
-    Binary(Binary, [usize; 2]),
+    Unary(UnaryFn, [usize; 1]),
+    Binary(BinaryFn, [usize; 2]),
     IfElse([usize; 3]),
 }
 

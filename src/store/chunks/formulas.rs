@@ -1,7 +1,7 @@
 //! The loop of each operation.
 //!
 //! Each arm hands its loop a closure of its own type, so no choice is left to make for each element.
-//! All are inlined into a caller that has picked the CPU's vector instructions.
+//! All are inlined into a caller that has picked the CPU's SIMD instructions.
 
 use bytemuck::Pod;
 use num_traits::Float;
@@ -15,7 +15,7 @@ impl Real for f32 {}
 impl Real for f64 {}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Unary {
+pub(super) enum UnaryFn {
     Neg,
     Abs,
     Sqrt,
@@ -29,7 +29,7 @@ pub(super) enum Unary {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Binary {
+pub(super) enum BinaryFn {
     Add,
     Sub,
     Mul,
@@ -57,38 +57,38 @@ pub(super) fn minimum<T: Real>(x: T, y: T) -> T {
 }
 
 #[inline(always)]
-pub(super) fn unary<T: Real>(op: Unary, out: &mut [T], xs: &[T]) {
+pub(super) fn unary<T: Real>(op: UnaryFn, out: &mut [T], xs: &[T]) {
     match op {
-        Unary::Neg => map(out, xs, |x| -x),
-        Unary::Abs => map(out, xs, T::abs),
-        Unary::Sqrt => map(out, xs, T::sqrt),
-        Unary::Exp => map(out, xs, T::exp),
-        Unary::Log => map(out, xs, T::ln),
-        Unary::Sin => map(out, xs, T::sin),
-        Unary::Cos => map(out, xs, T::cos),
-        Unary::Tanh => map(out, xs, T::tanh),
-        Unary::Sigmoid => map(out, xs, |x| (T::one() + (-x).exp()).recip()),
-        Unary::Relu => map(out, xs, |x| maximum(x, T::zero())),
+        UnaryFn::Neg => map(out, xs, |x| -x),
+        UnaryFn::Abs => map(out, xs, T::abs),
+        UnaryFn::Sqrt => map(out, xs, T::sqrt),
+        UnaryFn::Exp => map(out, xs, T::exp),
+        UnaryFn::Log => map(out, xs, T::ln),
+        UnaryFn::Sin => map(out, xs, T::sin),
+        UnaryFn::Cos => map(out, xs, T::cos),
+        UnaryFn::Tanh => map(out, xs, T::tanh),
+        UnaryFn::Sigmoid => map(out, xs, |x| (T::one() + (-x).exp()).recip()),
+        UnaryFn::Relu => map(out, xs, |x| maximum(x, T::zero())),
     }
 }
 
 #[inline(always)]
-pub(super) fn binary<T: Real>(op: Binary, out: &mut [T], operands: [&[T]; 2]) {
+pub(super) fn binary<T: Real>(op: BinaryFn, out: &mut [T], operands: [&[T]; 2]) {
     let one_if = |truth| if truth { T::one() } else { T::zero() };
     match op {
-        Binary::Add => zip(out, operands, |x, y| x + y),
-        Binary::Sub => zip(out, operands, |x, y| x - y),
-        Binary::Mul => zip(out, operands, |x, y| x * y),
-        Binary::Div => zip(out, operands, |x, y| x / y),
-        Binary::Pow => zip(out, operands, T::powf),
-        Binary::Maximum => zip(out, operands, maximum),
-        Binary::Minimum => zip(out, operands, minimum),
-        Binary::Less => zip(out, operands, |x, y| one_if(x < y)),
-        Binary::LessOrEqual => zip(out, operands, |x, y| one_if(x <= y)),
-        Binary::Greater => zip(out, operands, |x, y| one_if(x > y)),
-        Binary::GreaterOrEqual => zip(out, operands, |x, y| one_if(x >= y)),
-        Binary::Equal => zip(out, operands, |x, y| one_if(x == y)),
-        Binary::NotEqual => zip(out, operands, |x, y| one_if(x != y)),
+        BinaryFn::Add => zip(out, operands, |x, y| x + y),
+        BinaryFn::Sub => zip(out, operands, |x, y| x - y),
+        BinaryFn::Mul => zip(out, operands, |x, y| x * y),
+        BinaryFn::Div => zip(out, operands, |x, y| x / y),
+        BinaryFn::Pow => zip(out, operands, T::powf),
+        BinaryFn::Maximum => zip(out, operands, maximum),
+        BinaryFn::Minimum => zip(out, operands, minimum),
+        BinaryFn::Less => zip(out, operands, |x, y| one_if(x < y)),
+        BinaryFn::LessOrEqual => zip(out, operands, |x, y| one_if(x <= y)),
+        BinaryFn::Greater => zip(out, operands, |x, y| one_if(x > y)),
+        BinaryFn::GreaterOrEqual => zip(out, operands, |x, y| one_if(x >= y)),
+        BinaryFn::Equal => zip(out, operands, |x, y| one_if(x == y)),
+        BinaryFn::NotEqual => zip(out, operands, |x, y| one_if(x != y)),
     }
 }
 

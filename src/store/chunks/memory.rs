@@ -92,12 +92,12 @@ pub(crate) fn copied(view: &Tensor) -> Tensor {
 }
 
 /// A tensor that is being filled in, a region at a time.
-pub(super) struct Canvas<T> {
+pub(super) struct PartialTensor<T> {
     elements: Vec<T>,
     shape: Vec<usize>,
 }
 
-impl<T: Element> Canvas<T> {
+impl<T: Element> PartialTensor<T> {
     pub fn new(shape: &[usize], background: T) -> Result<Self, ChunkError> {
         let (elements, shape) = (filled(shape, background)?, shape.to_vec());
         Ok(Self { elements, shape })

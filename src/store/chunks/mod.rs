@@ -1,7 +1,7 @@
 //! Arrays too large for memory, worked on a chunk at a time.
 //!
 //! An array is cut into *chunks*, which are stored and handed to threads, and each chunk into
-//! *blocks*, which fit in a core's cache. [`partition_advice`] picks the two shapes, and
+//! *blocks*, which fit in the L2 cache. [`partition_advice`] picks the two shapes, and
 //! [`overlaps`] finds the chunks that a slice needs.
 //!
 //! An [`Expr`] is a formula over any [`ChunkSource`]s. It can be reduced, or written to a
@@ -46,6 +46,7 @@ pub use options::{EvalOptions, Evaluation};
 pub(super) use region::byte_runs;
 pub(crate) use region::lies_within;
 pub use region::{Overlap, indices_in, shape_of, whole};
+#[doc(hidden)]
 pub use slab::{evened, largest_slab};
 pub use source::{ChunkReader, ChunkSink, ChunkSource};
 pub use total::Reduce;

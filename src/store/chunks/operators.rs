@@ -3,13 +3,13 @@
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use super::expr::{Expr, Step};
-use super::formulas::{Binary, Unary};
+use super::formulas::{BinaryFn, UnaryFn};
 
 macro_rules! unary {
     ($($name:ident: $op:ident, $doc:literal;)*) => {$(
         #[doc = $doc]
         pub fn $name(&self) -> Self {
-            self.unary(Unary::$op)
+            self.unary(UnaryFn::$op)
         }
     )*};
 }
@@ -18,7 +18,7 @@ macro_rules! binary {
     ($($name:ident: $op:ident, $doc:literal;)*) => {$(
         #[doc = $doc]
         pub fn $name(&self, other: impl Into<Self>) -> Self {
-            self.binary(Binary::$op, &other.into())
+            self.binary(BinaryFn::$op, &other.into())
         }
     )*};
 }
@@ -54,7 +54,7 @@ impl Expr<'_> {
         if exponent.steps == [Step::Number(2_f64.to_bits())] {
             return self * self;
         }
-        self.binary(Binary::Pow, &exponent)
+        self.binary(BinaryFn::Pow, &exponent)
     }
 
     /// `yes` where this is not 0, and `no` where it is.
@@ -62,11 +62,11 @@ impl Expr<'_> {
         Self::join([self, &yes.into(), &no.into()], Step::IfElse)
     }
 
-    fn unary(&self, op: Unary) -> Self {
+    fn unary(&self, op: UnaryFn) -> Self {
         Self::join([self], |operands| Step::Unary(op, operands))
     }
 
-    fn binary(&self, op: Binary, other: &Self) -> Self {
+    fn binary(&self, op: BinaryFn, other: &Self) -> Self {
         Self::join([self, other], |operands| Step::Binary(op, operands))
     }
 }
@@ -80,7 +80,7 @@ macro_rules! operator {
         impl<'a, R: Into<Expr<'a>>> $op<R> for $expr {
             type Output = Expr<'a>;
             fn $method(self, right: R) -> Expr<'a> {
-                self.binary(Binary::$op, &right.into())
+                self.binary(BinaryFn::$op, &right.into())
             }
         }
 
@@ -101,7 +101,7 @@ operator!(Div, div);
 impl<'a> Neg for &Expr<'a> {
     type Output = Expr<'a>;
     fn neg(self) -> Expr<'a> {
-        self.unary(Unary::Neg)
+        self.unary(UnaryFn::Neg)
     }
 }
 

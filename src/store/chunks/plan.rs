@@ -3,17 +3,17 @@
 use std::ops::Range;
 
 use super::error::{ChunkError, refuse_unless};
-use super::program::Program;
+use super::program::StripProgram;
 use super::threads::BUFFERS_EACH;
 use super::{ChunkSource, EvalOptions, Evaluation, Expr, chunk_counts, chunk_region};
 use crate::tensor_data::to_index;
 
-/// A few strips of this many bytes fit in the first-level cache.
+/// A few strips of this many bytes fit in the L1 cache.
 const STRIP_BYTES: usize = 4096;
 
 pub(super) struct Plan<'a> {
     pub sources: &'a [&'a dyn ChunkSource],
-    pub program: Program,
+    pub program: StripProgram,
     pub shape: Vec<usize>,
     /// What one job covers.
     pub chunk_shape: Vec<usize>,
@@ -61,7 +61,7 @@ impl<'a> Plan<'a> {
         let (piece, element_bytes) = (piece_shape.iter().product(), expr.dtype().bytes());
         Ok(Self {
             sources: &expr.sources,
-            program: Program::new(&expr.steps),
+            program: StripProgram::new(&expr.steps),
             counts: chunk_counts(&shape, &chunk_shape),
             shape,
             chunk_shape,

@@ -13,14 +13,14 @@ use crate::store::elements::filled;
 use crate::tensor_ops::simd::vectorized;
 
 /// Steps, each with a buffer to write in.
-pub(super) struct Program {
+pub(super) struct StripProgram {
     steps: Vec<Step>,
     /// The slot that holds each step's value. A source has none: it is used where it was read.
     slots: Vec<usize>,
     pub slot_count: usize,
 }
 
-impl Program {
+impl StripProgram {
     /// Hands each slot on once its value has been used for the last time.
     pub fn new(steps: &[Step]) -> Self {
         let mut last_use = vec![usize::MAX; steps.len()];

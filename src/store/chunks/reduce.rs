@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::error::{ChunkError, refuse_unless};
 use super::formulas::Real;
-use super::memory::Canvas;
+use super::memory::PartialTensor;
 use super::plan::Plan;
 use super::threads::in_order;
 use super::total::Total;
@@ -113,7 +113,7 @@ fn along<T: Real>(plan: &Plan, op: Reduce, axis: usize) -> Result<Tensor, ChunkE
     let finish = |total| T::from_float(op.finish(total, length));
     let mut shape = plan.shape.clone();
     shape.remove(axis);
-    let mut canvas = Canvas::new(&shape, finish(op.start()))?;
+    let mut result = PartialTensor::new(&shape, finish(op.start()))?;
     let mut totals = Vec::new();
     let threads = plan.threads(
         most_totals.saturating_mul(size_of::<Total>()),
@@ -129,11 +129,11 @@ fn along<T: Real>(plan: &Plan, op: Reduce, axis: usize) -> Result<Tensor, ChunkE
             pairs.for_each(|(total, &partial)| op.merge(total, partial));
         }
         if covered.end == length {
-            canvas.paste(&region, &totals, finish);
+            result.paste(&region, &totals, finish);
         }
         Ok(())
     })?;
-    canvas.into_tensor()
+    result.into_tensor()
 }
 
 /// The chunk of `job`, in an order where `axis` varies fastest. Each line of chunks along it is then

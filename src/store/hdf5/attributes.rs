@@ -6,7 +6,7 @@ use hdf5_metno::{Attribute, H5Type, Location};
 
 use super::dataset::{bytes_in, shape_of};
 use super::memory::zeros;
-use super::types::Stored;
+use super::types::StoredType;
 use super::{File, Number, ffi, links};
 use crate::store::error::require;
 use crate::store::{Cause, StoreError};
@@ -74,7 +74,7 @@ impl File {
         rank: usize,
     ) -> Result<TensorData<T>, StoreError> {
         self.on_attribute(object, name, |attribute| {
-            let stored = Stored::of(&attribute.dtype()?)?;
+            let stored = StoredType::of(&attribute.dtype()?)?;
             stored.require_exactly::<T>()?;
             let shape = shape_of(&attribute.space()?, stored);
             require!(

@@ -4,7 +4,7 @@ use hdf5_metno::dataset::Layout;
 use hdf5_metno::filters::Filter;
 use hdf5_metno::{self as h5, Dataspace};
 
-use super::types::{COMPLEX_MARK, Complex, Kind, PARTS, Stored};
+use super::types::{COMPLEX_MARK, Complex, NumberKind, PARTS, StoredType};
 use super::{File, ffi, links};
 use crate::store::error::require;
 use crate::store::hyperslab::SlabAxis;
@@ -71,13 +71,13 @@ pub(super) fn bytes_in(shape: &[usize], element: usize) -> u64 {
 }
 
 /// The shape in memory of a data set or an attribute.
-pub(super) fn shape_of(space: &Dataspace, stored: Stored) -> Vec<usize> {
+pub(super) fn shape_of(space: &Dataspace, stored: StoredType) -> Vec<usize> {
     let mut shape = if space.is_null() {
         vec![0]
     } else {
         space.shape()
     };
-    if let Stored::Pair(_) = stored {
+    if let StoredType::Pair(_) = stored {
         shape.push(PARTS.len());
     }
     shape
@@ -85,7 +85,7 @@ pub(super) fn shape_of(space: &Dataspace, stored: Stored) -> Vec<usize> {
 
 pub(super) struct Dataset {
     pub handle: h5::Dataset,
-    pub stored: Stored,
+    pub stored: StoredType,
     pub info: DatasetInfo,
 }
 
@@ -111,22 +111,22 @@ impl Dataset {
             creation.get_layout()? != Layout::Virtual && creation.get_external()?.is_empty(),
             "its elements are kept elsewhere, and other files are not opened"
         );
-        let stored = Stored::of(&handle.dtype()?)?;
+        let stored = StoredType::of(&handle.dtype()?)?;
         let shape = shape_of(&handle.space()?, stored);
         let (complex, stored_type) = match stored {
-            Stored::Pair(kind) => (Some(Complex::Compound), format!("complex {kind}")),
-            Stored::Real(kind @ Kind::Float(_))
+            StoredType::Pair(kind) => (Some(Complex::Compound), format!("complex {kind}")),
+            StoredType::Real(kind @ NumberKind::Float(_))
                 if shape.last() == Some(&2) && ffi::has_attribute(&handle, COMPLEX_MARK)? =>
             {
                 (Some(Complex::LastAxis), format!("complex {kind}"))
             }
-            Stored::Real(kind) => (None, kind.to_string()),
-            Stored::Other(what) => (None, what.to_owned()),
+            StoredType::Real(kind) => (None, kind.to_string()),
+            StoredType::Other(what) => (None, what.to_owned()),
         };
         let info = DatasetInfo {
             shape,
             stored_type,
-            dtype: stored.kind().ok().map(Kind::dtype),
+            dtype: stored.kind().ok().map(NumberKind::dtype),
             complex,
             chunk: creation.get_chunk()?,
         };
@@ -198,7 +198,7 @@ impl Dataset {
         }
         let shape = Vec::from_iter(axes.iter().map(|axis| axis.count * axis.block));
         let parts = match self.stored {
-            Stored::Pair(_) => {
+            StoredType::Pair(_) => {
                 let first = axes.pop().map_or(0, |axis| axis.offset);
                 let parts = PARTS.into_iter().skip(first);
                 parts.take(shape[axes.len()]).collect()

@@ -15,7 +15,7 @@ use hdf5_metno_sys::h5i::hid_t;
 use hdf5_metno_sys::h5t::H5T_class_t;
 use hdf5_metno_sys::{h5, h5a, h5o, h5p, h5s, h5t};
 
-use super::types::{Kind, Number, datatype_of};
+use super::types::{Number, NumberKind, datatype_of};
 use crate::store::Cause;
 use crate::store::error::require;
 use crate::store::hyperslab::SlabAxis;
@@ -116,7 +116,7 @@ pub(super) fn select(space: Dataspace, slab: &[SlabAxis]) -> Result<Dataspace, C
 pub(super) fn fill<T: Number, R>(buffer: &mut [T], read: impl FnOnce(*mut c_void) -> R) -> R {
     let (length, start) = (buffer.len(), buffer.as_mut_ptr());
     let outcome = read(start.cast());
-    if T::KIND == Kind::Bool {
+    if T::KIND == NumberKind::Bool {
         // SAFETY: a bool is one byte. Any bits make a valid number of the other kinds.
         let bytes = unsafe { slice::from_raw_parts_mut(start.cast::<u8>(), length) };
         bytes.iter_mut().for_each(|byte| *byte = (*byte).min(1));

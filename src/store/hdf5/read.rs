@@ -4,7 +4,7 @@ use hdf5_metno as h5;
 
 use super::dataset::{Dataset, Selection, bytes_in, check_room};
 use super::memory::zeros;
-use super::types::Kind;
+use super::types::NumberKind;
 use super::{File, Number, Transfer};
 use crate::store::error::require;
 use crate::store::hyperslab::SlabAxis;
@@ -124,8 +124,8 @@ impl Dataset {
     ) -> Result<Transfer, Cause> {
         let (kind, copied) = (self.stored.kind()?, self.read_into(selection, view)?);
         // Where only the sign and the byte order differ, HDF5 swaps the bytes and checks nothing.
-        if let (Kind::Signed(from), Kind::Unsigned(to)) | (Kind::Unsigned(from), Kind::Signed(to)) =
-            (kind, T::KIND)
+        if let (NumberKind::Signed(from), NumberKind::Unsigned(to))
+        | (NumberKind::Unsigned(from), NumberKind::Signed(to)) = (kind, T::KIND)
             && from == to
         {
             let wrapped = match view.as_slice() {

@@ -12,7 +12,7 @@ use hdf5_metno_sys::h5t::{H5T_conv_except_t, H5T_conv_ret_t};
 use hdf5_metno_sys::{h5, h5d, h5p, h5s};
 
 use super::ffi::{checked, fill};
-use super::types::{Kind, Number, datatype_of};
+use super::types::{Number, NumberKind, datatype_of};
 use crate::store::Cause;
 use crate::store::error::require;
 
@@ -93,7 +93,7 @@ fn without_clamping<T: Number>(transfer: impl FnOnce(hid_t) -> h5::herr_t) -> Re
     }
     let stopped = Cell::new(false);
     let options = DatasetTransfer::try_new()?;
-    if let Kind::Signed(_) | Kind::Unsigned(_) = T::KIND {
+    if let NumberKind::Signed(_) | NumberKind::Unsigned(_) = T::KIND {
         let flag = ptr::from_ref(&stopped).cast_mut().cast();
         // SAFETY: the flag outlives the list.
         checked!(unsafe { h5p::H5Pset_type_conv_cb(options.id(), Some(stop), flag) })?;

@@ -32,7 +32,7 @@ pub trait Number: Native {}
 
 /// What the library needs of a [`Number`]. Other crates cannot name it, so they can add no more.
 pub trait Native: H5Type + Copy + Default {
-    const KIND: Kind;
+    const KIND: NumberKind;
 
     /// Whether it would mean something else under the other rule for signs.
     fn has_top_bit(self) -> bool;
@@ -40,7 +40,7 @@ pub trait Native: H5Type + Copy + Default {
 
 /// A type of number, whatever its byte order. The figure is its size in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum NumberKind {
     Bool,
     Signed(usize),
     Unsigned(usize),
@@ -51,7 +51,7 @@ macro_rules! numbers {
     ($kind:ident: $($type:ty),+) => {$(
         impl Number for $type {}
         impl Native for $type {
-            const KIND: Kind = Kind::$kind(size_of::<Self>());
+            const KIND: NumberKind = NumberKind::$kind(size_of::<Self>());
 
             fn has_top_bit(self) -> bool {
                 self.to_be_bytes()[0] >= 0x80
@@ -65,14 +65,14 @@ numbers!(Float: f32, f64);
 
 impl Number for bool {}
 impl Native for bool {
-    const KIND: Kind = Kind::Bool;
+    const KIND: NumberKind = NumberKind::Bool;
 
     fn has_top_bit(self) -> bool {
         false
     }
 }
 
-impl Kind {
+impl NumberKind {
     /// Conversions stay within a class.
     pub(super) fn class(self) -> &'static str {
         match self {
@@ -94,7 +94,7 @@ impl Kind {
     }
 }
 
-impl fmt::Display for Kind {
+impl fmt::Display for NumberKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Bool => write!(f, "bool"),
@@ -107,27 +107,27 @@ impl fmt::Display for Kind {
 
 /// What each element of a data set or an attribute is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Stored {
-    Real(Kind),
+pub(super) enum StoredType {
+    Real(NumberKind),
     /// A compound of [`PARTS`].
-    Pair(Kind),
+    Pair(NumberKind),
     /// Not a number, with a word for what it is.
     Other(&'static str),
 }
 
-impl Stored {
+impl StoredType {
     /// Refuses a type whose bits lie outside its bytes, which the C library would go and read.
     pub fn of(datatype: &Datatype) -> Result<Self, Cause> {
         let bytes = datatype.size();
         Ok(match ffi::class(datatype) {
             H5T_class_t::H5T_INTEGER if bytes <= 16 => match datatype.integer_layout()?.signed() {
-                true => Self::Real(Kind::Signed(bytes)),
-                false => Self::Real(Kind::Unsigned(bytes)),
+                true => Self::Real(NumberKind::Signed(bytes)),
+                false => Self::Real(NumberKind::Unsigned(bytes)),
             },
             H5T_class_t::H5T_FLOAT if bytes <= 16 => {
                 let bits = datatype.float_layout()?.exponent_size();
                 require!(bits <= 15, "its floats claim an exponent of {bits} bits");
-                Self::Real(Kind::Float(bytes))
+                Self::Real(NumberKind::Float(bytes))
             }
             H5T_class_t::H5T_INTEGER | H5T_class_t::H5T_FLOAT => {
                 let reason = format!("it claims numbers of {bytes} bytes, and the limit is 16");
@@ -156,7 +156,7 @@ impl Stored {
         variants.sort_by_key(|variant| variant.value);
         let variants = variants.iter().map(|it| (it.name.as_str(), it.value));
         Ok(match variants.eq([("FALSE", 0), ("TRUE", 1)]) {
-            true => Self::Real(Kind::Bool),
+            true => Self::Real(NumberKind::Bool),
             false => integers,
         })
     }
@@ -179,11 +179,11 @@ impl Stored {
             end <= datatype.size() && datatype.size() <= 4 * bytes,
             "its complex type is damaged"
         );
-        Ok(Self::Pair(Kind::Float(bytes)))
+        Ok(Self::Pair(NumberKind::Float(bytes)))
     }
 
     /// The kind of number, or an error if it holds none.
-    pub fn kind(self) -> Result<Kind, Cause> {
+    pub fn kind(self) -> Result<NumberKind, Cause> {
         match self {
             Self::Real(kind) | Self::Pair(kind) => Ok(kind),
             Self::Other(what) => Err(Cause::Contents(format!(

@@ -4,7 +4,7 @@ use hdf5_metno::dataset::FillTime;
 use hdf5_metno::{self as h5, Group};
 
 use super::dataset::Dataset;
-use super::types::{COMPLEX_MARK, Kind, PARTS, datatype_of};
+use super::types::{COMPLEX_MARK, NumberKind, PARTS, datatype_of};
 use super::{Complex, File, Number, Transfer, attributes, ffi, links};
 use crate::store::error::require;
 use crate::store::hyperslab::SlabAxis;
@@ -41,12 +41,13 @@ impl WriteOptions {
         self
     }
 
-    fn check(self, kind: Kind, shape: &[usize]) -> Result<(), Cause> {
+    fn check(self, kind: NumberKind, shape: &[usize]) -> Result<(), Cause> {
         checked_size(shape).map_err(Cause::contents)?;
         let level = self.deflate.unwrap_or(0);
         require!(level <= 9, "the deflate level {level} is not from 0 to 9");
         require!(
-            self.complex.is_none() || (matches!(kind, Kind::Float(_)) && shape.last() == Some(&2)),
+            self.complex.is_none()
+                || (matches!(kind, NumberKind::Float(_)) && shape.last() == Some(&2)),
             "complex numbers need floats with a last axis of 2, not {kind} of shape {shape:?}"
         );
         Ok(())

@@ -13,7 +13,7 @@ use crate::tensor_ops::DType;
 #[derive(Clone, Debug)]
 pub struct Decoder {
     entries: Entries,
-    kind: Kind,
+    kind: SampleKind,
     dtype: DType,
     shape: Vec<usize>,
     /// The length of one decoded sample.
@@ -21,7 +21,7 @@ pub struct Decoder {
 }
 
 #[derive(Clone, Debug)]
-enum Kind {
+enum SampleKind {
     Scalar,
     Array(ArrayField),
     Image { any_jpeg: bool },
@@ -46,19 +46,19 @@ impl Decoder {
         let description = entries.description();
         let in_field = |cause: Cause| cause.in_entry(&description.name);
         let (kind, dtype, shape) = match description.type_id {
-            IntField::TYPE_ID => (Kind::Scalar, DType::I64, Vec::new()),
-            FloatField::TYPE_ID => (Kind::Scalar, DType::F64, Vec::new()),
+            IntField::TYPE_ID => (SampleKind::Scalar, DType::I64, Vec::new()),
+            FloatField::TYPE_ID => (SampleKind::Scalar, DType::F64, Vec::new()),
             ArrayField::TYPE_ID => {
                 let field = ArrayField::from_arguments(&description.arguments).map_err(in_field)?;
                 check_blobs(&entries, |sample| {
                     entries.read(sample, |entry, blobs| field.blob(entry, blobs))
                 })?;
                 let (dtype, shape) = (field.dtype(), field.shape().to_vec());
-                (Kind::Array(field), dtype, shape)
+                (SampleKind::Array(field), dtype, shape)
             }
             ImageField::TYPE_ID => {
                 let (shape, any_jpeg) = survey_images(&entries)?;
-                (Kind::Image { any_jpeg }, DType::U8, shape.to_vec())
+                (SampleKind::Image { any_jpeg }, DType::U8, shape.to_vec())
             }
             other => {
                 let reason = format!("a {} field is not a tensor", type_name(other));
@@ -108,12 +108,12 @@ impl Decoder {
                 "it takes {needed} bytes, and the buffer has {given}"
             );
             match &self.kind {
-                Kind::Scalar => {
+                SampleKind::Scalar => {
                     out.copy_from_slice(&u64_at(entry, 0).to_ne_bytes());
                     Ok(())
                 }
-                Kind::Array(field) => field.convert(field.blob(entry, blobs)?, out),
-                Kind::Image { .. } => StoredImage::find(entry, blobs)?.decode_into(out),
+                SampleKind::Array(field) => field.convert(field.blob(entry, blobs)?, out),
+                SampleKind::Image { .. } => StoredImage::find(entry, blobs)?.decode_into(out),
             }
         })
     }
@@ -121,8 +121,8 @@ impl Decoder {
     /// How the file holds each element.
     pub(super) fn stored_type(&self) -> String {
         match &self.kind {
-            Kind::Array(field) => field.encoding.to_string().to_lowercase(),
-            Kind::Image { any_jpeg: true } => "jpeg".to_owned(),
+            SampleKind::Array(field) => field.encoding.to_string().to_lowercase(),
+            SampleKind::Image { any_jpeg: true } => "jpeg".to_owned(),
             _ => self.dtype.to_string(),
         }
     }

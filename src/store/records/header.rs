@@ -26,15 +26,15 @@ const TORCH_TENSOR: u8 = 6;
 const SLOT_MARK: &[u8; 12] = b"matchstick:1";
 const SLOT_MARK_START: usize = ARGUMENT_BYTES - 16;
 
-pub(super) struct Header {
+pub(super) struct BetonHeader {
     pub page_size: u32,
     pub samples: u64,
     /// Where the allocation table starts.
     pub table: u64,
-    pub fields: Vec<Description>,
+    pub fields: Vec<FieldDescription>,
 }
 
-pub(super) struct Description {
+pub(super) struct FieldDescription {
     pub type_id: u8,
     pub name: String,
     pub arguments: Vec<u8>,
@@ -42,7 +42,7 @@ pub(super) struct Description {
     pub slot: Option<Slot>,
 }
 
-impl Header {
+impl BetonHeader {
     /// Where the first row is.
     pub fn end(&self) -> usize {
         HEADER_BYTES + self.fields.len() * DESCRIPTION_BYTES
@@ -64,7 +64,7 @@ impl Header {
             count <= descriptions.len(),
             "it is cut short inside the descriptions of its {count} fields"
         );
-        let fields = descriptions[..count].iter().map(Description::parse);
+        let fields = descriptions[..count].iter().map(FieldDescription::parse);
         let header = Self {
             page_size: u32::from_le_bytes(array_at(file, 4)),
             samples: u64_at(file, 8),
@@ -84,7 +84,7 @@ impl Header {
         );
         check_page_size(self.page_size as usize)?;
         let mut names = HashSet::new();
-        for Description { name, slot, .. } in &self.fields {
+        for FieldDescription { name, slot, .. } in &self.fields {
             require!(names.insert(name), "it has two fields called {name:?}");
             let is_legal = |slot: Slot| {
                 (1..=MAX_ENTRY_BYTES).contains(&slot.size)
@@ -104,7 +104,7 @@ impl Header {
         bytes.extend(self.page_size.to_le_bytes());
         bytes.extend(self.samples.to_le_bytes());
         bytes.extend(self.table.to_le_bytes());
-        bytes.extend(self.fields.iter().flat_map(Description::to_bytes));
+        bytes.extend(self.fields.iter().flat_map(FieldDescription::to_bytes));
         bytes
     }
 }
@@ -117,7 +117,7 @@ pub(super) fn check_page_size(size: usize) -> Result<(), Cause> {
     Ok(())
 }
 
-impl Description {
+impl FieldDescription {
     pub fn of<F: Field>(name: &str, field: &F) -> Result<Self, Cause> {
         require!(
             (1..=NAME_BYTES).contains(&name.len()) && name.is_ascii() && !name.contains('\0'),

@@ -43,6 +43,8 @@ pub use field::{Field, FloatField, IntField};
 pub use image::ImageField;
 pub use json::JsonField;
 pub use reader::{Column, Records};
-pub use row::{ImageEntry, RowLayout, Slot};
+pub use row::Slot;
+#[doc(hidden)]
+pub use row::{ImageEntry, RowLayout};
 pub use tensors::save_beton;
 pub use writer::RecordWriter;

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use super::blobs::Allocation;
-use super::header::{Header, MAX_ENTRY_BYTES, u64_at};
+use super::header::{BetonHeader, MAX_ENTRY_BYTES, u64_at};
 use super::{RowLayout, Slot};
 use crate::store::Cause;
 use crate::store::error::require;
@@ -20,12 +20,12 @@ const MAX_SEARCHED_FIELDS: usize = 64;
 
 /// Where one field's entries are in the file.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Place {
+pub(super) struct EntryPlace {
     first: Range<usize>,
     row_size: usize,
 }
 
-impl Place {
+impl EntryPlace {
     pub fn entry(&self, sample: usize) -> Range<usize> {
         let shift = sample * self.row_size;
         self.first.start + shift..self.first.end + shift
@@ -40,12 +40,12 @@ impl Place {
 ///
 /// `file` stops where its allocation table starts.
 pub(super) fn place_fields(
-    header: &Header,
+    header: &BetonHeader,
     file: &[u8],
     table: &[Allocation],
-) -> Result<(Vec<Option<Place>>, usize), Cause> {
+) -> Result<(Vec<Option<EntryPlace>>, usize), Cause> {
     // An unknown slot is at least one byte, so these rows must fit whatever it is.
-    let least = Rows::new(header, Slot::new(1, 1));
+    let least = TrialRows::new(header, Slot::new(1, 1));
     let end = least.end(file).ok_or_else(|| {
         Cause::Contents(format!(
             "it has no room for the rows of its {} samples",
@@ -73,7 +73,7 @@ pub(super) fn place_fields(
     Ok(((0..count).map(agreed).collect(), end))
 }
 
-fn search<'a>(header: &'a Header, file: &[u8], table: &[Allocation]) -> Vec<Rows<'a>> {
+fn search<'a>(header: &'a BetonHeader, file: &[u8], table: &[Allocation]) -> Vec<TrialRows<'a>> {
     let filled = table.iter().filter(|blob| blob.size > 0);
     let probes = Vec::from_iter(filled.step_by(table.len() / PROBES + 1));
     let slots = [1, 2, 4, 8, 16].into_iter().flat_map(|alignment| {
@@ -81,21 +81,21 @@ fn search<'a>(header: &'a Header, file: &[u8], table: &[Allocation]) -> Vec<Rows
         sizes.map(move |size| Slot::new(size, alignment))
     });
     slots
-        .map(|slot| Rows::new(header, slot))
+        .map(|slot| TrialRows::new(header, slot))
         .filter(|rows| rows.meet_pages(file, table))
         .filter(|rows| probes.iter().all(|blob| rows.explain(blob, file, table)))
         .collect()
 }
 
 /// The rows as they would be, if each unknown slot were some given one.
-struct Rows<'a> {
-    header: &'a Header,
+struct TrialRows<'a> {
+    header: &'a BetonHeader,
     slots: Vec<Slot>,
     layout: RowLayout,
 }
 
-impl<'a> Rows<'a> {
-    fn new(header: &'a Header, guess: Slot) -> Self {
+impl<'a> TrialRows<'a> {
+    fn new(header: &'a BetonHeader, guess: Slot) -> Self {
         let slots = header
             .fields
             .iter()
@@ -109,9 +109,9 @@ impl<'a> Rows<'a> {
         }
     }
 
-    fn place(&self, field: usize) -> Place {
+    fn place(&self, field: usize) -> EntryPlace {
         let start = self.header.end() + self.layout.offsets[field];
-        Place {
+        EntryPlace {
             first: start..start + self.slots[field].size,
             row_size: self.layout.size,
         }

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use memmap2::Mmap;
 
 use super::blobs::Allocation;
-use super::header::{CUSTOM, Description, Header, type_name, u64_at};
-use super::placement::{Place, place_fields};
+use super::header::{BetonHeader, CUSTOM, FieldDescription, type_name, u64_at};
+use super::placement::{EntryPlace, place_fields};
 use super::{Blobs, Field, Slot};
 use crate::store::error::{on_file, require};
 use crate::store::{Cause, StoreError};
@@ -27,8 +27,8 @@ pub struct Records(Arc<Mapped>);
 struct Mapped {
     path: PathBuf,
     file: Mmap,
-    header: Header,
-    places: Vec<Option<Place>>,
+    header: BetonHeader,
+    places: Vec<Option<EntryPlace>>,
     pages: Range<usize>,
     table: Vec<Allocation>,
 }
@@ -53,7 +53,7 @@ impl Records {
     pub fn open_with(path: impl AsRef<Path>, slots: &[(&str, Slot)]) -> Result<Self, StoreError> {
         on_file(path, |path| {
             let file = map(path)?;
-            let mut header = Header::parse(&file)?;
+            let mut header = BetonHeader::parse(&file)?;
             for &(name, slot) in slots {
                 let index = position(&header, name)?;
                 let field = &mut header.fields[index];
@@ -102,7 +102,7 @@ impl Records {
     pub fn column<F: Field>(&self, name: &str) -> Result<Column<F>, StoreError> {
         on_file(self.path(), |_| {
             let entries = self.entries(name)?;
-            let Description {
+            let FieldDescription {
                 type_id, arguments, ..
             } = entries.description();
             let (held, wanted) = (type_name(*type_id), type_name(F::TYPE_ID));
@@ -124,7 +124,7 @@ impl Records {
         &self.0.path
     }
 
-    pub(super) fn fields(&self) -> &[Description] {
+    pub(super) fn fields(&self) -> &[FieldDescription] {
         &self.0.header.fields
     }
 
@@ -169,7 +169,7 @@ fn map(path: &Path) -> Result<Mmap, Cause> {
     Ok(unsafe { Mmap::map(&file) }?)
 }
 
-fn position(header: &Header, name: &str) -> Result<usize, Cause> {
+fn position(header: &BetonHeader, name: &str) -> Result<usize, Cause> {
     let names = || header.fields.iter().map(|field| &field.name);
     names().position(|known| known == name).ok_or_else(|| {
         let names = Vec::from_iter(names());
@@ -178,14 +178,17 @@ fn position(header: &Header, name: &str) -> Result<usize, Cause> {
 }
 
 /// The allocation table, sorted.
-fn read_table(header: &Header, file: &[u8]) -> Result<Vec<Allocation>, Cause> {
+fn read_table(header: &BetonHeader, file: &[u8]) -> Result<Vec<Allocation>, Cause> {
     let (start, length, samples) = (header.table, file.len(), header.samples);
     require!(
         (header.end() as u64..=length as u64).contains(&start),
         "it is cut short or unfinished: it has {length} bytes, and its allocation table is at {start}"
     );
     let (lines, rest) = file[start as usize..].as_chunks::<24>();
-    let with_blobs = header.fields.iter().filter_map(Description::pointer_offset);
+    let with_blobs = header
+        .fields
+        .iter()
+        .filter_map(FieldDescription::pointer_offset);
     require!(
         rest.is_empty() && lines.len() as u64 >= samples.saturating_mul(with_blobs.count() as u64),
         "it is cut short: its allocation table does not list the blobs of {samples} samples"
@@ -216,11 +219,11 @@ fn read_table(header: &Header, file: &[u8]) -> Result<Vec<Allocation>, Cause> {
 pub(super) struct Entries {
     pub records: Records,
     index: usize,
-    place: Place,
+    place: EntryPlace,
 }
 
 impl Entries {
-    pub fn description(&self) -> &Description {
+    pub fn description(&self) -> &FieldDescription {
         &self.records.fields()[self.index]
     }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use bytemuck::Pod;
 
-use super::header::{Description, MAX_PAGE_SIZE, type_name};
+use super::header::{FieldDescription, MAX_PAGE_SIZE, type_name};
 use super::writer::DEFAULT_PAGE_SIZE;
 use super::{ArrayField, Decoder, FloatField, IntField, RecordWriter, Records};
 use crate::nn::StateDict;
@@ -74,7 +74,7 @@ fn writer_of(tensors: &StateDict) -> Result<RecordWriter<'static>, Cause> {
 
 impl Format for Records {
     fn arrays(&self) -> Result<Vec<ArrayInfo>, Cause> {
-        let describe = |Description { name, type_id, .. }: &Description| {
+        let describe = |FieldDescription { name, type_id, .. }: &FieldDescription| {
             let mut info = ArrayInfo {
                 name: name.clone(),
                 shape: vec![self.len()],

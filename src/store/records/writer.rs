@@ -3,7 +3,7 @@
 use std::io::{Seek, SeekFrom, Write};
 use std::path::Path;
 
-use super::header::{Description, Header, check_page_size};
+use super::header::{BetonHeader, FieldDescription, check_page_size};
 use super::reader::in_sample;
 use super::{Allocator, Field, RowLayout, Slot};
 use crate::store::error::{on_file, require};
@@ -23,7 +23,7 @@ type Encode<'a> = Box<dyn FnMut(usize, &mut [u8], &mut Allocator) -> Result<(), 
 pub struct RecordWriter<'a> {
     samples: usize,
     page_size: usize,
-    descriptions: Vec<Result<Description, Cause>>,
+    descriptions: Vec<Result<FieldDescription, Cause>>,
     slots: Vec<Slot>,
     encoders: Vec<Encode<'a>>,
 }
@@ -55,7 +55,7 @@ impl<'a> RecordWriter<'a> {
         field: F,
         mut value_of: impl FnMut(usize) -> Result<F::Value, Cause> + 'a,
     ) -> Self {
-        self.descriptions.push(Description::of(name, &field));
+        self.descriptions.push(FieldDescription::of(name, &field));
         self.slots.push(F::SLOT);
         let mut latest = None;
         self.encoders
@@ -78,7 +78,7 @@ impl<'a> RecordWriter<'a> {
     pub fn write(mut self, path: impl AsRef<Path>) -> Result<(), StoreError> {
         on_file(path, |path| {
             check_page_size(self.page_size)?;
-            let header = Header {
+            let header = BetonHeader {
                 page_size: self.page_size as u32,
                 samples: self.samples as u64,
                 table: 0,
@@ -92,7 +92,7 @@ impl<'a> RecordWriter<'a> {
     fn write_to(
         &mut self,
         file: &mut (impl Write + Seek),
-        mut header: Header,
+        mut header: BetonHeader,
     ) -> Result<(), Cause> {
         let (layout, page_size) = (RowLayout::new(&self.slots), self.page_size as u64);
         let rows_size =
@@ -139,7 +139,7 @@ impl<'a> RecordWriter<'a> {
     fn encode(
         &mut self,
         sample: usize,
-        header: &Header,
+        header: &BetonHeader,
         layout: &RowLayout,
         row: &mut [u8],
         start: u64,

@@ -2,7 +2,7 @@
 //!
 //! One running total is a chain in which each addition waits for the last. So both ways keep a row
 //! of results, and fold a row of elements into it at once. Summing down the columns of a matrix,
-//! the row is part of the answer. Summing along a long lane, it is partial results, merged at the end.
+//! the row is part of the answer. Summing along a long slice, it is partial results, merged at the end.
 
 use super::{Cursor, GRAIN, Run, fill, reduce_lane, reduce_rows};
 use crate::tensor_data::TensorData;

@@ -20,7 +20,7 @@ pub use parallel::{GRAIN, MapRun, ZipRun, fill, longest_run, map, reduce_lane, r
 
 use rayon::prelude::*;
 
-use super::formulas::Number;
+use super::formulas::Arithmetic;
 use super::host::Loops;
 use super::{Element, blocked};
 use crate::tensor_data::TensorData;
@@ -88,7 +88,7 @@ impl Loops for Cpu {
         fold::reduce(x, axis, &Fold { start, row, merge })
     }
 
-    fn matmul<T: Number>(left: &TensorData<T>, right: &TensorData<T>) -> TensorData<T> {
+    fn matmul<T: Arithmetic>(left: &TensorData<T>, right: &TensorData<T>) -> TensorData<T> {
         if !T::DTYPE.is_float() {
             return blocked::integers(left, right);
         }

@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
-use super::bounds::Bounds;
-use super::memory::Memory;
+use super::bounds::Interval;
+use super::memory::GpuBuffer;
 use super::{recording, with_queue};
 use crate::tensor_data::{Dims, IndexingError, Layout, TensorData, check_permutation};
 use crate::tensor_ops::dtype::Stored;
 use crate::tensor_ops::host::output;
-use crate::tensor_ops::wgsl::{Launch, Number};
+use crate::tensor_ops::wgsl::{Launch, WordType};
 use crate::tensor_ops::{Array, DType, Element, with_data, with_type};
 
 /// The most single numbers that are kept on the GPU in case they are wanted again.
@@ -21,21 +21,21 @@ pub struct GpuArray {
     pub(crate) layout: Layout,
     pub(crate) dtype: DType,
     /// Unless it is of floats, no element is outside these.
-    pub(super) bounds: Bounds,
-    pub(super) memory: Arc<Memory>,
+    pub(super) bounds: Interval,
+    pub(super) memory: Arc<GpuBuffer>,
 }
 
 /// How a kernel sees elements of `dtype`.
 #[track_caller]
-pub(super) fn number_for(dtype: DType) -> Number {
+pub(super) fn number_for(dtype: DType) -> WordType {
     assert!(
         dtype != DType::F64,
         "cannot hold {dtype} on the GPU, since WGSL has no such type: convert to f32 first"
     );
     if dtype.is_float() {
-        Number::Float
+        WordType::Float
     } else {
-        Number::Integer
+        WordType::Integer
     }
 }
 
@@ -45,7 +45,7 @@ fn contiguous(shape: &[usize]) -> Layout {
 
 impl GpuArray {
     /// A contiguous array that a kernel has yet to fill.
-    pub(super) fn blank(shape: &[usize], dtype: DType, bounds: Bounds) -> Self {
+    pub(super) fn blank(shape: &[usize], dtype: DType, bounds: Interval) -> Self {
         let size = shape.iter().product();
         let memory = Arc::new(with_queue(|queue| queue.allocate(size)));
         Self {
@@ -79,15 +79,15 @@ impl GpuArray {
             (&packed[..], contiguous(data.shape()))
         };
         let (words, bounds): (Vec<u32>, _) = match number {
-            Number::Float => (
+            WordType::Float => (
                 elements.iter().map(|x| x.cast::<f32>().to_bits()).collect(),
-                Bounds::UNUSED,
+                Interval::UNUSED,
             ),
-            Number::Integer => {
+            WordType::Integer => {
                 let integers = || elements.iter().map(|x| x.cast::<i64>());
                 (
                     integers().map(|x| x as u32).collect(),
-                    Bounds::around(integers()),
+                    Interval::around(integers()),
                 )
             }
         };
@@ -184,11 +184,11 @@ impl GpuArray {
     pub(super) fn full_like(&self, shape: &[usize], value: f32) -> Self {
         let number = Self::from_data(&output(vec![value], &[])).expanded(shape);
         match number_for(self.dtype) {
-            Number::Float => number.converted(self.dtype),
-            Number::Integer => number.mapped(
+            WordType::Float => number.converted(self.dtype),
+            WordType::Integer => number.mapped(
                 "i32(x)",
                 self.dtype,
-                Bounds::around([i64::from(value as i32)].into_iter()),
+                Interval::around([i64::from(value as i32)].into_iter()),
             ),
         }
     }
@@ -227,8 +227,8 @@ fn tidy(layout: Layout) -> Layout {
 }
 
 /// A buffer of one word. Most steps of training use the same few numbers.
-fn constant(word: u32) -> Arc<Memory> {
-    static KEPT: LazyLock<Mutex<HashMap<u32, Arc<Memory>>>> = LazyLock::new(Mutex::default);
+fn constant(word: u32) -> Arc<GpuBuffer> {
+    static KEPT: LazyLock<Mutex<HashMap<u32, Arc<GpuBuffer>>>> = LazyLock::new(Mutex::default);
     let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
     if kept.len() > MOST_CONSTANTS {
         kept.clear();

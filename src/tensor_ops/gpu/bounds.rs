@@ -10,14 +10,14 @@ use crate::tensor_ops::{BinaryOp, DType, Reduction};
 
 /// An f64 holds every i32 exactly, and no formula here can overflow one unnoticed.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Bounds {
+pub(super) struct Interval {
     pub low: f64,
     pub high: f64,
 }
 
 const HELD: &str = "the GPU, which holds an i64 in 32 bits";
 
-impl Bounds {
+impl Interval {
     /// For floats, and for arrays with no elements.
     pub const UNUSED: Self = Self::up_to(0);
 

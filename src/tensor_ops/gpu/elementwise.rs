@@ -1,13 +1,13 @@
 //! Operations with a thread for each element, and the one line of WGSL that each needs.
 
 use super::array::{GpuArray, number_for};
-use super::bounds::Bounds;
+use super::bounds::Interval;
 use crate::tensor_data::shape_broadcast;
-use crate::tensor_ops::wgsl::{self, Launch, Number, Program, Strided};
+use crate::tensor_ops::wgsl::{self, Launch, Program, Strided, WordType};
 use crate::tensor_ops::{BinaryOp, Comparison, DType, UnaryOp};
 
 impl GpuArray {
-    pub(super) fn mapped(&self, formula: &'static str, dtype: DType, bounds: Bounds) -> Self {
+    pub(super) fn mapped(&self, formula: &'static str, dtype: DType, bounds: Interval) -> Self {
         Self::blank(self.shape(), dtype, bounds).filled(wgsl::map(formula, &self.layout), &[self])
     }
 
@@ -18,7 +18,7 @@ impl GpuArray {
         formula: &'static str,
         number: f32,
         dtype: DType,
-        bounds: Bounds,
+        bounds: Interval,
     ) -> Self {
         let shape = shape_broadcast(self.shape(), other.shape()).expect("the shapes broadcast");
         let [x, y] = [self, other].map(|x| x.expanded(&shape));
@@ -44,11 +44,11 @@ impl GpuArray {
             UnaryOp::LogSigmoid => "log_sigmoid(x)",
             UnaryOp::NormalCdf => "normal_cdf(x)",
         };
-        self.mapped(formula, DType::F32, Bounds::UNUSED)
+        self.mapped(formula, DType::F32, Interval::UNUSED)
     }
 
     pub(super) fn binary(&self, op: BinaryOp, other: &Self) -> Self {
-        let bounds = Bounds::of_result([self, other], |[x, y]| x.combined(op, y));
+        let bounds = Interval::of_result([self, other], |[x, y]| x.combined(op, y));
         self.zipped(
             other,
             binary_formula(op, self.dtype),
@@ -67,22 +67,22 @@ impl GpuArray {
             Comparison::Equal => "i32(ordered(f32(x), f32(y)) && x == y)",
             Comparison::NotEqual => "i32(!ordered(f32(x), f32(y)) || x != y)",
         };
-        self.zipped(other, formula, 0.0, DType::Bool, Bounds::up_to(1))
+        self.zipped(other, formula, 0.0, DType::Bool, Interval::up_to(1))
     }
 
     /// A contiguous copy, in `dtype`.
     pub(super) fn converted(&self, dtype: DType) -> Self {
         let (formula, bounds) = match (number_for(self.dtype), number_for(dtype), dtype) {
             _ if dtype == self.dtype => ("x", self.bounds),
-            (_, Number::Float, _) => ("f32(x)", Bounds::UNUSED),
-            (Number::Integer, _, DType::I64) => ("x", self.bounds),
-            (Number::Float, _, DType::I64) => ("i32(x)", Bounds::measure(self)),
-            (Number::Integer, _, DType::U8) => ("x & 255", Bounds::up_to(255)),
-            (Number::Float, _, DType::U8) => (
+            (_, WordType::Float, _) => ("f32(x)", Interval::UNUSED),
+            (WordType::Integer, _, DType::I64) => ("x", self.bounds),
+            (WordType::Float, _, DType::I64) => ("i32(x)", Interval::measure(self)),
+            (WordType::Integer, _, DType::U8) => ("x & 255", Interval::up_to(255)),
+            (WordType::Float, _, DType::U8) => (
                 "select(0, i32(x) & 255, is_finite(x) && abs(x) < 2147483648.0)",
-                Bounds::up_to(255),
+                Interval::up_to(255),
             ),
-            _ => ("i32(is_nan(f32(x)) || x != In())", Bounds::up_to(1)),
+            _ => ("i32(is_nan(f32(x)) || x != In())", Interval::up_to(1)),
         };
         self.mapped(formula, dtype, bounds)
     }
@@ -107,11 +107,11 @@ pub(super) fn binary_formula(op: BinaryOp, dtype: DType) -> &'static str {
         (BinaryOp::Sub, _) => "x - y",
         (BinaryOp::Mul, _) => "x * y",
         (BinaryOp::Div, _) => "x / y",
-        (BinaryOp::Pow, Number::Float) => "power(x, y)",
-        (BinaryOp::Pow, Number::Integer) => "integer_power(x, y)",
-        (BinaryOp::Maximum, Number::Float) => "maximum(x, y)",
-        (BinaryOp::Maximum, Number::Integer) => "max(x, y)",
-        (BinaryOp::Minimum, Number::Float) => "minimum(x, y)",
-        (BinaryOp::Minimum, Number::Integer) => "min(x, y)",
+        (BinaryOp::Pow, WordType::Float) => "power(x, y)",
+        (BinaryOp::Pow, WordType::Integer) => "integer_power(x, y)",
+        (BinaryOp::Maximum, WordType::Float) => "maximum(x, y)",
+        (BinaryOp::Maximum, WordType::Integer) => "max(x, y)",
+        (BinaryOp::Minimum, WordType::Float) => "minimum(x, y)",
+        (BinaryOp::Minimum, WordType::Integer) => "min(x, y)",
     }
 }

@@ -1,7 +1,7 @@
 //! The fused operations. Those that are declined are composed from other kernels on the GPU.
 
 use super::array::{GpuArray, run};
-use super::bounds::Bounds;
+use super::bounds::Interval;
 use crate::tensor_ops::host::replaced;
 use crate::tensor_ops::wgsl::{self, Launch, MOST_TAPS, Program};
 use crate::tensor_ops::{AdamStep, BinaryOp, DType, Fusion, Reduction, Sliding};
@@ -39,10 +39,18 @@ pub(super) fn forward(fusion: Fusion, inputs: &[&GpuArray]) -> Option<Vec<GpuArr
             inputs[1].size(),
             epsilon,
         )?,
-        Fusion::GeluTanh => vec![x.mapped("x * sigmoid(gelu_gate(x))", DType::F32, Bounds::UNUSED)],
+        Fusion::GeluTanh => {
+            vec![x.mapped("x * sigmoid(gelu_gate(x))", DType::F32, Interval::UNUSED)]
+        }
         Fusion::AddScaled { scale } => {
             let formula = "x + sizes.number * y";
-            vec![x.zipped(inputs[1], formula, scale as f32, DType::F32, Bounds::UNUSED)]
+            vec![x.zipped(
+                inputs[1],
+                formula,
+                scale as f32,
+                DType::F32,
+                Interval::UNUSED,
+            )]
         }
         Fusion::Adam(step) => adam(inputs, step),
         Fusion::Relu | Fusion::MaxPool(_) | Fusion::Attention { .. } | Fusion::CrossEntropy => {
@@ -70,7 +78,7 @@ pub(super) fn backward(
             .map(gradient)
             .collect()
     };
-    let zip = |formula| vec![grad.zipped(x, formula, 0.0, DType::F32, Bounds::UNUSED)];
+    let zip = |formula| vec![grad.zipped(x, formula, 0.0, DType::F32, Interval::UNUSED)];
     Some(match fusion {
         _ if cfg!(feature = "course") => return None,
         Fusion::Linear => {
@@ -132,7 +140,7 @@ fn on_dense(
 ) -> Vec<GpuArray> {
     let inputs: Vec<_> = inputs.iter().map(|x| x.dense()).collect();
     let results: Vec<_> = (0..outputs)
-        .map(|_| GpuArray::blank(shape, DType::F32, Bounds::UNUSED))
+        .map(|_| GpuArray::blank(shape, DType::F32, Interval::UNUSED))
         .collect();
     run(launch, &Vec::from_iter(&results), &Vec::from_iter(&inputs));
     results

@@ -21,9 +21,9 @@ impl DevicePool {
     }
 
     /// `buffer`, made to come back here when it is dropped.
-    pub fn lend(self: &Arc<Self>, buffer: wgpu::Buffer, bytes: u64, batch: u64) -> Memory {
+    pub fn lend(self: &Arc<Self>, buffer: wgpu::Buffer, bytes: u64, batch: u64) -> GpuBuffer {
         self.lock().lend(buffer.size());
-        Memory {
+        GpuBuffer {
             buffer,
             bytes,
             last_batch: batch.into(),
@@ -33,7 +33,7 @@ impl DevicePool {
 }
 
 /// A buffer on loan from a [`DevicePool`]. It may be longer than the `bytes` that were asked for.
-pub(super) struct Memory {
+pub(super) struct GpuBuffer {
     pub buffer: wgpu::Buffer,
     pub bytes: u64,
     /// The number of the last batch of kernels that used it.
@@ -41,7 +41,7 @@ pub(super) struct Memory {
     pool: Arc<DevicePool>,
 }
 
-impl Drop for Memory {
+impl Drop for GpuBuffer {
     fn drop(&mut self) {
         let freed = (self.buffer.clone(), *self.last_batch.get_mut());
         self.pool.lock().put(self.buffer.size(), freed);

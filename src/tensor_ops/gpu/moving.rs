@@ -1,7 +1,7 @@
 //! Operations that move elements: by an index, into a larger array, or under a window.
 
 use super::GpuArray;
-use super::bounds::Bounds;
+use super::bounds::Interval;
 use super::reduce::counting;
 use crate::tensor_data::{Layout, strides_from_shape};
 use crate::tensor_ops::Window;
@@ -17,12 +17,12 @@ const PADDING: usize = 0;
 
 impl GpuArray {
     pub(super) fn gather(&self, axis: usize, index: &Self) -> Result<Self, i64> {
-        let legal = Bounds {
+        let legal = Interval {
             low: 0.0,
             high: self.shape()[axis] as f64 - 1.0,
         };
         if index.size() > 0 && !index.bounds.within(legal) {
-            let found = Bounds::measure(index);
+            let found = Interval::measure(index);
             if !found.within(legal) {
                 return Err(if found.low < 0.0 {
                     found.low
@@ -32,12 +32,12 @@ impl GpuArray {
             }
         }
         let (strides, offset) = (self.layout.strides(), self.layout.offset());
-        let lanes = replaced(strides, axis, 0);
+        let slices = replaced(strides, axis, 0);
         let program = Program::new("gather", [include_str!("kernels/gather.wgsl"), ""]);
         let launch = Launch::each(
             program,
             index.shape(),
-            [Strided(&lanes, offset), Strided::of(&index.layout)],
+            [Strided(&slices, offset), Strided::of(&index.layout)],
             [strides[axis]],
         );
         Ok(Self::blank(index.shape(), self.dtype, self.bounds).filled(launch, &[self, index]))
@@ -52,9 +52,9 @@ impl GpuArray {
             "scatter_add",
             [include_str!("kernels/scatter_add.wgsl"), ""],
         );
-        let (strides, lane_shape) = (strides_from_shape(shape), replaced(index.shape(), axis, 1));
-        let lanes = index.size() / index.shape()[axis];
-        let bands = (BUSY / lanes).clamp(1, shape[axis].min(index.shape()[axis]));
+        let (strides, slice_shape) = (strides_from_shape(shape), replaced(index.shape(), axis, 1));
+        let slices = index.size() / index.shape()[axis];
+        let bands = (BUSY / slices).clamp(1, shape[axis].min(index.shape()[axis]));
         for first in (0..index.shape()[axis]).step_by(LONGEST_WALK) {
             let [values, index] = [self, index].map(|x| x.narrowed(axis, first, LONGEST_WALK));
             let layouts = [
@@ -63,14 +63,14 @@ impl GpuArray {
                 Strided(&strides, 0),
             ];
             let [a, b, c] = layouts.map(|layout| layout.0[axis]);
-            let sizes = [lanes, bands, index.shape()[axis], PADDING, a, b, c];
+            let sizes = [slices, bands, index.shape()[axis], PADDING, a, b, c];
             let launch = Launch::new(
                 program,
-                (lanes * bands).div_ceil(GROUP),
+                (slices * bands).div_ceil(GROUP),
                 totals.size(),
                 sizes,
             );
-            totals = totals.filled(launch.walking(&lane_shape, layouts), &[&values, &index]);
+            totals = totals.filled(launch.walking(&slice_shape, layouts), &[&values, &index]);
         }
         totals
     }
@@ -142,6 +142,6 @@ impl GpuArray {
             [&starts, &row, &column].map(|strides| Strided(strides, 0)),
             sizes,
         );
-        Self::blank(&shape, self.dtype, Bounds::UNUSED).filled(launch, &[&columns])
+        Self::blank(&shape, self.dtype, Interval::UNUSED).filled(launch, &[&columns])
     }
 }

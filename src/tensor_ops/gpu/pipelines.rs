@@ -5,16 +5,16 @@ use std::collections::hash_map::Entry;
 
 use super::adapter::{Connection, GpuError};
 use super::counts::note;
-use crate::tensor_ops::wgsl::{Number, Program};
+use crate::tensor_ops::wgsl::{Program, WordType};
 
 #[derive(Clone)]
-pub(super) struct Pipeline {
+pub(super) struct CompiledKernel {
     pub code: wgpu::ComputePipeline,
     pub layout: wgpu::BindGroupLayout,
 }
 
 #[derive(Default)]
-pub(super) struct Pipelines(HashMap<(&'static str, &'static str, [Number; 2]), Pipeline>);
+pub(super) struct Pipelines(HashMap<(&'static str, &'static str, [WordType; 2]), CompiledKernel>);
 
 impl Pipelines {
     /// `program`, whose bindings are two uniforms, then its outputs, and then its inputs.
@@ -23,7 +23,7 @@ impl Pipelines {
         connection: &Connection,
         program: &Program,
         buffers: [usize; 2],
-    ) -> Result<&Pipeline, GpuError> {
+    ) -> Result<&CompiledKernel, GpuError> {
         Ok(
             match self
                 .0
@@ -43,7 +43,7 @@ fn compile(
     connection: &Connection,
     program: &Program,
     buffers: [usize; 2],
-) -> Result<Pipeline, GpuError> {
+) -> Result<CompiledKernel, GpuError> {
     let (label, source) = (
         Some(program.name),
         wgpu::ShaderSource::Wgsl(program.source().into()),
@@ -69,7 +69,7 @@ fn link(
     label: Option<&str>,
     module: &wgpu::ShaderModule,
     [outputs, inputs]: [usize; 2],
-) -> Pipeline {
+) -> CompiledKernel {
     // Left to work this out itself, wgpu would leave out a buffer that the kernel does not touch.
     let entry = |binding: usize| wgpu::BindGroupLayoutEntry {
         binding: binding as u32,
@@ -109,5 +109,5 @@ fn link(
         },
         cache: None,
     });
-    Pipeline { code, layout }
+    CompiledKernel { code, layout }
 }

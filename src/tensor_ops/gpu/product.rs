@@ -1,7 +1,7 @@
 //! The matrix product.
 
 use super::GpuArray;
-use super::bounds::Bounds;
+use super::bounds::Interval;
 use crate::tensor_ops::host::replaced;
 use crate::tensor_ops::{BinaryOp, wgsl};
 
@@ -24,7 +24,7 @@ impl GpuArray {
         if self.size() == 0 || right.size() == 0 {
             return self.full_like(&shape, 0.0);
         }
-        let bounds = Bounds::of_result([self, right], |[x, y]| {
+        let bounds = Interval::of_result([self, right], |[x, y]| {
             x.combined(BinaryOp::Mul, y).summed(k)
         });
         let layouts = [&self.layout, &right.layout];

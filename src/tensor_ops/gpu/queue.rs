@@ -15,7 +15,7 @@ use wgpu::BufferUsages as Usage;
 
 use super::adapter::{Connection, GpuError};
 use super::counts::note;
-use super::memory::{DevicePool, Memory};
+use super::memory::{DevicePool, GpuBuffer};
 use super::pipelines::Pipelines;
 use crate::tensor_ops::wgsl::Launch;
 
@@ -81,11 +81,16 @@ impl Queue {
     }
 
     /// Room for a kernel to write so many `words`.
-    pub fn allocate(&self, words: usize) -> Result<Memory, GpuError> {
+    pub fn allocate(&self, words: usize) -> Result<GpuBuffer, GpuError> {
         self.take(&mut *self.state()?, words, u64::MAX)
     }
 
-    fn take(&self, state: &mut State, words: usize, unused_from: u64) -> Result<Memory, GpuError> {
+    fn take(
+        &self,
+        state: &mut State,
+        words: usize,
+        unused_from: u64,
+    ) -> Result<GpuBuffer, GpuError> {
         let bytes = self.bytes_for(words)?;
         // Rounding up, by at most an eighth, lets nearby sizes share buffers.
         let size = bytes.next_multiple_of((1 << bytes.ilog2() >> 3).max(256));
@@ -109,7 +114,7 @@ impl Queue {
         Ok(self.pool.lend(buffer?, bytes, state.batch))
     }
 
-    pub fn upload(&self, words: &[u32]) -> Result<Memory, GpuError> {
+    pub fn upload(&self, words: &[u32]) -> Result<GpuBuffer, GpuError> {
         let state = &mut *self.state()?;
         if state.staged > MOST_STAGED {
             self.submit(state, None)?;
@@ -127,7 +132,7 @@ impl Queue {
     }
 
     /// The words in some `bytes` of `memory`, once all the work so far is done.
-    pub fn download(&self, memory: &Memory, bytes: Range<u64>) -> Result<Vec<u32>, GpuError> {
+    pub fn download(&self, memory: &GpuBuffer, bytes: Range<u64>) -> Result<Vec<u32>, GpuError> {
         let copy = self
             .connection
             .buffer(bytes.end - bytes.start, Usage::MAP_READ | Usage::COPY_DST)?;
@@ -150,8 +155,8 @@ impl Queue {
     pub fn run(
         &self,
         launch: &Launch,
-        outputs: &[&Memory],
-        inputs: &[&Memory],
+        outputs: &[&GpuBuffer],
+        inputs: &[&GpuBuffer],
     ) -> Result<(), GpuError> {
         let (state, buffers) = (&mut *self.state()?, [outputs, inputs].concat());
         let pipeline = state

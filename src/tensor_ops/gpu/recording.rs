@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::adapter::GpuError;
-use super::memory::Memory;
+use super::memory::GpuBuffer;
 use super::queue::Queue;
 use crate::scoped::{self, Setting};
 use crate::tensor_ops::wgsl::Launch;
@@ -36,13 +36,13 @@ pub fn record(work: impl FnOnce()) -> Vec<Recorded> {
 pub(super) fn run(
     queue: &Queue,
     launch: &Launch,
-    outputs: &[&Memory],
-    inputs: &[&Memory],
+    outputs: &[&GpuBuffer],
+    inputs: &[&GpuBuffer],
 ) -> Result<(), GpuError> {
     let Some(recorded) = scoped::get(&RECORDED) else {
         return queue.run(launch, outputs, inputs);
     };
-    let read = |buffers: &[&Memory]| -> Result<Vec<_>, _> {
+    let read = |buffers: &[&GpuBuffer]| -> Result<Vec<_>, _> {
         buffers
             .iter()
             .map(|memory| queue.download(memory, 0..memory.bytes))

@@ -1,10 +1,10 @@
 //! Operations along an axis, in several passes.
 //!
-//! No thread takes a whole lane. That would leave most of the GPU idle, and Mesa's software adapter
+//! No thread takes a whole slice. That would leave most of the GPU idle, and Mesa's software adapter
 //! silently ends a thread's loops after 65,535 turns in all.
 
 use super::GpuArray;
-use super::bounds::Bounds;
+use super::bounds::Interval;
 use super::elementwise::binary_formula;
 use crate::tensor_data::strides_from_shape;
 use crate::tensor_ops::host::replaced;
@@ -21,7 +21,7 @@ impl GpuArray {
             Reduction::Sum => (
                 BinaryOp::Add,
                 0.0,
-                Bounds::of_result([self], |[x]| x.summed(length)),
+                Interval::of_result([self], |[x]| x.summed(length)),
             ),
             Reduction::Mean => return self.mean(axis),
             Reduction::Max => (BinaryOp::Maximum, f32::NEG_INFINITY, self.bounds),
@@ -35,27 +35,27 @@ impl GpuArray {
         } else {
             identity as i32 as u32
         };
-        let (formula, lanes) = (binary_formula(op, self.dtype), self.size() / length);
+        let (formula, slices) = (binary_formula(op, self.dtype), self.size() / length);
         let (mut x, mut axis) = (self.clone(), axis);
         loop {
             let (length, step) = (x.shape()[axis], x.layout.strides()[axis]);
-            // A tree would idle on a short lane, and would read scattered words of a strided one.
-            let alone = length <= STRETCH / 2 || (step > 1 && lanes >= GROUP / 4);
+            // A tree would idle on a short slice, and would read scattered words of a strided one.
+            let alone = length <= STRETCH / 2 || (step > 1 && slices >= GROUP / 4);
             let (launch, result_shape);
             if alone && !cfg!(feature = "course") {
                 let program = Program::new("fold", [include_str!("kernels/fold.wgsl"), ""])
                     .formula("x: In, y: In", formula);
                 let parts = length.div_ceil(STRETCH);
-                let sizes = [parts * lanes, lanes, length, step, STRETCH];
+                let sizes = [parts * slices, slices, length, step, STRETCH];
                 launch = Launch::new(program, sizes[0].div_ceil(GROUP), sizes[0], sizes)
                     .walking(&replaced(x.shape(), axis, 1), [Strided::of(&x.layout)]);
-                (result_shape, axis) = ([parts, lanes], 0);
+                (result_shape, axis) = ([parts, slices], 0);
             } else {
                 launch = wgsl::reduce(formula, identity, &x.layout, axis);
-                (result_shape, axis) = ([lanes, length.div_ceil(PART)], 1);
+                (result_shape, axis) = ([slices, length.div_ceil(PART)], 1);
             }
             x = Self::blank(&result_shape, x.dtype, bounds).filled(launch, &[&x]);
-            if x.size() == lanes {
+            if x.size() == slices {
                 return x.reshaped(&shape);
             }
         }
@@ -69,7 +69,7 @@ impl GpuArray {
             return self.full_like(&replaced(self.shape(), axis, 1), f32::NAN);
         }
         let zip = |x: &Self, y: &Self, formula| {
-            x.zipped(y, formula, length as f32, DType::F32, Bounds::UNUSED)
+            x.zipped(y, formula, length as f32, DType::F32, Interval::UNUSED)
         };
         let rough = zip(self, self, "x / sizes.number").reduced(Reduction::Sum, axis);
         let lost = zip(self, &rough, "(x - y) / sizes.number").reduced(Reduction::Sum, axis);
@@ -90,7 +90,7 @@ impl GpuArray {
             Strided(&along, 0),
         ];
         let launch = Launch::each(program, self.shape(), layouts, [length - 1]);
-        let winners = Self::blank(self.shape(), DType::I64, Bounds::up_to(length - 1));
+        let winners = Self::blank(self.shape(), DType::I64, Interval::up_to(length - 1));
         winners
             .filled(launch, &[self, &best])
             .reduced(Reduction::Min, axis)
@@ -100,7 +100,7 @@ impl GpuArray {
     /// scheme is Hillis and Steele's.
     pub(super) fn cumsum(&self, axis: usize) -> Self {
         let (shape, length) = (self.shape(), self.shape()[axis]);
-        let bounds = Bounds::of_result([self], |[x]| x.summed(length));
+        let bounds = Interval::of_result([self], |[x]| x.summed(length));
         let program = Program::new("scan", [include_str!("kernels/scan.wgsl"), ""]);
         let (along, step) = (counting(shape, axis), strides_from_shape(shape)[axis]);
         let mut x = self.dense();

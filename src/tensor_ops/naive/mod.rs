@@ -5,7 +5,7 @@ mod strided;
 pub use strided::{map, reduce, zip};
 
 use super::Element;
-use super::formulas::Number;
+use super::formulas::Arithmetic;
 use super::host::{Loops, output, replaced};
 use super::pairwise::pairwise;
 use crate::tensor_data::{TensorData, index_to_position, to_index};
@@ -48,7 +48,7 @@ impl Loops for Naive {
         reduce(x, axis, start, &fold as &dyn Fn(A, T) -> A)
     }
 
-    fn matmul<T: Number>(left: &TensorData<T>, right: &TensorData<T>) -> TensorData<T> {
+    fn matmul<T: Arithmetic>(left: &TensorData<T>, right: &TensorData<T>) -> TensorData<T> {
         let (rows, columns) = (left.dims() - 2, left.dims() - 1);
         let shape = replaced(left.shape(), columns, right.shape()[columns]);
         // With these, an index of the result finds the start of its row, and of its column.

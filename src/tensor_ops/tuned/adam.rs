@@ -1,6 +1,6 @@
 //! A step of Adam, in one pass where the composed version takes a dozen.
 
-use super::source::dense;
+use super::strided::dense;
 use super::{GRAIN, buffers, thread_pool};
 use crate::tensor_data::TensorData;
 use crate::tensor_ops::simd::vectorized;

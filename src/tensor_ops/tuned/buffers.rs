@@ -19,7 +19,7 @@ const SMALLEST: usize = 2048;
 /// 1 GiB, in elements.
 const MOST_IDLE: usize = 1 << 28;
 const MOST_BUFFERS: usize = 1024;
-/// The elements in a line of a core's cache. A vector that straddles two lines takes two loads.
+/// The elements in a cache line. A vector that straddles two lines takes two loads.
 const LINE: usize = 16;
 
 /// Each buffer is kept with the thread that freed it. Sizes are in elements.

@@ -1,11 +1,11 @@
 //! Convolution, without writing out im2col's columns.
 //!
 //! Those are nine times the image for a 3 × 3 kernel, and would pass through memory twice. Here a
-//! band of the image, small enough to stay in a core's cache, is dealt into [`Planes`]. [`Tiles`]
+//! band of the image, small enough to stay in the L2 cache, is dealt into [`Planes`]. [`Tiles`]
 //! then multiplies the weights by columns that are only offsets into it.
 
 use super::planes::Planes;
-use super::source::dense;
+use super::strided::dense;
 use super::tile::{Start, Tiles};
 use super::{MULTIPLY_ADDS, buffers, thread_pool};
 use crate::tensor_data::TensorData;

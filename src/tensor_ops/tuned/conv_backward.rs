@@ -8,7 +8,7 @@
 use std::ops::Range;
 
 use super::planes::Planes;
-use super::source::dense;
+use super::strided::dense;
 use super::tile::{Start, Tiles};
 use super::{MULTIPLY_ADDS, buffers, sum, thread_pool};
 use crate::tensor_data::TensorData;

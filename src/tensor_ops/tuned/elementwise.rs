@@ -1,14 +1,14 @@
 //! Map and zip.
 //!
 //! Most formulas cost less than moving their numbers, so the aim is to touch each number once. The
-//! result is cut into pieces that fit in a core's cache, each input gives its part of a piece as a
-//! plain slice, and one vectorised loop does the rest. Layouts are the business of [`Source`].
+//! result is cut into pieces that fit in the L2 cache, each input gives its part of a piece as a
+//! plain slice, and one vectorised loop does the rest. Layouts are the business of [`StridedReader`].
 
 use super::prefetch::{Prefetcher, STRIDE};
-use super::source::Source;
+use super::strided::StridedReader;
 use super::{GRAIN, buffers, math, thread_pool};
 use crate::tensor_data::TensorData;
-use crate::tensor_ops::formulas::Number;
+use crate::tensor_ops::formulas::Arithmetic;
 use crate::tensor_ops::simd::vectorized;
 use crate::tensor_ops::{Array, BinaryOp, UnaryOp};
 
@@ -17,7 +17,7 @@ type Data = TensorData<f32>;
 /// How many elements ahead a large array is asked for.
 const AHEAD: usize = 512;
 
-/// `None` if `op` has no vector form.
+/// `None` if `op` has no SIMD form.
 pub fn unary(op: UnaryOp, x: &Data) -> Option<Array> {
     Some(match op {
         UnaryOp::Neg => map(x, |x| -x),
@@ -31,15 +31,15 @@ pub fn unary(op: UnaryOp, x: &Data) -> Option<Array> {
     })
 }
 
-/// `None` if `op` has no vector form.
+/// `None` if `op` has no SIMD form.
 pub fn binary(op: BinaryOp, left: &Data, right: &Data) -> Option<Array> {
     Some(match op {
         BinaryOp::Add => zip(left, right, |x, y| x + y),
         BinaryOp::Sub => zip(left, right, |x, y| x - y),
         BinaryOp::Mul => zip(left, right, |x, y| x * y),
         BinaryOp::Div => zip(left, right, |x, y| x / y),
-        BinaryOp::Maximum => zip(left, right, Number::maximum),
-        BinaryOp::Minimum => zip(left, right, Number::minimum),
+        BinaryOp::Maximum => zip(left, right, Arithmetic::maximum),
+        BinaryOp::Minimum => zip(left, right, Arithmetic::minimum),
         BinaryOp::Pow => return None,
     })
 }
@@ -119,33 +119,33 @@ fn zip_slices(
     }
 }
 
-type Formula<'a, const N: usize> = dyn Fn([&[f32]; N], &mut [f32]) + Sync + 'a;
+type SliceFn<'a, const N: usize> = dyn Fn([&[f32]; N], &mut [f32]) + Sync + 'a;
 
-fn by_slices<const N: usize>(inputs: [&Data; N], shape: &[usize], formula: &Formula<N>) -> Array {
+fn by_slices<const N: usize>(inputs: [&Data; N], shape: &[usize], formula: &SliceFn<N>) -> Array {
     buffers::array(shape, |out| {
         let whole = inputs.map(|x| x.as_slice().unwrap_or_default());
         if out.len() <= GRAIN && whole.iter().all(|x| x.len() == out.len()) {
             return formula(whole, out);
         }
-        let sources = inputs.map(|x| Source::new(x, shape));
-        let piece = sources.iter().map(Source::piece).fold(0, usize::max);
+        let readers = inputs.map(|x| StridedReader::new(x, shape));
+        let piece = readers.iter().map(StridedReader::piece).fold(0, usize::max);
         thread_pool::pieces(out, piece, |first, out| {
             // Long rows are borrowed one at a time. Any other layout is copied once for the piece.
             let all = first..first + out.len();
-            let copied = |x: &Source| x.natural_end(first) == usize::MAX;
-            let copies = sources
+            let copied = |x: &StridedReader| x.natural_end(first) == usize::MAX;
+            let copies = readers
                 .each_ref()
                 .map(|x| copied(x).then(|| x.read(all.clone())));
             let mut start = first;
             while start < all.end {
-                let end = sources
+                let end = readers
                     .iter()
                     .map(|x| x.natural_end(start))
                     .fold(all.end, usize::min);
                 let part = start - first..end - first;
                 let slices = std::array::from_fn(|i| match &copies[i] {
                     Some(copy) => &copy[part.clone()],
-                    None => sources[i].borrow(start..end),
+                    None => readers[i].borrow(start..end),
                 });
                 formula(slices, &mut out[part]);
                 start = end;

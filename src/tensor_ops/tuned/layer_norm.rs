@@ -3,7 +3,7 @@
 //! The formulas are those of [`tensor_ops::layer_norm`](crate::tensor_ops::layer_norm). There each sum
 //! is one chain of additions, which the compiler may not reorder, and so cannot vectorise.
 
-use super::source::dense;
+use super::strided::dense;
 use super::{GRAIN, buffers, sum, thread_pool};
 use crate::tensor_data::TensorData;
 use crate::tensor_ops::simd::{LANES, fold, sum_of, sum_of_pairs, vectorized};

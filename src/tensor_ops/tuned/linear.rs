@@ -5,7 +5,7 @@
 //! totals start, so it takes no pass of its own.
 
 use super::product::multiply;
-use super::source::dense;
+use super::strided::dense;
 use super::tile::Start;
 use super::{buffers, sum};
 use crate::tensor_data::{Dims, TensorData};

@@ -67,7 +67,7 @@ pub fn sigmoid(x: f32) -> f32 {
 #[inline(always)]
 pub fn tanh(x: f32) -> f32 {
     let (size, square) = (x.abs(), x * x);
-    let bend = polynomial(
+    let correction = polynomial(
         square,
         [
             -0.005717037,
@@ -78,12 +78,12 @@ pub fn tanh(x: f32) -> f32 {
         ],
     );
     // Near 0 the subtraction in the second would cancel most of its digits.
-    let near = (bend * square).mul_add(size, size);
+    let near = (correction * square).mul_add(size, size);
     let far = 1.0 - 2.0 / (exp(2.0 * size) + 1.0);
     (if size < 0.625 { near } else { far }).copysign(x)
 }
 
-/// The chance that a standard normal draw is below `x`, within 8 ulps.
+/// The probability that a standard normal draw is below `x`, within 8 ulps.
 #[inline(always)]
 pub fn normal_cdf(x: f32) -> f32 {
     let size = if x.abs() > 15.0 { 15.0 } else { x.abs() };

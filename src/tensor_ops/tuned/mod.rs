@@ -1,7 +1,7 @@
 //! The fast kernels for f32 on the CPU. All else goes to the general ones of [`Cpu`].
 //!
-//! They stand on four things: `thread_pool` shares out jobs, `buffers` lends memory, `simd` picks vector
-//! instructions, and `source` turns any layout into plain slices. Each file says why it is fast.
+//! They stand on four things: `thread_pool` shares out jobs, `buffers` lends memory, `simd` picks SIMD
+//! instructions, and `strided` turns any layout into plain slices. Each file says why it is fast.
 //!
 //! No array that reaches them is empty. How a result is computed depends on the shapes alone, so
 //! the number of threads decides who computes an element but never how.
@@ -23,7 +23,7 @@ mod prefetch;
 mod product;
 mod rows;
 mod softmax;
-mod source;
+mod strided;
 mod sum;
 mod thread_pool;
 mod tile;
@@ -80,7 +80,7 @@ impl Backend for Tuned {
 
     fn copy(&self, x: &Array, dtype: DType) -> Array {
         match (f32s(x), dtype) {
-            (Some(x), DType::F32) => source::copy(x),
+            (Some(x), DType::F32) => strided::copy(x),
             _ => Cpu.copy(x, dtype),
         }
     }

@@ -7,7 +7,7 @@
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use super::source::dense;
+use super::strided::dense;
 use super::{GRAIN, buffers, thread_pool};
 use crate::tensor_data::TensorData;
 use crate::tensor_ops::{Array, Sliding};

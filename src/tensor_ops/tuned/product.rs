@@ -2,7 +2,7 @@
 //!
 //! The right factor is first *packed*: copied into strips one tile wide, each of which is then read
 //! straight through. Threads take bands of rows of the result. A band goes through the inner axis a
-//! block at a time, so that its part of the left factor stays in the core's own cache while the
+//! block at a time, so that its part of the left factor stays in the L2 cache while the
 //! strips stream past. The scheme is that of Goto and van de Geijn, with the left factor read in place.
 //!
 //! Unlike a call to the gemm crate, this starts from a bias at no cost, has little to set up for a

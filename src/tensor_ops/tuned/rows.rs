@@ -3,7 +3,7 @@
 //! The general kernels look up an index for each element. An embedding or a minibatch has one index
 //! for a whole row, and a join has none, so these copy a row at a time.
 
-use super::source::{Source, dense};
+use super::strided::{StridedReader, dense};
 use super::{GRAIN, buffers, thread_pool};
 use crate::tensor_data::TensorData;
 use crate::tensor_ops::Array;
@@ -29,11 +29,11 @@ fn chosen(shape: &[usize], axis: usize, index: &TensorData<i64>) -> Option<Vec<u
 
 pub fn gather(x: &Data, axis: usize, index: &TensorData<i64>) -> Option<Array> {
     let rows = chosen(x.shape(), axis, index)?;
-    let (source, width) = (Source::new(x, x.shape()), x.size() / x.shape()[0]);
+    let (reader, width) = (StridedReader::new(x, x.shape()), x.size() / x.shape()[0]);
     Some(buffers::array(index.shape(), |out| {
         thread_pool::pieces(out, GRAIN.next_multiple_of(width), |first, out| {
             for (out, row) in out.chunks_mut(width).zip(&rows[first / width..]) {
-                source.copy_to(row * width, out);
+                reader.copy_to(row * width, out);
             }
         });
     }))
@@ -72,9 +72,9 @@ pub fn place(parts: &[(&Data, usize)], axis: usize, shape: &[usize]) -> Array {
         .map(|(part, _)| part.shape()[axis])
         .sum::<usize>()
         == shape[axis];
-    let sources: Vec<_> = parts
+    let readers: Vec<_> = parts
         .iter()
-        .map(|(part, _)| Source::new(part, part.shape()))
+        .map(|(part, _)| StridedReader::new(part, part.shape()))
         .collect();
     buffers::array(shape, |out| {
         thread_pool::pieces(out, GRAIN.next_multiple_of(width), |first, out| {
@@ -82,9 +82,9 @@ pub fn place(parts: &[(&Data, usize)], axis: usize, shape: &[usize]) -> Array {
                 out.fill(0.0);
             }
             for (outer, out) in (first / width..).zip(out.chunks_mut(width)) {
-                for (source, (part, start)) in sources.iter().zip(parts) {
+                for (reader, (part, start)) in readers.iter().zip(parts) {
                     let length = part.shape()[axis] * inner;
-                    source.copy_to(outer * length, &mut out[start * inner..][..length]);
+                    reader.copy_to(outer * length, &mut out[start * inner..][..length]);
                 }
             }
         });

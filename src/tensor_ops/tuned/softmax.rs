@@ -1,12 +1,12 @@
 //! Softmax along the last axis, and cross-entropy.
 //!
 //! Composed, a softmax is five trips through memory. Here a few rows at a time go through every stage
-//! while they are in the fastest cache. The exponentials of those rows are taken in one loop, so its
+//! while they are in the L1 cache. The exponentials of those rows are taken in one loop, so its
 //! vectors are full however short a row is.
 
 use super::elementwise::map_slice;
 use super::prefetch::Prefetcher;
-use super::source::dense;
+use super::strided::dense;
 use super::{GRAIN, buffers, math, thread_pool};
 use crate::tensor_data::TensorData;
 use crate::tensor_ops::simd::{LANES, fold, sum_of, sum_of_pairs, vectorized};
@@ -78,15 +78,16 @@ pub fn softmax_in_place(rows: &mut [f32], width: usize, sharpness: f32, gain: f3
     );
 }
 
-/// Turns the gradients for a softmax's `chances` into those for its scores.
-pub fn gradient_in_place(grads: &mut [f32], chances: &[f32], width: usize, sharpness: f32) {
+/// Turns the gradients for a softmax's `probabilities` into those for its scores.
+pub fn gradient_in_place(grads: &mut [f32], probabilities: &[f32], width: usize, sharpness: f32) {
     vectorized(
         #[inline(always)]
         move || {
-            for (grads, chances) in grads.chunks_mut(width).zip(chances.chunks(width)) {
-                let mean = sum_of_pairs(grads, chances, |grad, chance| grad * chance);
-                for (grad, chance) in grads.iter_mut().zip(chances) {
-                    *grad = (*grad - mean) * chance * sharpness;
+            for (grads, probabilities) in grads.chunks_mut(width).zip(probabilities.chunks(width)) {
+                let mean =
+                    sum_of_pairs(grads, probabilities, |grad, probability| grad * probability);
+                for (grad, probability) in grads.iter_mut().zip(probabilities) {
+                    *grad = (*grad - mean) * probability * sharpness;
                 }
             }
         },
@@ -126,10 +127,10 @@ pub fn forward(scores: &Data) -> Array {
     })
 }
 
-pub fn backward(grad: &Data, chances: &Data) -> Array {
-    let chances = dense(chances);
+pub fn backward(grad: &Data, probabilities: &Data) -> Array {
+    let probabilities = dense(probabilities);
     by_blocks(grad, &|first, rows, width| {
-        gradient_in_place(rows, &chances[first * width..], width, 1.0)
+        gradient_in_place(rows, &probabilities[first * width..], width, 1.0)
     })
 }
 
@@ -187,7 +188,7 @@ pub fn cross_entropy_backward(
         softmax_in_place(rows, classes, 1.0, share);
         for (row, &label) in rows.chunks_mut(classes).zip(&labels[first..]) {
             match label {
-                IGNORED_LABEL => row.iter_mut().for_each(|chance| *chance *= 0.0),
+                IGNORED_LABEL => row.iter_mut().for_each(|probability| *probability *= 0.0),
                 _ => row[label as usize] -= share,
             }
         }

@@ -12,7 +12,7 @@ use crate::tensor_ops::simd::{fold, vectorized};
 
 /// How many elements a job reads. A sum writes almost nothing, so its jobs are longer than most.
 const JOB: usize = 4 * GRAIN;
-/// The most totals in a row: 16 KiB, which stay in the fastest cache.
+/// The most totals in a row: 16 KiB, which stay in the L1 cache.
 const WIDEST: usize = 2048;
 /// The fewest rows in a part, so that the parts' totals are few beside the array.
 const FEWEST_ROWS: usize = 256;

@@ -1,12 +1,12 @@
-//! Sharing jobs among threads, with no wait for any to wake.
+//! A fork-join layer over rayon's thread pool, with no wait for a thread to wake.
 //!
 //! A training step is hundreds of kernels of some tens of microseconds each, and waking a sleeping
-//! thread takes about as long. So the calling thread posts its jobs on a board and starts on them at
-//! once. Helpers from rayon's pool join in when they can, and then watch the board for a moment
+//! thread takes about as long. So the calling thread posts its jobs in a queue and starts on them at
+//! once. Workers from rayon's pool join in when they can, and then spin on the queue for a moment
 //! longer, so the next kernel finds them awake.
 //!
-//! The caller takes jobs from the front and helpers from the back. A thread thus tends to meet the
-//! same part of each array, which is still in its core's cache from the kernel before.
+//! The caller takes jobs from the front and workers from the back. A thread thus tends to meet the
+//! same part of each array, which is still in its core's L2 cache from the kernel before.
 
 use std::any::Any;
 use std::cell::Cell;
@@ -15,27 +15,27 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, RwLock};
 use std::time::{Duration, Instant};
 
-/// How long a helper watches an empty board.
-const PATIENCE: Duration = Duration::from_micros(200);
-/// How often the caller looks whether its helpers are done, before it goes to sleep.
-const LOOKS: usize = 20_000;
+/// How long a worker spins on an empty queue.
+const SPIN_TIME: Duration = Duration::from_micros(200);
+/// How often the caller checks whether its workers are done, before it goes to sleep.
+const SPINS: usize = 20_000;
 
-/// Does jobs until none is left. It is told whether a helper is running it.
+/// Does jobs until none is left. It is told whether a worker is running it.
 type Work<'a> = &'a (dyn Fn(bool) + Sync + 'a);
 
 #[derive(Default)]
-struct Board {
-    /// A helper holds the read lock for as long as it uses the work.
+struct JobQueue {
+    /// A worker holds the read lock for as long as it uses the work.
     work: RwLock<Option<Work<'static>>>,
     posts: AtomicUsize,
-    helpers: AtomicUsize,
+    workers: AtomicUsize,
     panic: Mutex<Option<Box<dyn Any + Send>>>,
 }
 
 thread_local! {
-    static BOARD: Arc<Board> = Arc::default();
+    static QUEUE: Arc<JobQueue> = Arc::default();
     static IN_A_JOB: Cell<bool> = const { Cell::new(false) };
-    static HELPING: Cell<bool> = const { Cell::new(false) };
+    static SERVING: Cell<bool> = const { Cell::new(false) };
 }
 
 const UNPOISONED: &str = "no job runs under this lock";
@@ -45,25 +45,25 @@ pub fn each<J>(
     jobs: impl DoubleEndedIterator<Item = J> + ExactSizeIterator + Send,
     work: impl Fn(J) + Sync,
 ) {
-    let most_helpers = jobs.len().saturating_sub(1);
+    let most_workers = jobs.len().saturating_sub(1);
     // Called through a pointer, a kernel is compiled once and not for each way to run it.
     let work: &(dyn Fn(J) + Sync) = &work;
-    if most_helpers == 0 || IN_A_JOB.get() {
+    if most_workers == 0 || IN_A_JOB.get() {
         return jobs.for_each(work);
     }
     let jobs = Mutex::new(jobs);
-    let next = |helping: bool| {
+    let next = |is_worker: bool| {
         let mut jobs = jobs.lock().expect(UNPOISONED);
-        if helping {
+        if is_worker {
             jobs.next_back()
         } else {
             jobs.next()
         }
     };
-    share(most_helpers, &|helping| {
+    share(most_workers, &|is_worker| {
         IN_A_JOB.set(true);
         scopeguard::defer!(IN_A_JOB.set(false));
-        std::iter::from_fn(|| next(helping)).for_each(work);
+        std::iter::from_fn(|| next(is_worker)).for_each(work);
     });
 }
 
@@ -87,48 +87,48 @@ pub fn pieces<T: Send>(results: &mut [T], piece: usize, work: impl Fn(usize, &mu
 }
 
 #[allow(unsafe_code)]
-fn share(most_helpers: usize, work: Work) {
-    // A thread that is ending may have dropped its board.
-    let board = BOARD.try_with(Arc::clone).unwrap_or_default();
+fn share(most_workers: usize, work: Work) {
+    // A thread that is ending may have dropped its queue.
+    let queue = QUEUE.try_with(Arc::clone).unwrap_or_default();
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
         // SAFETY: this only lengthens the borrow. Helpers reach `work` under the read lock alone,
-        // and `take_down` removes it under the write lock before this returns, even after a panic.
+        // and `withdraw` removes it under the write lock before this returns, even after a panic.
         let posted = unsafe { std::mem::transmute::<Work<'_>, Work<'static>>(work) };
-        *board.work.write().expect(UNPOISONED) = Some(posted);
-        board.posts.fetch_add(1, Ordering::Release);
-        let wanted = most_helpers.min(rayon::current_num_threads() - 1);
-        for _ in board.helpers.load(Ordering::Relaxed)..wanted {
-            board.helpers.fetch_add(1, Ordering::Relaxed);
-            let board = Arc::clone(&board);
-            rayon::spawn(move || board.help());
+        *queue.work.write().expect(UNPOISONED) = Some(posted);
+        queue.posts.fetch_add(1, Ordering::Release);
+        let wanted = most_workers.min(rayon::current_num_threads() - 1);
+        for _ in queue.workers.load(Ordering::Relaxed)..wanted {
+            queue.workers.fetch_add(1, Ordering::Relaxed);
+            let queue = Arc::clone(&queue);
+            rayon::spawn(move || queue.serve());
         }
         work(false);
     }));
-    board.take_down();
+    queue.withdraw();
     // It is taken even if the caller has one too, or the next kernel would raise it.
-    let helpers_panic = board.panic.lock().expect(UNPOISONED).take();
-    if let Some(payload) = outcome.err().or(helpers_panic) {
+    let workers_panic = queue.panic.lock().expect(UNPOISONED).take();
+    if let Some(payload) = outcome.err().or(workers_panic) {
         panic::resume_unwind(payload);
     }
 }
 
-impl Board {
-    fn take_down(&self) {
-        let soon = (0..LOOKS).find_map(|_| {
+impl JobQueue {
+    fn withdraw(&self) {
+        let soon = (0..SPINS).find_map(|_| {
             std::hint::spin_loop();
             self.work.try_write().ok()
         });
         *soon.unwrap_or_else(|| self.work.write().expect(UNPOISONED)) = None;
     }
 
-    fn help(&self) {
-        scopeguard::defer!(self.helpers.fetch_sub(1, Ordering::Relaxed););
-        // A helper may pick up another's errand while it waits. That needs a thread of its own.
-        if HELPING.replace(true) {
+    fn serve(&self) {
+        scopeguard::defer!(self.workers.fetch_sub(1, Ordering::Relaxed););
+        // A worker may steal the task of serving another queue while it waits. That needs a thread of its own.
+        if SERVING.replace(true) {
             return;
         }
         let (mut seen, mut last_post) = (0, Instant::now());
-        while last_post.elapsed() < PATIENCE {
+        while last_post.elapsed() < SPIN_TIME {
             let posts = self.posts.load(Ordering::Acquire);
             if posts != seen {
                 if let Some(work) = *self.work.read().expect(UNPOISONED)
@@ -141,7 +141,7 @@ impl Board {
                 std::thread::yield_now();
             }
         }
-        HELPING.set(false);
+        SERVING.set(false);
     }
 }
 
@@ -173,7 +173,7 @@ mod tests {
     fn a_panic_at_either_end_or_both_reaches_the_caller_and_no_later_kernel() {
         for bad in [0..1, 1..2, 0..2] {
             in_a_pool(8, || {
-                // Neither job ends until both have begun, so a helper must take one.
+                // Neither job ends until both have begun, so a worker must take one.
                 let both = Barrier::new(2);
                 let job = |job| {
                     both.wait();

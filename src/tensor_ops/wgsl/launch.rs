@@ -8,7 +8,7 @@ pub const GROUP: usize = 256;
 
 /// A type of WGSL that a buffer can hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Number {
+pub enum WordType {
     /// `f32`.
     Float,
     /// `i32`.
@@ -21,7 +21,7 @@ pub struct Program {
     /// The kernel's name.
     pub name: &'static str,
     /// What `In` and `Out` stand for. Both begin as floats.
-    pub types: [Number; 2],
+    pub types: [WordType; 2],
     texts: [&'static str; 2],
     arguments: &'static str,
     pub(crate) expression: &'static str,
@@ -31,7 +31,7 @@ impl Program {
     pub(crate) fn new(name: &'static str, texts: [&'static str; 2]) -> Self {
         Self {
             name,
-            types: [Number::Float; 2],
+            types: [WordType::Float; 2],
             texts,
             arguments: "",
             expression: "Out()",
@@ -67,8 +67,8 @@ impl Program {
         } = self;
         let own = written(&self.path(), own);
         let [from, to] = self.types.map(|number| match number {
-            Number::Float => "f32",
-            Number::Integer => "i32",
+            WordType::Float => "f32",
+            WordType::Integer => "i32",
         });
         format!(
             "{own}\n{given}\n{}\n{}\nalias In = {from};\nalias Out = {to};\n\

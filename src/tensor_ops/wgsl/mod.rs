@@ -8,11 +8,11 @@ mod launch;
 
 pub(crate) use blank::written;
 pub(crate) use launch::Strided;
-pub use launch::{GROUP, Launch, Number, Program};
+pub use launch::{GROUP, Launch, Program, WordType};
 
 use crate::tensor_data::Layout;
 
-/// How many elements of a lane one workgroup of [`reduce`] combines.
+/// How many elements of a slice one workgroup of [`reduce`] combines.
 pub const PART: usize = 1024;
 /// The side of the square of results that one workgroup of [`matmul`] or [`conv`] computes.
 pub const TILE: usize = 16;
@@ -35,19 +35,19 @@ pub fn zip(formula: &'static str, [x, y]: [&Layout; 2], number: f32) -> Launch {
     Launch::each(program, x.shape(), [x, y].map(Strided::of), []).and([number.to_bits()])
 }
 
-/// Combines each [`PART`] of each lane along `axis`, by a `formula` in `x` and `y`.
+/// Combines each [`PART`] of each slice along `axis`, by a `formula` in `x` and `y`.
 ///
-/// `identity` is the bits of a number that the formula ignores. The results are `[lanes, parts]`.
+/// `identity` is the bits of a number that the formula ignores. The results are `[slices, parts]`.
 pub fn reduce(formula: &'static str, identity: u32, x: &Layout, axis: usize) -> Launch {
     let texts = [
         include_str!("reduce.wgsl"),
         include_str!("given/reduce.wgsl"),
     ];
     let program = Program::new("reduce", texts).formula("x: In, y: In", formula);
-    let mut lanes = x.shape().to_vec();
-    let length = std::mem::replace(&mut lanes[axis], 1);
+    let mut slices = x.shape().to_vec();
+    let length = std::mem::replace(&mut slices[axis], 1);
     let parts = length.div_ceil(PART);
-    let results = lanes.iter().product::<usize>() * parts;
+    let results = slices.iter().product::<usize>() * parts;
     Launch::new(
         program,
         results,
@@ -55,7 +55,7 @@ pub fn reduce(formula: &'static str, identity: u32, x: &Layout, axis: usize) -> 
         [length, x.strides()[axis], parts],
     )
     .and([identity])
-    .walking(&lanes, [Strided::of(x)])
+    .walking(&slices, [Strided::of(x)])
 }
 
 /// Multiplies `[batch.., m, k]` by `[batch.., k, n]`.

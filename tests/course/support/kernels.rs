@@ -4,7 +4,7 @@
 
 use matchstick::kernel_check::{Fault, FaultKind, Kernel, Run};
 use matchstick::tensor_data::TensorData;
-use matchstick::tensor_ops::wgsl::{Launch, Number};
+use matchstick::tensor_ops::wgsl::{Launch, WordType};
 use ndarray::{ArrayD, Dimension};
 
 use super::failure::Failure;
@@ -43,17 +43,17 @@ pub fn floats(layout: &Layout) -> TensorData<f64> {
 }
 
 /// The bits of `value` as a `number`.
-pub fn word(value: f64, number: Number) -> u32 {
+pub fn word(value: f64, number: WordType) -> u32 {
     match number {
-        Number::Float => (value as f32).to_bits(),
-        Number::Integer => value as i32 as u32,
+        WordType::Float => (value as f32).to_bits(),
+        WordType::Integer => value as i32 as u32,
     }
 }
 
-fn value(word: u32, number: Number) -> f64 {
+fn value(word: u32, number: WordType) -> f64 {
     match number {
-        Number::Float => f32::from_bits(word).into(),
-        Number::Integer => (word as i32).into(),
+        WordType::Float => f32::from_bits(word).into(),
+        WordType::Integer => (word as i32).into(),
     }
 }
 

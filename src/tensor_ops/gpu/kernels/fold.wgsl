@@ -1,10 +1,10 @@
-// Each thread combines one stretch of one lane, into results of [stretches, lanes].
+// Each thread combines one stretch of one slice, into results of [stretches, slices].
 //
-// Neighbouring threads take neighbouring lanes, so they read neighbouring words at each step.
+// Neighbouring threads take neighbouring slices, so they read neighbouring words at each step.
 
 struct Sizes {
     count: u32,
-    lanes: u32,
+    slices: u32,
     length: u32,
     step: u32,
     stretch: u32,
@@ -19,11 +19,11 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     if i >= sizes.count {
         return;
     }
-    let lane = positions(i % sizes.lanes).x;
-    let first = i / sizes.lanes * sizes.stretch;
-    var total = x[lane + first * sizes.step];
+    let slice = positions(i % sizes.slices).x;
+    let first = i / sizes.slices * sizes.stretch;
+    var total = x[slice + first * sizes.step];
     for (var j = first + 1u; j < min(first + sizes.stretch, sizes.length); j++) {
-        total = formula(total, x[lane + j * sizes.step]);
+        total = formula(total, x[slice + j * sizes.step]);
     }
     out[i] = total;
 }

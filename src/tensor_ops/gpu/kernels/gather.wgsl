@@ -1,4 +1,4 @@
-// Reads each lane of `x` where `index` says. The caller has checked the index.
+// Reads each slice of `x` where `index` says. The caller has checked the index.
 
 struct Sizes {
     count: u32,

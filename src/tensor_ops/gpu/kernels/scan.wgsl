@@ -1,4 +1,4 @@
-// Adds to each element of a contiguous array the one that is `distance` before it in its lane.
+// Adds to each element of a contiguous array the one that is `distance` before it in its slice.
 
 struct Sizes {
     count: u32,

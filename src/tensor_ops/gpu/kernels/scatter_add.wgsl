@@ -1,10 +1,10 @@
-// Adds each of `values` into its lane of `out`, where `index` says.
+// Adds each of `values` into its slice of `out`, where `index` says.
 //
 // An index may repeat, and WGSL has no atomic addition of floats. So each place in `out` belongs to one
-// thread, which goes through the whole lane in order. The result is then the same on every run.
+// thread, which goes through the whole slice in order. The result is then the same on every run.
 
 struct Sizes {
-    lanes: u32,
+    slices: u32,
     bands: u32,
     length: u32,
     steps: vec3<u32>,
@@ -17,11 +17,11 @@ struct Sizes {
 @compute @workgroup_size(GROUP)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
     let i = group_number(group) * GROUP + thread;
-    if i >= sizes.lanes * sizes.bands {
+    if i >= sizes.slices * sizes.bands {
         return;
     }
-    let band = i / sizes.lanes;
-    let at = positions(i % sizes.lanes);
+    let band = i / sizes.slices;
+    let at = positions(i % sizes.slices);
     for (var j = 0u; j < sizes.length; j++) {
         let place = u32(index[at.y + j * sizes.steps.y]);
         if place % sizes.bands == band {

@@ -17,13 +17,13 @@ use crate::tensor_ops::cpu::Matrix;
 const BAND: usize = 32;
 
 /// An array that is not empty, stretched to some shape.
-pub struct Source<'a> {
+pub struct StridedReader<'a> {
     /// The size and the stride of each axis that counts matrices.
     stack: SmallVec<[(usize, [usize; 1]); 4]>,
     first: Matrix<'a>,
 }
 
-impl<'a> Source<'a> {
+impl<'a> StridedReader<'a> {
     /// `x`, broadcast to `shape`.
     pub fn new(x: &'a TensorData<f32>, shape: &[usize]) -> Self {
         let mut strides = Dims::from_elem(0, shape.len() - x.dims());
@@ -139,9 +139,9 @@ pub fn copy(x: &TensorData<f32>) -> Array {
 }
 
 fn gather(x: &TensorData<f32>) -> Storage<f32> {
-    let (source, mut copy) = (Source::new(x, x.shape()), buffers::take(x.size()));
-    thread_pool::pieces(&mut copy, source.piece(), |first, out| {
-        source.copy_to(first, out)
+    let (reader, mut copy) = (StridedReader::new(x, x.shape()), buffers::take(x.size()));
+    thread_pool::pieces(&mut copy, reader.piece(), |first, out| {
+        reader.copy_to(first, out)
     });
     copy
 }
