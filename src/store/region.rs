@@ -5,7 +5,7 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
 
 use super::Cause;
-use super::chunks::{byte_runs, shape_of};
+use super::chunks::{dense_runs, shape_of};
 use super::elements::{ByteOrder, Encoding, byte_count, read_tensor};
 use crate::tensor::Tensor;
 
@@ -24,7 +24,7 @@ impl Extent<'_> {
         // An empty array may claim any other sizes, and their product below must not overflow.
         let sizes_but_zero = self.shape.iter().map(|&size| size.max(1));
         byte_count(self.encoding, &Vec::from_iter(sizes_but_zero))?;
-        let runs = byte_runs(self.encoding.bitsize() / 8, [(self.shape, region)]);
+        let runs = dense_runs(self.encoding.bitsize() / 8, [(self.shape, region)]);
         let mut file = BufReader::new(self.file);
         file.seek(SeekFrom::Start(self.start))?;
         let mut reader = RunReader {

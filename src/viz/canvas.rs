@@ -105,8 +105,8 @@ impl Canvas {
         }
     }
 
-    /// An S-bend that is level at both ends.
-    pub fn bend(&mut self, from: Pixel, to: Pixel, class: &str) {
+    /// An S-curve that is level at both ends.
+    pub fn curve(&mut self, from: Pixel, to: Pixel, class: &str) {
         let middle = (from[0] + to[0]) / 2.0;
         let points = [from, [middle, from[1]], [middle, to[1]], to];
         let [from, first, second, to] = points.map(|point| self.point(point));

@@ -60,7 +60,7 @@ pub fn graph(output: &Scalar, names: &[(&str, &Scalar)], gradients: Option<&Grad
             let [x, y] = left_middle(depth, node);
             let leaving = |input| [x - GAP, left_middle(depth + 1, input)[1]];
             if depths[&node.id()] != depth {
-                canvas.bend(leaving(node), [x, y], "grey");
+                canvas.curve(leaving(node), [x, y], "grey");
                 canvas.line(&[[x, y], [x + WIDTH, y]], "grey");
                 continue;
             }
@@ -68,7 +68,7 @@ pub fn graph(output: &Scalar, names: &[(&str, &Scalar)], gradients: Option<&Grad
             starts.sort_by(|a, b| a[1].total_cmp(&b[1]));
             for (port, &start) in starts.iter().enumerate() {
                 let y = y + 18.0 * (port as f64 - (starts.len() - 1) as f64 / 2.0);
-                canvas.bend(start, [x - 7.0, y], "grey");
+                canvas.curve(start, [x - 7.0, y], "grey");
                 canvas.arrowhead([x, y], [1.0, 0.0], "grey");
             }
             let (top, centre) = (y - height / 2.0, x + WIDTH / 2.0);

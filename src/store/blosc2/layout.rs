@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::description::ArrayDescription;
 use super::{MAX_SLICE_BYTES, MAX_TOUCHED};
 use crate::store::Cause;
-use crate::store::chunks::{Overlap, byte_runs, chunk_counts, lies_within, overlaps};
+use crate::store::chunks::{Overlap, chunk_counts, dense_runs, lies_within, overlaps};
 use crate::store::elements::{ByteOrder, Encoding, dtype_of, encoding_of, filled};
 use crate::store::error::require;
 use crate::store::npy_header::parse_type;
@@ -150,7 +150,7 @@ pub(super) fn copy(
     from: (&[u8], &[usize], &Region),
     to: (&mut [u8], &[usize], &Region),
 ) {
-    for [source, target] in byte_runs(width, [(from.1, from.2), (to.1, to.2)]) {
+    for [source, target] in dense_runs(width, [(from.1, from.2), (to.1, to.2)]) {
         to.0[target].copy_from_slice(&from.0[source]);
     }
 }

@@ -15,7 +15,7 @@ use super::stream::BlockDecoder;
 use crate::scoped::set_aside;
 use crate::store::Cause;
 use crate::store::chunks::{
-    ChunkError, ChunkReader, ChunkSource, Overlap, byte_runs, shape_of, whole,
+    ChunkError, ChunkReader, ChunkSource, Overlap, dense_runs, shape_of, whole,
 };
 use crate::store::elements::{on_host, read_tensor, write_tensor};
 use crate::store::error::require;
@@ -181,7 +181,7 @@ impl<'a> ArrayReader<'a> {
             };
             let place = Vec::from_iter(block.in_slice.iter().zip(&overlap.in_slice).map(shifted));
             let mut expanded = false;
-            for [from, to] in byte_runs(width, [(block_shape, &block.in_chunk), (shape, &place)]) {
+            for [from, to] in dense_runs(width, [(block_shape, &block.in_chunk), (shape, &place)]) {
                 if from.len() == block_bytes || matches!(chunk, Chunk::Repeated(_)) {
                     chunk.read(start + from.start, &mut out[to], &mut self.decoder)?;
                     continue;

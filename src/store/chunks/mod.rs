@@ -43,7 +43,7 @@ pub use error::ChunkError;
 pub use expr::Expr;
 pub(crate) use memory::{copied, view_of};
 pub use options::{EvalOptions, Evaluation};
-pub(super) use region::byte_runs;
+pub(super) use region::dense_runs;
 pub(crate) use region::lies_within;
 pub use region::{Overlap, indices_in, shape_of, whole};
 #[doc(hidden)]

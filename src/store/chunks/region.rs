@@ -64,10 +64,11 @@ fn corner(region: &[Range<usize>], strides: &[usize]) -> usize {
     index_to_position(&index, strides)
 }
 
-/// The longest ranges of bytes that regions of one shape have in step, in row-major order.
+/// The longest unbroken ranges that regions of one shape have in step, in row-major order.
 ///
-/// Each region comes with the shape of the row-major array that it is in. An element is `width` bytes.
-pub(in crate::store) fn byte_runs<const N: usize>(
+/// Each region comes with the shape of the row-major array that it is in. An element counts as
+/// `width`, so that the ranges can be of bytes.
+pub(in crate::store) fn dense_runs<const N: usize>(
     width: usize,
     arrays: [(&[usize], &[Range<usize>]); N],
 ) -> impl Iterator<Item = [Range<usize>; N]> + use<N> {

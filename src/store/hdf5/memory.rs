@@ -10,7 +10,8 @@ use crate::store::Cause;
 use crate::store::elements::filled;
 use crate::store::error::require;
 use crate::store::hyperslab::memory_slab;
-use crate::tensor_data::{TensorData, index_to_position, to_index};
+use crate::tensor_data::TensorData;
+use crate::tensor_ops::Runs;
 
 /// What it took to move some elements.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,16 +30,17 @@ pub(super) fn zeros<T: Number>(shape: &[usize]) -> Result<TensorData<T>, Cause> 
 
 /// Gives `view` the elements of `dense`, in its own storage if it may change that.
 fn assign<T: Number>(view: &mut TensorData<T>, dense: TensorData<T>) {
-    let (offset, strides) = (view.offset(), view.strides().to_vec());
+    let layout = view.layout().clone();
     let Some(storage) = view.storage_mut() else {
         *view = dense;
         return;
     };
-    let mut index = vec![0; dense.dims()];
-    for (ordinal, &element) in dense.storage().iter().enumerate() {
-        to_index(ordinal, dense.shape(), &mut index);
-        storage[offset + index_to_position(&index, &strides)] = element;
-    }
+    let runs = Runs::new(
+        dense.shape(),
+        [dense.strides(), layout.strides()],
+        [0, layout.offset()],
+    );
+    runs.each_element(|[from, to]| storage[to] = dense.storage()[from]);
 }
 
 impl Selection {

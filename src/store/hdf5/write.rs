@@ -6,6 +6,7 @@ use hdf5_metno::{self as h5, Group};
 use super::dataset::Dataset;
 use super::types::{COMPLEX_MARK, NumberKind, PARTS, datatype_of};
 use super::{Complex, File, Number, Transfer, attributes, ffi, links};
+use crate::store::chunks::largest_slab;
 use crate::store::error::require;
 use crate::store::hyperslab::SlabAxis;
 use crate::store::{Cause, StoreError};
@@ -178,7 +179,8 @@ fn create<T: Number>(
     let builder = group.new_dataset_builder().fill_time(FillTime::Alloc);
     let builder = match options.deflate {
         Some(level) if !shape.is_empty() && !shape.contains(&0) => {
-            (builder.chunk(chunk_shape(shape, datatype.size()))).deflate(level)
+            let chunk = largest_slab(shape, CHUNK_BYTES / datatype.size());
+            builder.chunk(chunk).deflate(level)
         }
         _ => builder.no_chunk(),
     };
@@ -187,15 +189,4 @@ fn create<T: Number>(
         attributes::write_text(&handle, COMPLEX_MARK, "1")?;
     }
     Dataset::new(handle)
-}
-
-/// As much of the last axes as fits in [`CHUNK_BYTES`], so that a chunk is one run of elements.
-fn chunk_shape(shape: &[usize], element: usize) -> Vec<usize> {
-    let mut room = CHUNK_BYTES / element;
-    let mut chunk = shape.to_vec();
-    for size in chunk.iter_mut().rev() {
-        *size = room.min(*size);
-        room /= *size;
-    }
-    chunk
 }

@@ -9,6 +9,7 @@ use super::header::{FieldDescription, MAX_PAGE_SIZE, type_name};
 use super::writer::DEFAULT_PAGE_SIZE;
 use super::{ArrayField, Decoder, FloatField, IntField, RecordWriter, Records};
 use crate::nn::StateDict;
+use crate::store::chunks::{dense_runs, shape_of};
 use crate::store::elements::{byte_count, encoding_of, filled, on_host};
 use crate::store::error::{on_file, require};
 use crate::store::format::Format;
@@ -109,31 +110,17 @@ impl Format for Records {
 }
 
 fn stack<T: Element + Pod>(decoder: &Decoder, region: &[Range<usize>]) -> Result<Tensor, Cause> {
-    let shape = Vec::from_iter(region.iter().map(Range::len));
+    let shape = shape_of(region);
     let mut elements = reserve::<T>(&shape).map_err(Cause::contents)?;
     if !shape.contains(&0) {
         let mut buffer = filled(decoder.shape(), T::default()).map_err(Cause::contents)?;
         for sample in region[0].clone() {
             decoder.fill(sample, bytemuck::cast_slice_mut(&mut buffer))?;
-            append_region(&buffer, decoder.shape(), &region[1..], &mut elements);
+            for [run] in dense_runs(1, [(decoder.shape(), &region[1..])]) {
+                elements.extend_from_slice(&buffer[run]);
+            }
         }
     }
     let data = TensorData::new(elements, &shape[..]).map_err(Cause::contents)?;
     Ok(on_host(data))
-}
-
-/// Appends part of a row-major `array`, which is not empty, to `out`.
-fn append_region<T: Copy>(array: &[T], shape: &[usize], region: &[Range<usize>], out: &mut Vec<T>) {
-    if region.iter().map(Range::len).eq(shape.iter().copied()) {
-        return out.extend_from_slice(array);
-    }
-    let step = array.len() / shape[0];
-    for index in region[0].clone() {
-        append_region(
-            &array[index * step..][..step],
-            &shape[1..],
-            &region[1..],
-            out,
-        );
-    }
 }

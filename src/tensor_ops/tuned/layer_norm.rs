@@ -91,7 +91,7 @@ pub fn backward([grad, x, weight]: [&TensorData<f32>; 3], epsilon: f64) -> Resul
                             .zip(out.chunks_mut(width))
                         {
                             let scale = normalize(row, epsilon, out);
-                            share_out([grad, out, weights], inner, for_weight, for_bias);
+                            row_gradients([grad, out, weights], inner, for_weight, for_bias);
                             let mean = sum_of(inner, |x| x) / width as f32;
                             let along =
                                 sum_of_pairs(inner, out, |x, normal| x * normal) / width as f32;
@@ -111,7 +111,7 @@ pub fn backward([grad, x, weight]: [&TensorData<f32>; 3], epsilon: f64) -> Resul
 
 /// Passes one row's gradient to the weight, the bias and, in `inner`, the normalised row.
 #[inline(always)]
-fn share_out(
+fn row_gradients(
     [grad, normal, weight]: [&[f32]; 3],
     inner: &mut [f32],
     for_weight: &mut [f32],

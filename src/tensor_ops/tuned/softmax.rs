@@ -183,13 +183,13 @@ pub fn cross_entropy_backward(
     labels: &TensorData<i64>,
 ) -> Option<Array> {
     let (labels, count) = checked(labels, logits.shape()[1])?;
-    let share = dense(grad)[0] / count.max(1) as f32;
+    let scale = dense(grad)[0] / count.max(1) as f32;
     Some(by_blocks(logits, &|first, rows, classes| {
-        softmax_in_place(rows, classes, 1.0, share);
+        softmax_in_place(rows, classes, 1.0, scale);
         for (row, &label) in rows.chunks_mut(classes).zip(&labels[first..]) {
             match label {
                 IGNORED_LABEL => row.iter_mut().for_each(|probability| *probability *= 0.0),
-                _ => row[label as usize] -= share,
+                _ => row[label as usize] -= scale,
             }
         }
     }))
