@@ -37,14 +37,14 @@ pub fn im2col<T: Copy>(image: &[T], shape: [usize; 2], window: Window, columns: 
 /// `image` starts as zeros. A pixel that no window reads stays 0.
 pub fn col2im<T: Float>(columns: &[T], shape: [usize; 2], window: Window, image: &mut [T]) {
     let [down, across] = window.places(shape);
-    for (tap, shares) in columns.chunks(down * across).enumerate() {
+    for (tap, contributions) in columns.chunks(down * across).enumerate() {
         let top = tap / window.size[1] * window.dilation[0];
         let left = tap % window.size[1] * window.dilation[1];
-        for (place, row) in shares.chunks(across).enumerate() {
+        for (place, row) in contributions.chunks(across).enumerate() {
             let pixels = &mut image[(top + place * window.stride[0]) * shape[1] + left..];
-            for (step, &share) in row.iter().enumerate() {
+            for (step, &contribution) in row.iter().enumerate() {
                 let pixel = &mut pixels[step * window.stride[1]];
-                *pixel = *pixel + share;
+                *pixel = *pixel + contribution;
             }
         }
     }

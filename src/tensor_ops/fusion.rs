@@ -27,9 +27,9 @@ pub(crate) enum Fusion {
     Relu,
     /// Scores. It works along the last axis, and its gradient is found from its output.
     Softmax,
-    /// Queries, keys and values, with the same batch axes. With a `lead`, query `i` sees only the
-    /// keys `0..=i + lead`.
-    Attention { lead: Option<usize> },
+    /// Queries, keys and values, with the same batch axes. With a causal `offset`, query `i` sees
+    /// only the keys `0..=i + offset`.
+    Attention { offset: Option<usize> },
     /// Logits of `[examples, classes]`, and i64 labels. It gives the mean loss.
     CrossEntropy,
     /// Two arrays of one shape. It gives the first plus `scale` times the second.

@@ -25,7 +25,7 @@ pub enum Mask {
 
 impl Mask {
     /// How far past its own number a query sees among `keys`, if there is a limit.
-    fn lead(self, keys: &Tensor) -> Option<usize> {
+    fn causal_offset(self, keys: &Tensor) -> Option<usize> {
         match self {
             Self::None => None,
             Self::Causal => Some(0),
@@ -64,8 +64,8 @@ impl Tensor {
             .concat(),
         );
         self.check_room("attend with", &shape, queries.dtype());
-        let (lead, inputs) = (mask.lead(&keys), [queries, keys, values]);
-        let composed = move |inputs: &[Tensor]| compose(inputs, lead);
+        let (offset, inputs) = (mask.causal_offset(&keys), [queries, keys, values]);
+        let composed = move |inputs: &[Tensor]| compose(inputs, offset);
         // The kernel gives shared keys a gradient for each sharer, which must not outweigh the scores.
         let [count, size] = matrix(&inputs[0]);
         if count >= size
@@ -79,14 +79,14 @@ impl Tensor {
                     true => x.clone(),
                     false => x.expand([&batch[..], &matrix(x)].concat()),
                 });
-            if let Some(result) = fuse(Fusion::Attention { lead }, &alike.each_ref(), composed) {
+            if let Some(result) = fuse(Fusion::Attention { offset }, &alike.each_ref(), composed) {
                 return result;
             }
         }
         let most = MOST_SCORES[usize::from(self.device.is_gpu())];
         match scores(&inputs, &batch) > most {
-            true => in_parts(inputs, batch, lead, most / 8),
-            false => compose(&inputs, lead),
+            true => in_parts(inputs, batch, offset, most / 8),
+            false => compose(&inputs, offset),
         }
     }
 
@@ -95,7 +95,7 @@ impl Tensor {
     pub fn attention_weights(&self, keys: &Tensor, mask: Mask) -> Tensor {
         let [queries, keys] = promote_all("attend with", [self, keys]);
         queries.check_keys(&keys);
-        weigh_keys(&queries, &keys, mask.lead(&keys))
+        weigh_keys(&queries, &keys, mask.causal_offset(&keys))
     }
 
     /// The batch axes of these queries and `keys` together, once it is known that they fit.
@@ -125,33 +125,36 @@ fn scores(inputs: &[Tensor], batch: &[usize]) -> usize {
     queries.saturating_mul(matrix(&inputs[1])[0])
 }
 
-fn compose(inputs: &[Tensor], lead: Option<usize>) -> Tensor {
-    weigh_keys(&inputs[0], &inputs[1], lead).matmul(&inputs[2])
+fn compose(inputs: &[Tensor], offset: Option<usize>) -> Tensor {
+    weigh_keys(&inputs[0], &inputs[1], offset).matmul(&inputs[2])
 }
 
 /// Attention in parts of about `most` scores, of which only one is in memory at a time.
 fn in_parts(
     mut inputs: [Tensor; 3],
     batch: Vec<usize>,
-    lead: Option<usize>,
+    offset: Option<usize>,
     most: usize,
 ) -> Tensor {
     let [queries, keys] = [0, 1].map(|input| matrix(&inputs[input])[0]);
-    if let Some(seen) = lead.map(|lead| queries + lead).filter(|&seen| seen < keys) {
+    if let Some(seen) = offset
+        .map(|offset| queries + offset)
+        .filter(|&seen| seen < keys)
+    {
         inputs[1..]
             .iter_mut()
             .for_each(|x| *x = x.narrow(-2, 0, seen));
     }
     let long = batch.iter().position(|&size| size > 1);
     if scores(&inputs, &batch) <= most || long.is_none() && queries < 2 * FEWEST_QUERIES {
-        return recomputed("attention", &inputs, move |inputs| compose(inputs, lead));
+        return recomputed("attention", &inputs, move |inputs| compose(inputs, offset));
     }
     let (axis, length) = long.map_or((batch.len(), queries), |axis| (axis, batch[axis]));
     let halves = [(0, length / 2), (length / 2, length - length / 2)].map(|(first, count)| {
         let (mut inputs, mut batch) = (inputs.clone(), batch.clone());
         if long.is_none() {
             inputs[0] = inputs[0].narrow(-2, first, count);
-            return in_parts(inputs, batch, lead.map(|lead| lead + first), most);
+            return in_parts(inputs, batch, offset.map(|offset| offset + first), most);
         }
         for x in &mut inputs {
             let own = (axis + x.dims()).checked_sub(batch.len() + 2);
@@ -160,7 +163,7 @@ fn in_parts(
             }
         }
         batch[axis] = count;
-        in_parts(inputs, batch, lead, most)
+        in_parts(inputs, batch, offset, most)
     });
     Tensor::cat(&halves, axis)
 }
@@ -169,8 +172,9 @@ fn in_parts(
 ///
 /// `queries` is `[.., queries, size]` and `keys` is `[.., keys, size]`. The two counts may differ,
 /// and the leading axes broadcast. A score is the dot product of a query and a key, divided by
-/// √`size`, and the weights are the softmax of a query's scores. With `Some(lead)`, query `i` sees
-/// only keys `0..=i + lead`, and the others get exactly 0 however high or low the finite scores are.
+/// √`size`, and the weights are the softmax of a query's scores. With a causal offset of
+/// `Some(lead)`, query `i` sees only keys `0..=i + lead`, and the others get exactly 0 however high
+/// or low the finite scores are.
 ///
 /// It is made by tensor operations, in the type and device of `queries`, so it needs no rule.
 fn weigh_keys(queries: &Tensor, keys: &Tensor, lead: Option<usize>) -> Tensor {

@@ -1,4 +1,4 @@
-//! Turning scores into chances.
+//! Turning scores into probabilities.
 
 use crate::tensor::autograd::fused::fused_rule;
 use crate::tensor::{Int, Operation, Tensor, keepdim, unrecorded};
@@ -16,9 +16,9 @@ impl Tensor {
         let (axis, x) = (self.axis("take the softmax of", axis), self.floats());
         x.check_room("take the softmax of", x.shape(), x.dtype());
         if axis + 1 == x.dims()
-            && let Some([chances]) = unrecorded(Fusion::Softmax, &[&x.detach()])
+            && let Some([probabilities]) = unrecorded(Fusion::Softmax, &[&x.detach()])
         {
-            return Operation::new("softmax", chances)
+            return Operation::new("softmax", probabilities)
                 .rule_with_output(&x, |grad, output| {
                     fused_rule(Fusion::Softmax, last_axis_backward, grad, output)
                 })
@@ -54,7 +54,7 @@ fn softmax(scores: &Tensor, axis: usize) -> Tensor {
 }
 
 /// The logarithm of [`softmax`], for the same inputs and as accurately. It is finite wherever the
-/// score is, even if the chance itself rounds to 0.
+/// score is, even if the probability itself rounds to 0.
 ///
 /// It is made by tensor operations, so its gradients need no rule.
 fn log_softmax(scores: &Tensor, axis: usize) -> Tensor {
@@ -63,6 +63,6 @@ fn log_softmax(scores: &Tensor, axis: usize) -> Tensor {
 }
 
 /// The rule for a softmax that one kernel computed.
-fn last_axis_backward(grad: &Tensor, chances: &Tensor) -> Tensor {
-    (grad - (grad * chances).sum(keepdim(-1))) * chances
+fn last_axis_backward(grad: &Tensor, probabilities: &Tensor) -> Tensor {
+    (grad - (grad * probabilities).sum(keepdim(-1))) * probabilities
 }

@@ -24,17 +24,17 @@ struct Head<'a> {
     queries: Matrix<'a>,
     keys: Matrix<'a>,
     values: Matrix<'a>,
-    lead: Option<usize>,
+    causal_offset: Option<usize>,
 }
 
 impl<'a> Head<'a> {
-    fn new(inputs: [&'a Data; 3], number: usize, lead: Option<usize>) -> Self {
+    fn new(inputs: [&'a Data; 3], number: usize, causal_offset: Option<usize>) -> Self {
         let [queries, keys, values] = inputs.map(|x| Matrix::of_stack(x, number));
         Self {
             queries,
             keys,
             values,
-            lead,
+            causal_offset,
         }
     }
 
@@ -45,7 +45,8 @@ impl<'a> Head<'a> {
     /// How many keys query `i` sees.
     fn seen_by(&self, i: usize) -> usize {
         let keys = self.keys.shape[0];
-        self.lead.map_or(keys, |lead| keys.min(i + lead + 1))
+        self.causal_offset
+            .map_or(keys, |causal_offset| keys.min(i + causal_offset + 1))
     }
 
     /// The weights for the block of queries from `first`, and how many keys they cover.
@@ -130,21 +131,21 @@ fn is_large([queries, keys, _]: [&Data; 3]) -> bool {
         > MULTIPLY_ADDS
 }
 
-pub fn forward(inputs: [&Data; 3], lead: Option<usize>) -> Array {
+pub fn forward(inputs: [&Data; 3], causal_offset: Option<usize>) -> Array {
     let ([queries, _, values], last) = (inputs, inputs[0].dims() - 1);
     buffers::array(
         &replaced(queries.shape(), last, values.shape()[last]),
         |out| {
             let jobs = out.chunks_mut(out.len() / heads(queries)).enumerate();
             thread_pool::each_if(is_large(inputs), jobs, |(number, out)| {
-                Head::new(inputs, number, lead).forward(out)
+                Head::new(inputs, number, causal_offset).forward(out)
             });
         },
     )
 }
 
 /// The gradients for all three inputs.
-pub fn backward(grad: &Data, inputs: [&Data; 3], lead: Option<usize>) -> Results {
+pub fn backward(grad: &Data, inputs: [&Data; 3], causal_offset: Option<usize>) -> Results {
     let mut results = inputs.map(|x| buffers::take(x.size()));
     let [queries, keys, values] = results.each_mut().map(|result| {
         let size = result.len() / heads(grad);
@@ -155,7 +156,7 @@ pub fn backward(grad: &Data, inputs: [&Data; 3], lead: Option<usize>) -> Results
         is_large(inputs),
         jobs,
         |(number, ((queries, keys), values))| {
-            Head::new(inputs, number, lead)
+            Head::new(inputs, number, causal_offset)
                 .backward(Matrix::of_stack(grad, number), [queries, keys, values]);
         },
     );

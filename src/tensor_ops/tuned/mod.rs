@@ -159,7 +159,7 @@ impl Backend for Tuned {
             Fusion::GeluTanh => elementwise::map(x, math::gelu_tanh),
             Fusion::Relu => return None,
             Fusion::Softmax => softmax::forward(x),
-            Fusion::Attention { lead } => attention::forward([0, 1, 2].map(input), lead),
+            Fusion::Attention { offset } => attention::forward([0, 1, 2].map(input), offset),
             Fusion::CrossEntropy => softmax::cross_entropy(x, inputs[1].typed())?,
             Fusion::AddScaled { scale } => {
                 let scale = scale as f32;
@@ -192,8 +192,8 @@ impl Backend for Tuned {
                 let all = layer_norm::backward([grad, x, input(1)], epsilon);
                 return Some(only(all, wanted));
             }
-            Fusion::Attention { lead } => {
-                let all = attention::backward(grad, [0, 1, 2].map(input), lead);
+            Fusion::Attention { offset } => {
+                let all = attention::backward(grad, [0, 1, 2].map(input), offset);
                 return Some(only(all, wanted));
             }
             Fusion::GeluTanh => elementwise::zip(
