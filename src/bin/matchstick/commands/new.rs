@@ -12,7 +12,7 @@ use crate::course::work::Work;
 use crate::style::{good, say, strong};
 use crate::system::backup;
 use crate::system::files::{self, cannot};
-use crate::update::Base;
+use crate::update::base::Base;
 use crate::workspace::progress::Progress;
 
 pub fn new(course: &Course, dir: &Path, start: Option<&str>, solved: bool) -> Result<()> {

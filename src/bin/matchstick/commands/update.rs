@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::build::scratch::Scratch;
 use crate::course::Course;
 use crate::style::{good, say, strong};
-use crate::update::journal::Journal;
+use crate::update::journal::UpdateJournal;
 use crate::update::plan::plan;
 use crate::workspace::marker::Marker;
 use crate::workspace::{UPDATE_JOURNAL, Workspace};
@@ -19,12 +19,12 @@ pub fn update(course: &Course) -> Result<()> {
     let was_pending = root.join(UPDATE_JOURNAL).exists();
     if was_pending {
         say!("Finishing the update that was cut short.\n");
-        finish(&root, &Journal::load(&root)?)?;
+        finish(&root, &UpdateJournal::load(&root)?)?;
     }
     // An update that was cut short may have been to an older course, or have met an edited file.
     let plan = plan(&Workspace::open(course, &root)?)?;
     if plan.has_work {
-        finish(&root, &Journal::begin(&root, plan)?)?;
+        finish(&root, &UpdateJournal::begin(&root, plan)?)?;
     } else if was_pending {
         return Ok(());
     } else if plan.report.is_empty() {
@@ -35,7 +35,7 @@ pub fn update(course: &Course) -> Result<()> {
     Ok(())
 }
 
-fn finish(root: &Path, journal: &Journal) -> Result<()> {
+fn finish(root: &Path, journal: &UpdateJournal) -> Result<()> {
     journal.finish(root)?;
     let (version, backup) = (Marker::read(root)?.course, &journal.backup);
     say!("{} to matchstick {version}.", good("Updated"));

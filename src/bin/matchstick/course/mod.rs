@@ -19,7 +19,7 @@ use anyhow::{Context, Result, bail, ensure};
 use include_dir::{Dir, DirEntry, include_dir};
 
 use self::class::Class;
-use self::task::{Holes, Kind, Task, TaskId};
+use self::task::{Holes, Task, TaskId, TaskKind};
 use crate::source::Source;
 use crate::system::files::{Tree, read_tree};
 
@@ -167,9 +167,9 @@ impl Course {
             let elective = self
                 .tasks
                 .iter()
-                .any(|other| other.id == id && other.kind == Kind::Elective);
+                .any(|other| other.id == id && other.kind == TaskKind::Elective);
             ensure!(
-                task.kind == Kind::Elective || !elective,
+                task.kind == TaskKind::Elective || !elective,
                 "it is core, but requires elective {id}"
             );
         }

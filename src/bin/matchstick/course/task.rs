@@ -56,12 +56,12 @@ impl fmt::Display for TaskId {
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub enum TaskKind {
     Core,
     Elective,
 }
 
-impl fmt::Display for Kind {
+impl fmt::Display for TaskKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(if *self == Self::Core {
             "core"
@@ -93,7 +93,7 @@ pub struct Task {
     /// Comes from the name of the manifest's folder.
     pub id: TaskId,
     pub title: String,
-    pub kind: Kind,
+    pub kind: TaskKind,
     pub points: u32,
     /// A course file leaves it out, so it comes filled in and is not graded.
     #[serde(skip)]

@@ -1,42 +1,64 @@
 //! `use` lines, taken a name at a time.
 
-use super::parts::{Kind, Part};
-use crate::source::pieces::{self, Piece};
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{ItemUse, UseTree};
 
-#[derive(PartialEq)]
+use super::function::{place, tokens};
+use super::names::spelling;
+
 pub struct Import {
     /// The name that it brings in. For a glob, the whole path.
     pub name: String,
+    /// The name that it has where it comes from, unless it is a glob.
+    pub original: Option<String>,
     /// A `use` line for it alone.
     pub line: String,
+    /// Where it is in its file.
+    pub start: usize,
 }
 
-/// The imports of `item`, which was parsed from `text`.
-pub fn of(text: &str, item: &syn::Item) -> Vec<Import> {
-    let import = |piece: Piece| Import {
-        line: piece.text.trim().replace(" ;", ";"),
-        name: piece.name,
+impl PartialEq for Import {
+    fn eq(&self, other: &Self) -> bool {
+        self.line == other.line
+    }
+}
+
+pub fn of(item: &ItemUse) -> Vec<Import> {
+    leaves(item, &item.tree, &TokenStream::new(), "")
+}
+
+/// One import for each leaf of `tree`, which follows `path`, whose last name is `parent`.
+fn leaves(item: &ItemUse, tree: &UseTree, path: &TokenStream, parent: &str) -> Vec<Import> {
+    let original = |name: &syn::Ident| match name == "self" {
+        true => parent.to_owned(),
+        false => spelling(name),
     };
-    let pieces = pieces::cut(text, std::slice::from_ref(item));
-    pieces.into_iter().map(import).collect()
-}
-
-pub fn all<'a>(parts: &'a [Part]) -> impl Iterator<Item = &'a Import> {
-    parts.iter().flat_map(|part| match &part.kind {
-        Kind::Use(imports) => &imports[..],
-        _ => &[],
-    })
-}
-
-/// How many of `parts` give `name` a meaning.
-pub fn meanings(parts: &[Part], name: &str) -> usize {
-    let defined = parts.iter().filter(|part| part.name == name);
-    defined.count() + all(parts).filter(|import| import.name == name).count()
-}
-
-/// Whether `name` is a word of `code`, outside its line comments.
-pub fn is_mentioned(name: &str, code: &str) -> bool {
-    let lines = code.lines().filter_map(|line| line.split("//").next());
-    let mut words = lines.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_'));
-    words.any(|word| word == name)
+    let (name, leaf) = match tree {
+        UseTree::Path(step) => {
+            let name = &step.ident;
+            return leaves(item, &step.tree, &quote!(#path #name::), &spelling(name));
+        }
+        UseTree::Group(group) => {
+            let trees = group.items.iter();
+            return Vec::from_iter(trees.flat_map(|tree| leaves(item, tree, path, parent)));
+        }
+        UseTree::Name(leaf) => (original(&leaf.ident), Some(&leaf.ident)),
+        UseTree::Rename(leaf) if leaf.rename == "_" => {
+            (format!("{} as _", original(&leaf.ident)), Some(&leaf.ident))
+        }
+        UseTree::Rename(leaf) => (spelling(&leaf.rename), Some(&leaf.ident)),
+        UseTree::Glob(_) => (format!("{path}*"), None),
+    };
+    let (attributes, visibility, root) = (&item.attrs, &item.vis, &item.leading_colon);
+    let line = match leaf.is_some_and(|leaf| leaf == "self") {
+        true => quote!(#(#attributes)* #visibility use #root #path {#tree}),
+        false => quote!(#(#attributes)* #visibility use #root #path #tree),
+    };
+    vec![Import {
+        name,
+        original: leaf.map(original),
+        line: tokens(&line).replace(" :: ", "::") + ";",
+        start: place(tree).start,
+    }]
 }

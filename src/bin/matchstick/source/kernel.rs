@@ -3,7 +3,7 @@
 //! It is read as one function, so that most of the tool need not tell it from Rust. Its opening
 //! comment stands for the signature, and all the rest is the body.
 
-use crate::source::Function;
+use super::function::Function;
 
 /// The name of the hole that the file at `path` fills, if it is WGSL.
 ///
@@ -21,14 +21,12 @@ pub fn as_function(name: String, text: &str) -> Function {
     let words: Vec<&str> = uncommented.flat_map(str::split_whitespace).collect();
     Function {
         name,
-        types: String::new(),
-        parameters: Vec::new(),
         signature: 0..start,
         start,
         body: start..text.len(),
         code: words.join(" "),
         is_blank: words.is_empty(),
-        implements_trait: false,
+        ..Function::default()
     }
 }
 

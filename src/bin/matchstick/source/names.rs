@@ -4,8 +4,6 @@ use std::collections::BTreeSet;
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
-use crate::source::used_names;
-
 #[derive(Default)]
 pub struct Names {
     /// Each name, after the path that leads up to it, if any does.
@@ -99,6 +97,27 @@ impl Names {
     }
 }
 
+/// Each name that is called or is part of a path, as often as it is.
+pub fn used_names(tokens: TokenStream, in_path: bool) -> Vec<String> {
+    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+    let colon =
+        |at| matches!(tokens.get(at), Some(TokenTree::Punct(mark)) if mark.as_char() == ':');
+    let names = |(at, token): (usize, &TokenTree)| {
+        let after_path = at >= 2 && colon(at - 1) && colon(at - 2);
+        match token {
+            TokenTree::Group(group) => used_names(group.stream(), after_path),
+            TokenTree::Ident(ident) => {
+                let called = matches!(tokens.get(at + 1),
+                    Some(TokenTree::Group(group)) if group.delimiter() == Delimiter::Parenthesis);
+                let used = called || in_path || after_path || (colon(at + 1) && colon(at + 2));
+                Vec::from_iter(used.then(|| spelling(ident)))
+            }
+            _ => Vec::new(),
+        }
+    };
+    tokens.iter().enumerate().flat_map(names).collect()
+}
+
 fn word(token: &TokenTree) -> Option<String> {
     match token {
         TokenTree::Ident(ident) => Some(spelling(ident)),
@@ -117,4 +136,25 @@ fn words(tokens: TokenStream) -> BTreeSet<String> {
 /// `r#sum` and `sum` are one name.
 pub fn spelling(ident: &syn::Ident) -> String {
     syn::ext::IdentExt::unraw(ident).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::used_names;
+
+    #[test]
+    fn counts_calls_and_paths_but_not_variables_or_comments() {
+        let uses = |code: &str| {
+            let names = used_names(code.parse().unwrap(), false);
+            names.iter().filter(|name| *name == "view").count()
+        };
+        assert_eq!(
+            uses("fn f(view: u8) { let view = view; /* x.view() */ \"view()\"; }"),
+            0
+        );
+        assert_eq!(
+            uses("use a::{view as v}; fn f() { x.view(1); map(T::view); view::g(); }"),
+            4
+        );
+    }
 }

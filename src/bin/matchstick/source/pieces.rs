@@ -1,14 +1,10 @@
-//! Cutting a file into the pieces that can be taken from it one by one.
+//! A file's parts as the pieces that can be taken from it one by one.
 
-use std::ops::Range;
+use syn::Item;
 
-use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote};
-use syn::spanned::Spanned;
-use syn::{ImplItem, Item, ItemImpl, ItemMod, ItemUse, TraitItem, Type, UseTree, Visibility};
-
-use super::names::{Names, spelling};
-use crate::source::is_unit_test;
+use super::names::Names;
+use super::parts::{Block, Part, Shape};
+use super::walk;
 
 /// One item, one member of an `impl` or a trait, or one leaf of a `use`.
 pub struct Piece {
@@ -66,191 +62,93 @@ impl Piece {
 
 /// The pieces of `items`, which were parsed from `text`.
 pub fn cut(text: &str, items: &[Item]) -> Vec<Piece> {
-    let mut cutter = Cutter {
-        text,
-        pieces: Vec::new(),
-    };
-    let items = items.iter().filter(|item| !is_unit_test(item));
-    items.for_each(|item| cutter.item(item));
-    cutter.pieces
-}
-
-struct Cutter<'a> {
-    text: &'a str,
-    pieces: Vec<Piece>,
-}
-
-impl Cutter<'_> {
-    fn item(&mut self, item: &Item) {
-        let (kind, name, visibility) = match item {
-            Item::Fn(item) => (Kind::Plain, &item.sig.ident, &item.vis),
-            Item::Const(item) => (Kind::Plain, &item.ident, &item.vis),
-            Item::Static(item) => (Kind::Plain, &item.ident, &item.vis),
-            Item::Type(item) => (Kind::Plain, &item.ident, &item.vis),
-            Item::Struct(item) => (Kind::Type, &item.ident, &item.vis),
-            Item::Enum(item) => (Kind::Type, &item.ident, &item.vis),
-            Item::Union(item) => (Kind::Type, &item.ident, &item.vis),
-            Item::Trait(item) => {
-                let mut members = Vec::new();
-                for member in &item.items {
-                    let name = match member {
-                        TraitItem::Fn(member) => spelling(&member.sig.ident),
-                        TraitItem::Const(member) => spelling(&member.ident),
-                        _ => continue,
-                    };
-                    let kind = Kind::TraitMember(spelling(&item.ident));
-                    self.add(kind, name.clone(), true, member);
-                    members.push(name);
-                }
-                (Kind::Trait(members), &item.ident, &item.vis)
-            }
-            Item::Macro(item) => return self.macro_item(item),
-            Item::Mod(item) => return self.module(item),
-            Item::Use(item) => return self.imports(item, &item.tree, TokenStream::new(), ""),
-            Item::Impl(item) => return self.members(item),
-            _ => return,
-        };
-        // Nothing names a `const _`.
-        if name != "_" {
-            self.add(kind, spelling(name), is_public(visibility), item);
-        }
-    }
-
-    fn macro_item(&mut self, item: &syn::ItemMacro) {
-        if let Some(name) = &item.ident {
-            self.add(Kind::Macro, spelling(name), true, item);
-        } else if item.mac.path.is_ident("thread_local") {
-            let tokens = item.mac.tokens.clone().into_iter();
-            let tokens: Vec<String> = tokens.map(|token| token.to_string()).collect();
-            let statics = tokens.windows(2).filter(|pair| pair[0] == "static");
-            let mut names: Vec<String> = statics.map(|pair| pair[1].clone()).collect();
-            if let Some(name) = names.pop() {
-                self.add(Kind::Locals(names), name, true, item);
-            }
-        }
-    }
-
-    fn module(&mut self, item: &ItemMod) {
-        let (visibility, name) = (&item.vis, &item.ident);
-        let is_outer =
-            |attribute: &&syn::Attribute| matches!(attribute.style, syn::AttrStyle::Outer);
-        let attributes = item.attrs.iter().filter(is_outer);
-        let kind = Kind::Module(item.content.as_ref().map(|(_, items)| items.clone()));
-        let tokens = quote!(#(#attributes)* #visibility mod #name);
-        self.add_tokens(kind, spelling(name), visibility, tokens, name.span());
-    }
-
-    /// One piece for each leaf of `tree`, which follows `path`, whose last name is `parent`.
-    fn imports(&mut self, item: &ItemUse, tree: &UseTree, path: TokenStream, parent: &str) {
-        let original = |name: &syn::Ident| match name == "self" {
-            true => parent.to_owned(),
-            false => spelling(name),
-        };
-        let (kind, name) = match tree {
-            UseTree::Path(step) => {
-                let name = &step.ident;
-                return self.imports(item, &step.tree, quote!(#path #name::), &spelling(name));
-            }
-            UseTree::Group(group) => {
-                let trees = group.items.iter();
-                return trees.for_each(|tree| self.imports(item, tree, path.clone(), parent));
-            }
-            UseTree::Name(leaf) => (Kind::Import(original(&leaf.ident)), original(&leaf.ident)),
-            UseTree::Rename(leaf) if leaf.rename == "_" => {
-                let original = original(&leaf.ident);
-                (Kind::Import(original.clone()), format!("{original} as _"))
-            }
-            UseTree::Rename(leaf) => (Kind::Import(original(&leaf.ident)), spelling(&leaf.rename)),
-            UseTree::Glob(_) => (Kind::Glob, format!("{path}*")),
-        };
-        let (attributes, visibility, root) = (&item.attrs, &item.vis, &item.leading_colon);
-        let tokens = match tree.to_token_stream().to_string().starts_with("self") {
-            true => quote!(#(#attributes)* #visibility use #root #path {#tree};),
-            false => quote!(#(#attributes)* #visibility use #root #path #tree;),
-        };
-        self.add_tokens(kind, name, visibility, tokens, tree.span());
-    }
-
-    fn members(&mut self, item: &ItemImpl) {
-        let (generics, target) = (&item.generics, &item.self_ty);
-        let owner = match &**target {
-            Type::Path(target) => target.path.segments.last(),
-            _ => None,
-        };
-        let owner = owner.map_or(String::new(), |last| spelling(&last.ident));
-        let named = |member: &ImplItem| match member {
-            ImplItem::Fn(member) => Some((spelling(&member.sig.ident), is_public(&member.vis))),
-            ImplItem::Const(member) => Some((spelling(&member.ident), is_public(&member.vis))),
-            ImplItem::Macro(_) => Some(("!".into(), false)),
-            _ => None,
-        };
-        if let Some((path, _)) = &item.trait_ {
-            let header = quote!(#path for #target);
-            let members = item.items.iter().filter_map(named);
-            let kind = Kind::Impl {
-                owner: target.to_token_stream().to_string(),
-                header: Names::of(header.clone()),
-                members: members.map(|(name, _)| name).collect(),
-            };
-            return self.add(kind, format!("impl {header}"), true, item);
-        }
-        let conditions = item
-            .attrs
-            .iter()
-            .filter(|found| found.path().is_ident("cfg"));
-        let bounds = &generics.where_clause;
-        let header = quote!(#(#conditions)* impl #generics #target #bounds);
-        for member in &item.items {
-            let Some((name, public)) = named(member) else {
-                continue;
-            };
-            let (margin, code) = self.excerpt(member.span().byte_range());
-            self.pieces.push(Piece {
-                kind: Kind::Member(owner.clone()),
-                name,
-                public,
-                text: format!("{margin}{header} {{ {code}\n}}"),
-                names: Names::of(quote!(#header #member)),
-            });
-        }
-    }
-
-    fn add(&mut self, kind: Kind, name: String, public: bool, code: &impl ToTokens) {
-        let (margin, text) = self.excerpt(code.span().byte_range());
-        self.pieces.push(Piece {
+    let (parts, mut pieces) = (walk::cut_items(text, &[], items), Vec::new());
+    let mut add = |kind, name: &str, public, start: usize, code: &str| {
+        pieces.push(Piece {
             kind,
-            name,
+            name: name.into(),
             public,
-            text: margin + text,
-            names: Names::of(code.to_token_stream()),
+            text: "\n".repeat(text[..start].matches('\n').count()) + code,
+            names: Names::of(code.parse().unwrap_or_default()),
         });
+    };
+    for part in parts.iter().filter(|part| !part.is_test) {
+        let (public, start) = (part.public, part.start);
+        // A block is taken at its last part, so that it follows its members.
+        let first = part.block.map_or(part, |at| &parts[at]);
+        let is_last = matches!(part.shape, Shape::Closing | Shape::Empty(_));
+        let whole = &text[first.start..start + part.text.len()];
+        match (&first.shape, &part.defines) {
+            (Shape::Opening(block) | Shape::Empty(block), name) => match (block, name) {
+                (Block::Inherent { owner, header }, Some(name)) => {
+                    let code = format!("{header} {{ {}\n}}", part.text);
+                    add(Kind::Member(owner.clone()), name, public, start, &code);
+                }
+                (Block::Trait(owner), Some(name)) => {
+                    add(
+                        Kind::TraitMember(owner.clone()),
+                        name,
+                        true,
+                        start,
+                        part.text,
+                    );
+                }
+                (Block::Trait(name), _) if is_last => {
+                    let kind = Kind::Trait(members(&parts, part));
+                    add(kind, name, first.public, first.start, whole);
+                }
+                (
+                    Block::TraitImpl {
+                        implemented,
+                        target,
+                    },
+                    _,
+                ) if is_last => {
+                    let header = format!("{implemented} for {target}");
+                    let kind = Kind::Impl {
+                        owner: target.clone(),
+                        header: Names::of(header.parse().unwrap_or_default()),
+                        members: members(&parts, part),
+                    };
+                    add(kind, &format!("impl {header}"), true, first.start, whole);
+                }
+                _ => {}
+            },
+            (Shape::Use(imports), _) => {
+                for import in imports {
+                    let kind = import.original.clone().map_or(Kind::Glob, Kind::Import);
+                    add(kind, &import.name, public, import.start, &import.line);
+                }
+            }
+            (
+                Shape::Module {
+                    header,
+                    start,
+                    items,
+                },
+                Some(name),
+            ) => {
+                add(Kind::Module(items.clone()), name, public, *start, header);
+            }
+            (shape, Some(name)) => {
+                let kind = match shape {
+                    Shape::Type => Kind::Type,
+                    Shape::Macro => Kind::Macro,
+                    Shape::Locals(others) => Kind::Locals(others.clone()),
+                    _ => Kind::Plain,
+                };
+                add(kind, name, public, start, part.text);
+            }
+            (_, None) => {}
+        }
     }
-
-    fn add_tokens(
-        &mut self,
-        kind: Kind,
-        name: String,
-        visibility: &Visibility,
-        tokens: TokenStream,
-        place: Span,
-    ) {
-        let (margin, _) = self.excerpt(place.byte_range());
-        self.pieces.push(Piece {
-            kind,
-            name,
-            public: is_public(visibility),
-            text: margin + &tokens.to_string().replace(" :: ", "::"),
-            names: Names::of(tokens),
-        });
-    }
-
-    /// The line breaks before `range`, and the text in it.
-    fn excerpt(&self, range: Range<usize>) -> (String, &str) {
-        let lines = self.text[..range.start].matches('\n').count();
-        ("\n".repeat(lines), &self.text[range])
-    }
+    pieces
 }
 
-fn is_public(visibility: &Visibility) -> bool {
-    !matches!(visibility, Visibility::Inherited)
+/// The names that are defined in the block which `last` ends.
+fn members(parts: &[Part], last: &Part) -> Vec<String> {
+    let inside = parts
+        .iter()
+        .filter(|it| it.block.is_some() && it.block == last.block);
+    inside.filter_map(|part| part.defines.clone()).collect()
 }

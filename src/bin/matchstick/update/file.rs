@@ -1,6 +1,6 @@
 //! Merging one file.
 
-use super::{Merged, Versions, losses, structure, words};
+use super::{Merged, ThreeWay, losses, structure, words};
 use crate::course::task::Holes;
 use crate::source::Source;
 use crate::system::files;
@@ -22,7 +22,7 @@ pub fn styled_like(model: &[u8], text: &str) -> String {
 }
 
 /// `None` if the file holds a task's work, and must parse before it can be merged.
-pub fn merge(path: &str, texts: Versions<&str>, holes: Option<&Holes>) -> Option<Merged> {
+pub fn merge(path: &str, texts: ThreeWay<&str>, holes: Option<&Holes>) -> Option<Merged> {
     if texts.own == texts.new || texts.base == Some(texts.own) {
         return Some(texts.new.to_owned().into());
     }
@@ -35,8 +35,8 @@ pub fn merge(path: &str, texts: Versions<&str>, holes: Option<&Holes>) -> Option
     Some(merged)
 }
 
-fn combine(path: &str, texts: Versions<&str>, holes: Option<&Holes>) -> Option<Merged> {
-    let Versions { base, own, new } = texts;
+fn combine(path: &str, texts: ThreeWay<&str>, holes: Option<&Holes>) -> Option<Merged> {
+    let ThreeWay { base, own, new } = texts;
     let names = holes.map_or(&[][..], |holes| &holes.functions);
     let is_rust = path.ends_with(".rs");
     let by_lines = texts.merge_lines();
@@ -64,7 +64,7 @@ pub fn replaced(new: &str) -> Merged {
 }
 
 /// The new opening comment and the student's lines of the old, over their kernel.
-fn merge_kernel(path: &str, texts: Versions<&str>) -> Option<Merged> {
+fn merge_kernel(path: &str, texts: ThreeWay<&str>) -> Option<Merged> {
     let halves = |text: &str| {
         let start = Source::read(path, text).ok()?.functions[0].start;
         Some((text[..start].to_owned(), text[start..].to_owned()))

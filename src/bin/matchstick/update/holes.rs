@@ -1,6 +1,6 @@
 //! Merging a function that the student was to write: their body, under both sides' changes to the rest.
 
-use super::{Merged, Versions, words};
+use super::{Merged, ThreeWay, words};
 use crate::source::parts::Part;
 
 /// Whether two versions of a function have the same parameters, types and body.
@@ -10,8 +10,8 @@ pub fn agree(one: &Part, other: &Part) -> bool {
 }
 
 /// `None` if any version is not a function.
-pub fn merge(parts: Versions<&Part>, result: &mut Merged) -> Option<String> {
-    let Versions { base, own, new } = parts;
+pub fn merge(parts: ThreeWay<&Part>, result: &mut Merged) -> Option<String> {
+    let ThreeWay { base, own, new } = parts;
     let (own_shape, new_shape) = (own.function()?, new.function()?);
     let old_shape = base.map_or(Some(own_shape), Part::function)?;
     let name = format!("`{}`", new.name);
@@ -23,7 +23,7 @@ pub fn merge(parts: Versions<&Part>, result: &mut Merged) -> Option<String> {
     // With the student's names in all three versions, a renamed parameter clashes with nothing.
     let is_renamed = is_written || base.is_some_and(|base| base.parameters() != own.parameters());
     let signatures = parts.map(|part| match is_renamed && part.text != own.text {
-        true => part.signature(&patterns(Versions { new: part, ..parts })),
+        true => part.signature(&patterns(ThreeWay { new: part, ..parts })),
         false => part.signature(&part.parameters()),
     });
     let signature = words::merge(signatures.as_deref());
@@ -40,11 +40,11 @@ pub fn merge(parts: Versions<&Part>, result: &mut Merged) -> Option<String> {
 }
 
 /// The doc comment and the attributes. If the changes touch, the student's follow the course's.
-fn head(parts: Versions<&Part>) -> String {
+fn head(parts: ThreeWay<&Part>) -> String {
     let margin = parts.new.gap.rsplit('\n').next().unwrap_or_default();
     let texts = parts.map(Part::head);
     texts.merge_lines().unwrap_or_else(|| {
-        let Versions { base, own, new } = parts.map(Part::attributes);
+        let ThreeWay { base, own, new } = parts.map(Part::attributes);
         let added = words::only_in(&own, base.as_ref().unwrap_or(&new));
         let is_wanted = |text: &&str| match text.starts_with("///") {
             // With no base, it is most likely the old course's.
@@ -59,7 +59,7 @@ fn head(parts: Versions<&Part>) -> String {
 }
 
 /// What the student calls each of the new parameters, which may be renamed, reordered or added.
-fn patterns<'a>(parts: Versions<&'a Part>) -> Vec<&'a str> {
+fn patterns<'a>(parts: ThreeWay<&'a Part>) -> Vec<&'a str> {
     let (own, new) = (parts.own.parameters(), parts.new.parameters());
     let base = parts.base.map(Part::parameters);
     let old = base.filter(|base| base.len() == own.len());

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::base::{Base, is_inside};
-use super::plan::Plan;
+use super::plan::UpdatePlan;
 use super::verdicts::Carried;
 use crate::system::backup::{self, Backup};
 use crate::system::files::{self, cannot, read_if_there};
@@ -21,7 +21,7 @@ const FOLDER: &str = ".matchstick/update";
 const FORMAT: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
-pub struct Journal {
+pub struct UpdateJournal {
     format: u32,
     pub backup: String,
     /// What to tell the student when it is done.
@@ -31,9 +31,9 @@ pub struct Journal {
     carried: Vec<Carried>,
 }
 
-impl Journal {
+impl UpdateJournal {
     /// Makes the backup, and all that [`finish`](Self::finish) needs.
-    pub fn begin(root: &Path, mut plan: Plan) -> Result<Self> {
+    pub fn begin(root: &Path, mut plan: UpdatePlan) -> Result<Self> {
         let folder = root.join(FOLDER);
         clear(&folder)?;
         plan.backup.insert("update.diff".into(), plan.diff.into());

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::{Versions, words};
+use super::{ThreeWay, words};
 
 /// The lines of the student's file, counted from 0, on which they wrote something that `merged` lacks.
-pub fn lost_lines(texts: Versions<&str>, merged: &str) -> BTreeSet<usize> {
+pub fn lost_lines(texts: ThreeWay<&str>, merged: &str) -> BTreeSet<usize> {
     let (places, own): (Vec<usize>, Vec<&str>) = numbered_words(texts.own).unzip();
     let lines = trimmed_lines(texts.own);
 
@@ -27,7 +27,7 @@ pub fn lost_lines(texts: Versions<&str>, merged: &str) -> BTreeSet<usize> {
 
 /// The pieces of which `merged` has fewer than it would with all of both sides' changes.
 fn shortfall<'a>(
-    texts: Versions<&'a str>,
+    texts: ThreeWay<&'a str>,
     merged: &'a str,
     cut: fn(&str) -> Vec<&str>,
 ) -> HashSet<&'a str> {
@@ -76,7 +76,7 @@ mod tests {
                 let mut wanted = BTreeSet::from([dropped]);
                 // With no base, the name `b` may be theirs too.
                 wanted.extend(base.is_none().then_some(6));
-                let lost = lost_lines(Versions { base, own, new }, &merged.join("\n"));
+                let lost = lost_lines(ThreeWay { base, own, new }, &merged.join("\n"));
                 assert_eq!(lost, wanted);
             }
         }
@@ -84,7 +84,7 @@ mod tests {
 
     #[test]
     fn what_moved_or_shares_a_line_with_the_courses_change_is_not_lost() {
-        let texts = Versions {
+        let texts = ThreeWay {
             base: Some("fn a(x: u8) {}\nfn b() {}\nfn c() {}\n"),
             own: "fn a(mut x: u8) { x += 1 }\nfn b() {}\nfn c() {}\n",
             new: "fn b() {}\nfn c() {}\nfn a(x: u16) {}\n",

@@ -3,7 +3,7 @@
 //! Each file has three versions: the *base*, which the old course gave; the student's *own*; and the
 //! *new* course's. [`plan`] decides what to write, and [`journal`] writes it.
 
-mod base;
+pub mod base;
 mod file;
 mod holes;
 pub mod journal;
@@ -14,19 +14,17 @@ mod structure;
 mod verdicts;
 mod words;
 
-pub use base::Base;
-
 /// The three versions of something. The base is `None` if it is lost, or did not have the thing.
 #[derive(Clone, Copy)]
-struct Versions<T> {
+struct ThreeWay<T> {
     base: Option<T>,
     own: T,
     new: T,
 }
 
-impl<T> Versions<T> {
-    fn map<U>(self, change: impl Fn(T) -> U) -> Versions<U> {
-        Versions {
+impl<T> ThreeWay<T> {
+    fn map<U>(self, change: impl Fn(T) -> U) -> ThreeWay<U> {
+        ThreeWay {
             base: self.base.map(&change),
             own: change(self.own),
             new: change(self.new),
@@ -34,9 +32,9 @@ impl<T> Versions<T> {
     }
 }
 
-impl Versions<String> {
-    fn as_deref(&self) -> Versions<&str> {
-        Versions {
+impl ThreeWay<String> {
+    fn as_deref(&self) -> ThreeWay<&str> {
+        ThreeWay {
             base: self.base.as_deref(),
             own: &self.own,
             new: &self.new,
@@ -44,7 +42,7 @@ impl Versions<String> {
     }
 }
 
-impl Versions<&str> {
+impl ThreeWay<&str> {
     /// Both sides' changes, if no two of them touch.
     fn merge_lines(self) -> Option<String> {
         if self.own == self.new {

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use super::base::{self, Base};
 use super::file::{self, plain};
 use super::verdicts::{self, Carried};
-use super::{Merged, Versions, report};
+use super::{Merged, ThreeWay, report};
 use crate::course::task::{Holes, Task};
 use crate::course::{given, moves};
 use crate::style::listed;
@@ -16,7 +16,7 @@ use crate::workspace::Workspace;
 use crate::workspace::marker::{MARKER, Marker};
 use crate::workspace::progress::{self, Progress};
 
-pub struct Plan {
+pub struct UpdatePlan {
     pub(super) backup: Tree<Vec<u8>>,
     pub(super) written: Tree<Vec<u8>>,
     pub(super) removed: BTreeSet<String>,
@@ -43,7 +43,7 @@ struct Planner<'a> {
     notes: Vec<String>,
 }
 
-pub fn plan(workspace: &Workspace) -> Result<Plan> {
+pub fn plan(workspace: &Workspace) -> Result<UpdatePlan> {
     let (root, course) = (&workspace.root, workspace.course);
     let (marker, new, stored) = (Marker::read(root)?, Base::of(course)?, Base::load(root));
     // A marker that names some third course says that the files did not come from this base.
@@ -103,7 +103,7 @@ pub fn plan(workspace: &Workspace) -> Result<Plan> {
             "{MARKER} is the tool's. What you wrote in it is in the backup."
         ));
     }
-    Ok(Plan {
+    Ok(UpdatePlan {
         has_work,
         report: summary + &report::notes(&notes),
         carried: verdicts::carry(workspace, &progress, &after),
@@ -171,7 +171,7 @@ impl<'a> Planner<'a> {
                 self.notes.push(note);
                 Some(new.to_owned().into())
             }
-            (Some(own), _) => file::merge(path, Versions { base, own, new }, holes.map(|it| it.1)),
+            (Some(own), _) => file::merge(path, ThreeWay { base, own, new }, holes.map(|it| it.1)),
             (None, Some(_)) => None,
             (None, None) => Some(file::replaced(new)),
         };

@@ -1,39 +1,40 @@
 //! Merging a Rust file by its parts: the new file, with the student's work put back into it.
 
-use super::{Merged, Versions, holes, words};
-use crate::source::imports::{self, Import};
-use crate::source::parts::{self, Kind, Part};
+use super::{Merged, ThreeWay, holes, words};
+use crate::source::imports::Import;
+use crate::source::parts::{Part, Shape};
+use crate::source::walk::cut;
 
 /// Whether a merge by lines left the student's code able to work as it did. Changes that are lines
 /// apart can still clash: a parameter renamed, an import dropped, a name defined twice.
 pub fn is_sound(own: &str, merged: &str, holes: &[String]) -> bool {
-    let Some(own) = parts::cut(own) else {
+    let Ok(own) = cut(own) else {
         return true;
     };
-    let Some(merged) = parts::cut(merged) else {
+    let Ok(merged) = cut(merged) else {
         return false;
     };
     let is_written = |part: &&Part| holes.contains(&part.name) && !part.is_untouched_hole();
     let is_intact = |part: &Part| find(&merged, part).is_some_and(|it| holes::agree(part, it));
     let is_used = |name| {
         let mut code = merged.iter().filter(|part| part.is_named());
-        code.any(|part| imports::is_mentioned(name, part.text))
+        code.any(|part| is_mentioned(name, part.text))
     };
     let twice = |parts: &[Part]| parts.iter().filter(|it| it.is_second_of_its_name()).count();
     own.iter().filter(is_written).all(is_intact)
         && twice(&merged) <= twice(&own)
-        && imports::all(&own).chain(imports::all(&merged)).all(|it| {
-            match imports::meanings(&merged, &it.name) {
+        && imports(&own)
+            .chain(imports(&merged))
+            .all(|it| match meanings(&merged, &it.name) {
                 0 => !is_used(&it.name),
-                count => count <= imports::meanings(&own, &it.name).max(1),
-            }
-        })
+                count => count <= meanings(&own, &it.name).max(1),
+            })
 }
 
 /// `None` if the student's version does not parse.
-pub fn merge(texts: Versions<&str>, holes: &[String]) -> Option<Merged> {
-    let (own, new) = (parts::cut(texts.own)?, parts::cut(texts.new)?);
-    let base = texts.base.and_then(parts::cut);
+pub fn merge(texts: ThreeWay<&str>, holes: &[String]) -> Option<Merged> {
+    let (own, new) = (cut(texts.own).ok()?, cut(texts.new).ok()?);
+    let base = texts.base.and_then(|base| cut(base).ok());
     let mut merger = Merger {
         base: base.as_deref(),
         own: &own,
@@ -53,7 +54,7 @@ pub fn merge(texts: Versions<&str>, holes: &[String]) -> Option<Merged> {
     }
     text += &merger.added[new.len()];
     merger.result.text = format!("{}\n", text.trim_start());
-    parts::cut(&merger.result.text)?;
+    cut(&merger.result.text).ok()?;
     Some(merger.result)
 }
 
@@ -74,9 +75,9 @@ impl<'a> Merger<'a> {
 
     /// The text for one of the new file's parts.
     fn merge_part(&mut self, new: &Part) -> String {
-        match &new.kind {
-            Kind::Use(imports) => return self.remaining_imports(new, imports),
-            Kind::Opening => return self.merge_opening(new),
+        match &new.shape {
+            Shape::Use(imports) => return self.remaining_imports(new, imports),
+            Shape::Opening(_) => return self.merge_opening(new),
             _ => {}
         }
         let Some(own) = find(self.own, new).filter(|own| own.is_named() && own.text != new.text)
@@ -88,14 +89,14 @@ impl<'a> Merger<'a> {
         if base.is_some_and(|base| base.text == own.text) {
             return new.text.into();
         }
-        if is_hole && let Some(text) = holes::merge(Versions { base, own, new }, &mut self.result) {
+        if is_hole && let Some(text) = holes::merge(ThreeWay { base, own, new }, &mut self.result) {
             return text;
         }
         let Some(base) = base else {
             self.result.displaced.push(quoted(own));
             return new.text.into();
         };
-        let texts = Versions {
+        let texts = ThreeWay {
             base: Some(base.text),
             own: own.text,
             new: new.text,
@@ -117,12 +118,12 @@ impl<'a> Merger<'a> {
         else {
             return new.text.into();
         };
-        let merged = words::merge(Versions {
+        let merged = words::merge(ThreeWay {
             base: Some(base),
             own,
             new: new.text,
         });
-        let parses = |text: &String| parts::cut(&format!("{text}}}")).is_some();
+        let parses = |text: &String| cut(&format!("{text}}}")).is_ok();
         merged.filter(parses).unwrap_or_else(|| {
             self.result
                 .displaced
@@ -145,7 +146,7 @@ impl<'a> Merger<'a> {
                 append(&mut self.added[outside], part.gap, part.text);
             } else if let Some(shared) = shared {
                 outside = self.after_block_of(shared);
-            } else if let Kind::Use(imports) = &part.kind {
+            } else if let Shape::Use(imports) = &part.shape {
                 let wanted = imports.iter().filter(|it| self.is_wanted(it));
                 let mut lines = self.own_comments(part);
                 lines.extend(wanted.map(|it| it.line.as_str()));
@@ -165,7 +166,7 @@ impl<'a> Merger<'a> {
     /// Where the student's part number `at` can go, unless the course has dropped it or its block.
     fn slot(&self, at: usize, outside: usize) -> Option<usize> {
         let part = &self.own[at];
-        if self.in_base(part).is_some() || imports::meanings(self.new, &part.name) > 0 {
+        if self.in_base(part).is_some() || meanings(self.new, &part.name) > 0 {
             return None;
         }
         if part.block.is_none() {
@@ -194,12 +195,12 @@ impl<'a> Merger<'a> {
 
     /// Whether `part` is a `use` that the student wrote or changed, and that can stay as it is.
     fn keeps_use(&self, part: &'a Part) -> bool {
-        let Kind::Use(all) = &part.kind else {
+        let Shape::Use(all) = &part.shape else {
             return false;
         };
         let base = self.base.unwrap_or_default();
-        let is_in_new = |import: &Import| imports::all(self.new).any(|it| it == import);
-        let is_left_alone = |name| imports::all(base).any(|it| it.name == name && is_in_new(it));
+        let is_in_new = |import: &Import| imports(self.new).any(|it| it == import);
+        let is_left_alone = |name| imports(base).any(|it| it.name == name && is_in_new(it));
         let is_theirs = match self.base {
             Some(base) => base.iter().all(|it| it.text != part.text),
             // A `use` for tests alone has no imports.
@@ -215,10 +216,8 @@ impl<'a> Merger<'a> {
     /// One of the new file's `use` lines, less what the student's own bring in.
     fn remaining_imports(&self, new: &Part, all: &[Import]) -> String {
         let kept = self.own.iter().filter(|part| self.keeps_use(part));
-        let kept: Vec<&Import> = kept
-            .flat_map(|it| imports::all(std::slice::from_ref(it)))
-            .collect();
-        let remains = |import: &&Import| match imports::all(self.own).any(|it| it == *import) {
+        let kept: Vec<&Import> = kept.flat_map(|it| it.imports()).collect();
+        let remains = |import: &&Import| match imports(self.own).any(|it| it == *import) {
             true => !kept.contains(import),
             false => kept.iter().all(|it| it.name != import.name),
         };
@@ -237,11 +236,11 @@ impl<'a> Merger<'a> {
         };
         // A trait is used without being named.
         let is_added = self.base.map_or(!self.holes.is_empty(), |base| {
-            imports::all(base).all(|given| given != import)
+            imports(base).all(|given| given != import)
         });
         let mut code = self.own.iter().filter(is_theirs);
-        imports::meanings(self.new, &import.name) == 0
-            && (is_added || code.any(|part| imports::is_mentioned(&import.name, part.text)))
+        meanings(self.new, &import.name) == 0
+            && (is_added || code.any(|part| is_mentioned(&import.name, part.text)))
     }
 
     /// The plain comments inside `part` that neither course has.
@@ -265,9 +264,26 @@ fn find<'a>(parts: &'a [Part<'a>], like: &Part) -> Option<&'a Part<'a>> {
     Some(&parts[position(parts, like)?])
 }
 
+fn imports<'a>(parts: &'a [Part]) -> impl Iterator<Item = &'a Import> {
+    parts.iter().flat_map(Part::imports)
+}
+
+/// How many of `parts` give `name` a meaning.
+fn meanings(parts: &[Part], name: &str) -> usize {
+    let defined = parts.iter().filter(|part| part.name == name);
+    defined.count() + imports(parts).filter(|import| import.name == name).count()
+}
+
+/// Whether `name` is a word of `code`, outside its line comments.
+fn is_mentioned(name: &str, code: &str) -> bool {
+    let lines = code.lines().filter_map(|line| line.split("//").next());
+    let mut words = lines.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_'));
+    words.any(|word| word == name)
+}
+
 fn quoted(part: &Part) -> String {
-    match part.kind {
-        Kind::Comment => "a comment".into(),
+    match part.shape {
+        Shape::Comment => "a comment".into(),
         _ => format!("`{}`", part.name),
     }
 }

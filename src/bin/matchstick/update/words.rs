@@ -2,7 +2,7 @@
 
 use diffy::{DiffOptions, Line};
 
-use super::Versions;
+use super::ThreeWay;
 pub use crate::source::words::split;
 
 /// Stands for a line break inside a word, since diffy compares lines.
@@ -22,7 +22,7 @@ pub fn only_in(one: &[&str], other: &[&str]) -> Vec<usize> {
 }
 
 /// Both sides' changes, if no two of them touch.
-pub fn merge(texts: Versions<&str>) -> Option<String> {
+pub fn merge(texts: ThreeWay<&str>) -> Option<String> {
     let lines = texts.map(|text| as_lines(&split(text)));
     let merged = lines.as_deref().merge_lines()?;
     Some(merged.replace('\n', "").replace(BREAK, "\n"))

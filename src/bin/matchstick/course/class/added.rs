@@ -11,7 +11,7 @@ use syn::{Item, ItemFn, ReturnType};
 
 use crate::course::select;
 use crate::course::task::Task;
-use crate::source::used_names;
+use crate::source::names::used_names;
 use crate::system::files::{Tree, cannot};
 
 /// How the names of the submodules begin. A number follows.
