@@ -5,6 +5,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::folder::{CHECKOUT, Folder};
+use crate::older::BASE;
 
 /// A fresh copy of a fixture, and the fixture itself.
 fn copy(name: &str) -> (Folder, Folder) {
@@ -16,15 +17,25 @@ fn copy(name: &str) -> (Folder, Folder) {
     (folder, stored)
 }
 
-#[test]
-fn a_workspace_keeps_its_work_its_verdicts_and_its_hints() {
-    let (folder, stored) = copy("workspace");
+/// The same for a workspace, whose fixture holds only what its student changed.
+fn workspace(name: &str) -> (Folder, Folder, Value) {
+    let (folder, stored) = copy(name);
+    for record in [BASE, "matchstick.toml"] {
+        let shared = stored.0.with_file_name("workspace").join(record);
+        folder.write(record, std::fs::read(shared).unwrap());
+    }
     let base: Value = folder.base().parse().unwrap();
     for (path, text) in base["files"].as_object().unwrap() {
         if !folder.0.join(path).exists() {
             folder.write(path, text.as_str().unwrap());
         }
     }
+    (folder.unoptimised(), stored, base["files"].clone())
+}
+
+#[test]
+fn a_workspace_keeps_its_work_its_verdicts_and_its_hints() {
+    let (folder, stored, _) = workspace("workspace");
     folder.tool("update").ends(0, &[]);
     assert_eq!(folder.read("notes.md"), stored.read("notes.md"));
     for (path, work) in [
@@ -45,6 +56,77 @@ fn a_workspace_keeps_its_work_its_verdicts_and_its_hints() {
         assert!(line.contains(standing), "{line}");
     }
     folder.tool("hint 2.2").ends(0, &["Hint 2 of 3"]);
+}
+
+/// The tasks that are done in `every_module`.
+const DONE: [&str; 9] = [
+    "0.1", "1.1", "2.1", "2.4", "3.7", "4.3", "5.1", "6.5", "7.4",
+];
+
+/// Its files that move, by how their paths begin, and where they go.
+const MOVED: &[(&str, &str)] = &[
+    ("src/exercises/embedding", "src/tensor/functional/embedding"),
+    ("src/grid/error", "given/grid/error"),
+    ("src/tensor/arithmetic", "src/tensor/ops/arithmetic"),
+    ("src/tensor/elementwise", "src/tensor/ops/elementwise"),
+    ("src/tensor/matmul", "src/tensor/ops/matmul"),
+    ("src/tensor/pool", "src/tensor/functional/pool"),
+    ("src/tensor/reductions", "src/tensor/ops/reductions"),
+    ("src/tensor/unbroadcast", "src/tensor/autograd/unbroadcast"),
+    ("src/tensor/views", "src/tensor/ops/views"),
+];
+
+/// The paths in its student's lines whose meaning those moves would change.
+const MENDED: &[(&str, &str)] = &[
+    ("super::super::Tensor", "crate::tensor::Tensor"),
+    ("super::Tensor", "crate::tensor::Tensor"),
+    ("super::toolbox", "crate::tensor::toolbox"),
+    ("super::keepdim", "crate::tensor::keepdim"),
+    ("super::width_of", "crate::exercises::width_of"),
+    ("{Tensor, pool}", "{Tensor, functional::pool}"),
+    ("pub(super) fn rank_of", "pub(in crate::tensor) fn rank_of"),
+];
+
+fn replaced(text: &str, changes: &[(&str, &str)]) -> String {
+    let change = |text: String, (old, new): &(&str, &str)| text.replace(old, new);
+    changes.iter().fold(text.into(), change)
+}
+
+#[test]
+fn work_in_every_module_is_graded_as_it_is_and_passes_after_an_update() {
+    let (folder, stored, given) = workspace("every_module");
+    let mut grade = Folder::tool_command("grade --format json .");
+    grade.env("MATCHSTICK_CACHE", folder.0.join("target/cache"));
+    let output = grade.current_dir(&folder.0).output().unwrap();
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+    for task in report["tasks"].as_array().unwrap() {
+        let is_done = DONE.contains(&task["id"].as_str().unwrap());
+        assert_eq!(task["score"] == task["max_score"], is_done, "{task}");
+    }
+    let passed = DONE.map(|task| [task, "passed"]).concat();
+    let all_passed = |command| folder.tool(command).ends(0, &passed).lacks("not checked");
+    all_passed("status");
+    folder
+        .tool("run points")
+        .ends(2, &["matchstick update` first"]);
+
+    let report = folder.tool("update").ends(0, &["moved"]).lacks("Look at");
+    assert!(report.text.lines().count() < 30, "{}", report.text);
+    for old in stored.files().iter().filter(|path| path.ends_with(".rs")) {
+        let new = replaced(old, MOVED);
+        assert!(new == *old || !folder.0.join(old).exists(), "{old}");
+        let (now, given) = (folder.read(&new), given[old].as_str().unwrap_or_default());
+        for line in stored.read(old).lines() {
+            let is_in = |text: &str, line: &str| text.lines().any(|other| other == line);
+            let is_kept = is_in(given, line) || is_in(&now, &replaced(line, MENDED));
+            assert!(is_kept, "{new} lost {line:?}");
+        }
+    }
+    for emptied in ["src/viz", "src/tensor/pool", "src/tensor_ops/gpu"] {
+        assert!(!folder.0.join(emptied).exists(), "{emptied}");
+    }
+    all_passed("status").lacks("behind");
+    folder.tool("check --all").ends(1, &passed).lacks("failed");
 }
 
 #[test]

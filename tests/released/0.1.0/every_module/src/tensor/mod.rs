@@ -1,0 +1,204 @@
+//! Tensors: arrays that run on a device and remember how they were computed.
+//!
+//! Each operation here checks its arguments, asks a kernel for the value, and gives an
+//! [`Operation`] one rule for each input. The rules are written with tensor operations, so they can
+//! be differentiated in turn.
+//!
+//! ```
+//! use matchstick::prelude::*;
+//!
+//! let x = Tensor::new([[1., 2.], [3., 4.]]).requires_grad();
+//! let grads = x.matmul(&x).sum_all().backward();
+//! assert_eq!(grads[&x].to_vec::<f32>(), [7., 11., 9., 13.]);
+//! ```
+
+mod activations;
+mod arguments;
+mod arithmetic;
+mod attention;
+mod backward;
+mod batch_norm;
+mod check;
+mod compare;
+mod construct;
+mod conv;
+mod conv1d;
+mod conv2d;
+mod convert;
+mod cumsum;
+mod elementwise;
+mod extremes;
+mod fused;
+mod graph;
+mod indexing;
+mod join;
+mod layer_norm;
+mod linear;
+mod matmul;
+mod operand;
+mod plan;
+mod pool;
+mod reductions;
+mod sampling;
+mod signs;
+mod softmax;
+mod split;
+mod toolbox;
+mod unbroadcast;
+mod views;
+mod windows;
+
+use std::fmt;
+use std::hint::black_box;
+use std::sync::Arc;
+
+pub use arguments::{Axes, Int, Ints, KeepDim, PerAxis, keepdim};
+pub use attention::Mask;
+pub use backward::{GradientKey, Gradients};
+#[doc(hidden)]
+pub use batch_norm::{channel_moments, normalize_channels};
+pub use check::{GradCheckError, grad_check};
+pub use construct::Nested;
+pub use conv::ConvOptions;
+pub(crate) use fused::{fuse, unrecorded};
+pub use graph::{Operation, no_grad};
+pub use operand::Operand;
+pub use unbroadcast::unbroadcast;
+
+use crate::tensor_data::{IndexingError, reserve};
+use crate::tensor_ops::{Array, Backend, DType, Device, with_data, with_layout, with_type};
+
+/// A result of at most this many elements is allocated without a trial.
+const SURELY_FITS: usize = 1 << 26;
+
+/// An array of any rank, with an element type, a device, and perhaps a history.
+///
+/// A tensor never changes, and a clone shares its storage and its history. Operations follow
+/// PyTorch: they broadcast, and a negative axis counts from the end.
+///
+/// ```
+/// # use matchstick::prelude::*;
+/// let x = Tensor::new([[1., 2., 3.], [4., 5., 6.]]);
+/// let centred = &x - x.mean(keepdim(-1));
+/// assert_eq!((centred.shape(), centred.dtype()), (&[2, 3][..], DType::F32));
+/// assert_eq!(centred.to_vec::<f32>(), [-1., 0., 1., -1., 0., 1.]);
+/// ```
+///
+/// # Panics
+///
+/// A wrong shape, axis, element type or device is a bug in the caller. Every operation panics on
+/// one, with a message that names the operation and what did not fit. So does one whose
+/// result is too large for memory.
+#[derive(Clone)]
+pub struct Tensor {
+    array: Array,
+    device: Device,
+    node: Option<Arc<graph::Node>>,
+}
+
+impl Tensor {
+    /// The size of each axis.
+    pub fn shape(&self) -> &[usize] {
+        self.array.shape()
+    }
+
+    /// How far in storage one step along each axis goes.
+    pub fn strides(&self) -> &[usize] {
+        with_layout!(&self.array, data => data.strides())
+    }
+
+    /// The number of axes.
+    pub fn dims(&self) -> usize {
+        self.shape().len()
+    }
+
+    /// The number of elements.
+    pub fn size(&self) -> usize {
+        self.shape().iter().product()
+    }
+
+    /// The type of the elements.
+    pub fn dtype(&self) -> DType {
+        self.array.dtype()
+    }
+
+    /// Where this tensor's operations run.
+    pub fn device(&self) -> Device {
+        self.device
+    }
+
+    /// This tensor's backend, once it is known that a result of `shape` and `dtype` fits in memory.
+    #[track_caller]
+    fn backend_for(
+        &self,
+        action: impl fmt::Display,
+        shape: &[usize],
+        dtype: DType,
+    ) -> &'static dyn Backend {
+        self.check_room(action, shape, dtype);
+        self.device.backend()
+    }
+
+    /// Panics unless a result of `shape` and `dtype` fits in memory.
+    ///
+    /// A kernel whose allocation failed would end the process, so a large one is tried here first.
+    #[track_caller]
+    fn check_room(&self, action: impl fmt::Display, shape: &[usize], dtype: DType) {
+        if shape.iter().product::<usize>() > SURELY_FITS && !self.device.is_gpu() {
+            // Without `black_box`, the compiler would drop an allocation that nothing uses.
+            let room = with_type!(dtype, T => black_box(reserve::<T>(shape)).map(drop));
+            or_panic(room, format_args!("{action} {:?}", self.shape()));
+        }
+    }
+
+    /// The elements as a contiguous array, for a kernel that takes no other.
+    fn dense(&self) -> Array {
+        self.detach().contiguous().array
+    }
+
+    /// `array`, from wherever it is, as a tensor on `device` with no history.
+    #[track_caller]
+    fn on(device: Device, array: Array) -> Tensor {
+        Tensor {
+            array: array.moved_to(device),
+            device,
+            node: None,
+        }
+    }
+
+    /// `array` as a tensor on this one's device, with no history.
+    fn sibling(&self, array: Array) -> Tensor {
+        Tensor {
+            array,
+            device: self.device,
+            node: None,
+        }
+    }
+}
+
+/// The value of `result`, or a panic that says which action failed and why.
+#[track_caller]
+fn or_panic<T>(result: Result<T, IndexingError>, action: fmt::Arguments) -> T {
+    match result {
+        Ok(value) => value,
+        Err(error) => panic!("cannot {action}: {error}"),
+    }
+}
+
+/// Prints the elements as nested rows, shortened when there are many.
+impl fmt::Display for Tensor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        with_data!(self.array.clone().moved_to(Device::Cpu), data => fmt::Display::fmt(&data, f))
+    }
+}
+
+/// Prints the element type, shape and device, and then the elements.
+impl fmt::Debug for Tensor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (dtype, shape, device) = (self.dtype(), self.shape(), self.device);
+        let tracked = if self.is_tracked() { ", tracked" } else { "" };
+        let gap = if self.dims() > 1 { '\n' } else { ' ' };
+        write!(f, "Tensor({dtype}, {shape:?}, {device}{tracked}){gap}")?;
+        fmt::Display::fmt(self, f)
+    }
+}

@@ -1,0 +1,103 @@
+//! Sums and products along axes, and what is made of them.
+
+use super::plan::Plan;
+use super::{Axes, Operation, Tensor, keepdim};
+use crate::tensor_ops::Reduction;
+
+impl Tensor {
+    /// The sum along `axes`. Bytes and truth values are summed as i64, and an empty sum is 0.
+    ///
+    /// Totals along an axis are kept in f64, so a long sum of f32 is rounded only at its end.
+    #[track_caller]
+    pub fn sum(&self, axes: impl Axes) -> Tensor {
+        self.sum_by(self.plan("sum", axes))
+    }
+
+    #[track_caller]
+    fn sum_by(&self, plan: Plan) -> Tensor {
+        let (shape, axes) = (self.shape().to_vec(), plan.axes.clone());
+        Operation::new("sum", self.reduce(Reduction::Sum, &plan))
+            .rule(self, move |grad| sum_backward(grad, &shape, &axes))
+            .finish()
+    }
+}
+
+/// The gradient for a tensor of `input_shape`, given that for its sum along `axes`.
+///
+/// `axes` are distinct, in any order, and may be none. `grad` has the shape of the sum, from which
+/// those axes have either vanished or stayed with size 1. The result has exactly `input_shape`,
+/// in which a size may be 0.
+///
+/// It is made by tensor operations, in the type and device of `grad`, so it stays on the graph.
+fn sum_backward(grad: &Tensor, input_shape: &[usize], axes: &[usize]) -> Tensor {
+    let mut kept = input_shape.to_vec();
+    for &axis in axes {
+        kept[axis] = 1;
+    }
+    grad.reshape(kept).expand(input_shape)
+}
+
+impl Tensor {
+    /// The sum of all the elements, as a tensor of rank 0.
+    #[track_caller]
+    pub fn sum_all(&self) -> Tensor {
+        self.sum(self.all_axes())
+    }
+
+    /// The mean along `axes`, of floats. An empty mean is NaN.
+    #[track_caller]
+    pub fn mean(&self, axes: impl Axes) -> Tensor {
+        let plan = self.float_plan("take the mean of", axes);
+        let count = plan.count as f64;
+        self.sum_by(plan) / count
+    }
+
+    /// The mean of all the elements, as a tensor of rank 0.
+    #[track_caller]
+    pub fn mean_all(&self) -> Tensor {
+        self.mean(self.all_axes())
+    }
+
+    /// The variance of a sample along `axes`: it divides by one less than the count.
+    #[track_caller]
+    pub fn var(&self, axes: impl Axes) -> Tensor {
+        let plan = self.float_plan("take the variance of", axes);
+        let deviation = self - self.mean(keepdim(&plan.axes));
+        let freedom = plan.count.saturating_sub(1) as f64;
+        (&deviation * &deviation).sum_by(plan) / freedom
+    }
+
+    /// The logarithm of the sum of the exponentials along `axes`, without overflow.
+    #[track_caller]
+    pub fn logsumexp(&self, axes: impl Axes) -> Tensor {
+        let (x, plan) = (self.floats(), self.plan("take the log-sum-exp of", axes));
+        let top = x.reduce(Reduction::Max, &plan).reshape(&plan.kept);
+        let shift = top.masked_fill(&top.abs().eq(f64::INFINITY), 0.0);
+        let value = (x.detach() - &shift).exp().sum(keepdim(&plan.axes)).log() + shift;
+        Operation::new("logsumexp", value.reshape(&plan.shape))
+            .rule_with_output(self, move |grad, total| {
+                grad.reshape(&plan.kept) * (&x - total.reshape(&plan.kept)).exp()
+            })
+            .finish()
+    }
+
+    /// The product along `axes`. Bytes and truth values are multiplied as i64, and an empty product
+    /// is 1.
+    #[track_caller]
+    pub fn prod(&self, axes: impl Axes) -> Tensor {
+        let plan = self.plan("take the product of", axes);
+        let mut x = self.numbers();
+        // Multiplying halves together needs no rule, and no division that a zero would spoil.
+        for &axis in &plan.axes {
+            if x.length(axis) == 0 {
+                x = x.sum(keepdim(axis)) + x.number(1.0, x.dtype());
+            }
+            while let length @ 2.. = x.length(axis) {
+                let half = length / 2;
+                let pairs = x.narrow(axis, 0, half) * x.narrow(axis, half, half);
+                x = Tensor::cat(&[pairs, x.narrow(axis, 2 * half, length % 2)], axis);
+            }
+        }
+        x.reshape(plan.shape)
+    }
+}
