@@ -11,10 +11,14 @@
 //! To use the library, start at [`tensor::Tensor`] and [`nn`]. To read it, follow the order of
 //! this file: each module uses only those declared before it.
 
+// The features here are the stages of a workspace's build, so that a task compiles only what it
+// reaches. A program that depends on matchstick always gets all of them.
+
 pub mod operators;
 
 pub mod random;
 
+#[cfg(feature = "tensors")]
 mod scoped;
 
 pub mod module;
@@ -23,34 +27,45 @@ pub mod scalar;
 
 pub mod tensor_data;
 
+#[cfg(feature = "tensors")]
 mod atomic;
 
+#[cfg(feature = "tensors")]
 pub mod profile;
 
+#[cfg(feature = "tensors")]
 pub mod tensor_ops;
 
+#[cfg(feature = "tensors")]
 pub mod tensor;
 
+#[cfg(feature = "tensors")]
 pub mod nn;
 
+#[cfg(feature = "tensors")]
 pub mod optim;
 
+#[cfg(feature = "files")]
 pub mod store;
 
 pub mod data;
 
+#[cfg(feature = "files")]
 pub mod grid;
 
 pub mod models;
 
+#[cfg(feature = "wgsl")]
 pub mod kernel_check;
 
 #[doc(hidden)]
 pub mod exercises;
 
+#[cfg(feature = "projects")]
 pub mod viz;
 
 /// What most programs need: `use matchstick::prelude::*;`.
+#[cfg(feature = "tensors")]
 pub mod prelude {
     pub use crate::define_module;
     pub use crate::module::{Buffer, Mode, ModeCell, Module, Parameter};

@@ -38,12 +38,14 @@ pub(crate) fn with_generator<R>(draw: impl FnOnce(&mut Xoshiro256PlusPlus) -> R)
 }
 
 /// Runs `work` unseeded, and then gives this thread its generator back as it was.
+#[cfg(feature = "tensors")]
 pub(crate) fn with_new_generator<R>(work: impl FnOnce() -> R) -> R {
     let _restore = scopeguard::guard(GENERATOR.take(), |before| GENERATOR.set(before));
     work()
 }
 
 /// The four words that decide all that this thread's generator will draw.
+#[cfg(feature = "tensors")]
 pub(crate) fn generator_state() -> [u64; 4] {
     // Serialising a generator is the one way that rand offers to look inside it.
     let fields = with_generator(|generator| serde_json::json!(generator));
@@ -51,6 +53,7 @@ pub(crate) fn generator_state() -> [u64; 4] {
 }
 
 /// Takes this thread's generator back to a [`generator_state`].
+#[cfg(feature = "tensors")]
 pub(crate) fn set_generator_state(words: [u64; 4]) {
     let seed = std::array::from_fn(|i| words[i / 8].to_le_bytes()[i % 8]);
     GENERATOR.set(Some(Xoshiro256PlusPlus::from_seed(seed)));

@@ -2,10 +2,14 @@
 //!
 //! The `exercises` project runs them.
 
+#[cfg(feature = "files")]
 pub mod chunked;
 pub mod filters;
+#[cfg(feature = "wgsl")]
 pub mod ladder;
+#[cfg(feature = "tensors")]
 pub mod newton;
+#[cfg(feature = "tensors")]
 pub mod numerics;
 pub mod properties;
 pub mod views;

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use super::Backend;
 use super::cpu::Cpu;
 use super::naive::Naive;
-#[cfg(not(feature = "course"))]
+#[cfg(feature = "tuned")]
 use super::tuned::Tuned;
 use super::wrapped::Wrapped;
 use crate::scoped::{self, Setting};
@@ -79,9 +79,8 @@ impl Device {
     pub(super) fn bare_backend(self) -> &'static dyn Backend {
         match self {
             Self::Naive => &Naive,
-            #[cfg(feature = "course")]
             Self::Cpu if scoped::get(&NAIVE_KERNELS).is_some() => &Naive,
-            #[cfg(not(feature = "course"))]
+            #[cfg(feature = "tuned")]
             Self::Cpu if Tuned::is_supported() => &Tuned,
             Self::Cpu => &Cpu,
             #[cfg(feature = "gpu")]
@@ -102,7 +101,7 @@ pub fn with_device<R>(device: Device, work: impl FnOnce() -> R) -> R {
     work()
 }
 
-/// Runs `work`, in which a workspace's `Cpu` is a second device with the kernels of `Naive`.
+/// Runs `work`, in which `Cpu` is a second device with the kernels of `Naive`.
 ///
 /// The tests of module 2 need two devices, and the kernels of `Cpu` are not written until module 3.
 #[doc(hidden)]

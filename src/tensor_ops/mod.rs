@@ -28,8 +28,8 @@ pub mod naive;
 mod pairwise;
 pub(crate) mod simd;
 mod slices;
-// In a student's workspace, no tuned kernel may take the place of the student's own.
-#[cfg(not(feature = "course"))]
+// A workspace leaves these out unless asked, as they take the place of the student's kernels.
+#[cfg(feature = "tuned")]
 mod tuned;
 mod walk;
 #[doc(hidden)]

@@ -16,8 +16,7 @@ pub(super) fn forward(fusion: Fusion, inputs: &[&GpuArray]) -> Option<Vec<GpuArr
     let width = x.shape().last().copied().unwrap_or(1);
     Some(match fusion {
         Fusion::Conv(sliding) => vec![convolve(inputs, sliding)?],
-        // In a student's workspace, no other may take the place of the student's own kernels.
-        _ if cfg!(feature = "course") => return None,
+        _ if !cfg!(feature = "tuned") => return None,
         Fusion::Linear => {
             let product = rows(x, width).matmul(&transposed(inputs[1]));
             let shape = replaced(x.shape(), x.shape().len() - 1, inputs[1].shape()[0]);

@@ -37,7 +37,7 @@ impl GpuArray {
             });
             return front.zipped(&back, "x + y", 0.0, self.dtype, bounds);
         }
-        let launch = match m.min(n) >= BLOCK / 2 && !cfg!(feature = "course") {
+        let launch = match m.min(n) >= BLOCK / 2 && cfg!(feature = "tuned") {
             true => wgsl::product(
                 "blocked",
                 include_str!("kernels/blocked.wgsl"),

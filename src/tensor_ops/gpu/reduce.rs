@@ -42,7 +42,7 @@ impl GpuArray {
             // A tree would idle on a short slice, and would read scattered words of a strided one.
             let alone = length <= STRETCH / 2 || (step > 1 && slices >= GROUP / 4);
             let (launch, result_shape);
-            if alone && !cfg!(feature = "course") {
+            if alone && cfg!(feature = "tuned") {
                 let program = Program::new("fold", [include_str!("kernels/fold.wgsl"), ""])
                     .formula("x: In, y: In", formula);
                 let parts = length.div_ceil(STRETCH);

@@ -10,7 +10,6 @@ use std::process::{self, Command, Stdio};
 use std::time::Duration;
 use std::{env, panic, thread};
 
-use matchstick::tensor_ops::with_naive_kernels;
 use wait_timeout::ChildExt;
 
 use super::failure::{attempt, silence_panics};
@@ -23,6 +22,8 @@ static ALLOCATOR: cap::Cap<System> = cap::Cap::new(System, 1 << 30);
 const IN_CHILD: &str = "MATCHSTICK_IN_CHILD";
 const STACK_BYTES: usize = 2 << 20;
 const MOST_PRINTED_LINES: usize = 20;
+/// Printing this many lines may be why a test ran out of time.
+const FLOOD_OF_LINES: usize = 10_000;
 
 const INPUT: &str = "\u{1}input ";
 const FAILED: &str = "\u{1}failed ";
@@ -82,11 +83,12 @@ fn send(mark: &str, text: &str) {
 fn run(name: &str, likely_cause: &str, mut test: fn()) -> Result<(), String> {
     matchstick::random::manual_seed(seed());
     // `Device::Cpu` has no kernels of its own until module 3.
-    let outcome = match name.starts_with("task2_") {
-        true => with_naive_kernels(|| attempt(&mut test)),
-        false => attempt(&mut test),
-    };
-    outcome.map_err(|failure| failure.describe(likely_cause))
+    #[cfg(feature = "tensors")]
+    if name.starts_with("task2_") {
+        let outcome = matchstick::tensor_ops::with_naive_kernels(|| attempt(&mut test));
+        return outcome.map_err(|failure| failure.describe(likely_cause));
+    }
+    attempt(&mut test).map_err(|failure| failure.describe(likely_cause))
 }
 
 fn report_to_parent(name: String, likely_cause: &'static str, test: fn()) -> ! {
@@ -138,9 +140,16 @@ fn supervise(name: &str, likely_cause: &str, seconds: u64) -> io::Result<Result<
         Some(Ok(())) => return Ok(Ok(())),
         Some(Err(report)) => report,
         None => {
+            let mut likely_cause = likely_cause;
             let what = match (transcript.crash, ended) {
                 (Some(crash), _) => crash.to_owned(),
                 (None, Some(status)) => format!("the program ended in mid-test ({status})"),
+                (None, None) if transcript.lines_printed >= FLOOD_OF_LINES => {
+                    likely_cause =
+                        "a `println!` or `dbg!` was left in, or is in a loop that never ends";
+                    let lines = transcript.lines_printed;
+                    format!("stopped after {seconds} s, in which your code printed {lines} lines")
+                }
                 (None, None) => format!(
                     "stopped after {seconds} s: a loop never ends, or does far more work than it needs"
                 ),
@@ -165,7 +174,9 @@ struct Transcript {
     verdict: Option<Result<(), String>>,
     crash: Option<&'static str>,
     input: String,
+    /// The first lines that were printed for that input.
     printed: Vec<String>,
+    lines_printed: usize,
 }
 
 impl Transcript {
@@ -196,11 +207,11 @@ impl Transcript {
         } else if line.starts_with("memory allocation of") {
             self.crash =
                 Some("ran out of memory (the limit is 1 GiB): something grows without end");
-        } else if self.crash.is_none()
-            && !line.is_empty()
-            && self.printed.len() < MOST_PRINTED_LINES
-        {
-            self.printed.push(line.chars().take(200).collect());
+        } else if self.crash.is_none() && !line.is_empty() {
+            self.lines_printed += 1;
+            if self.printed.len() < MOST_PRINTED_LINES {
+                self.printed.push(line.chars().take(200).collect());
+            }
         }
     }
 }

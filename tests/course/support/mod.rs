@@ -3,21 +3,30 @@
 //! A test calls [`grade`] with the mistake that it is designed to catch. Inside, [`for_all`] tries
 //! many inputs, and the `expect_` functions compare results.
 
+#[cfg(feature = "tensors")]
 pub mod calls;
+#[cfg(feature = "tensors")]
 pub mod convolutions;
 mod digits;
 mod expect;
 mod failure;
 mod isolate;
+#[cfg(feature = "wgsl")]
 pub mod kernels;
 pub mod layouts;
+#[cfg(feature = "tensors")]
 pub mod networks;
 mod property;
+#[cfg(feature = "files")]
 pub mod ranks;
 pub mod scalars;
+#[cfg(feature = "files")]
 pub mod sources;
+#[cfg(feature = "tensors")]
 pub mod tensors;
+#[cfg(feature = "tensors")]
 pub mod threads;
+#[cfg(feature = "tensors")]
 pub mod transformer;
 
 pub use digits::expect_digits;

@@ -46,7 +46,8 @@ contents!(
         "LICENSE-MIT",
         "benches/kernels.rs",
         "book/book.css",
-        "book/book.toml"
+        "book/book.toml",
+        "build.rs"
     ]
 );
 
