@@ -59,7 +59,7 @@ impl Layer for Embedding {
 /// [`Tensor::embedding`] by way of [`lookup`], or `None` if that is the better one to call.
 fn by_lookup(table: &Tensor, ids: &Tensor) -> Option<Tensor> {
     let is_untuned = match table.device() {
-        Device::Cpu => cfg!(feature = "course"),
+        Device::Cpu => !cfg!(feature = "tuned"),
         device => device == Device::Naive,
     };
     // `lookup` converts the whole table. That is cheap only beside a gradient of the same size.

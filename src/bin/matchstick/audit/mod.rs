@@ -110,9 +110,7 @@ pub fn audit(course: &Course, options: &Options) -> Result<bool> {
 
     let scratch = Scratch::open(root, "audit-blank")?;
     scratch.fill(&blank)?;
-    // Nothing in this build is run.
-    let unoptimised = "profile.dev.package.matchstick.opt-level=0";
-    let build = scratch.build(&["--all-targets", "--config", unoptimised])?;
+    let build = scratch.build(&["--all-targets", "--profile=test"])?;
     let complaints =
         Some(summary(build.errors.iter().chain(&build.warnings))).filter(|text| !text.is_empty());
     report(

@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 
 use super::attempts::Attempt;
-use crate::build::runner;
 use crate::build::scratch::{Build, Diagnostic, Scratch};
+use crate::build::stages;
 use crate::build::switch::{self, Other, Switch, Version};
 use crate::course::Course;
 use crate::course::task::{Task, TaskId};
@@ -74,7 +74,7 @@ impl<'a> Versions<'a> {
         }
         let switch = Switch::install(self.course, &mut package, &holes, &others, None)?;
         scratch.fill(&package)?;
-        Ok((scratch.build(runner::TARGET)?, switch))
+        Ok((scratch.build(stages::ALL_TESTS)?, switch))
     }
 
     /// A compile error, after the name of the file that its code came from.

@@ -1,4 +1,6 @@
-//! Building a student's package so that the reference can stand in for any of their functions.
+//! Building a project on a student's own tree, with their dependencies and their changes to given code.
+//!
+//! The reference can stand in for any of their functions.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -13,14 +15,14 @@ use crate::course::{Course, Hole};
 use crate::system::files::Tree;
 use crate::workspace::Workspace;
 
-/// Why a task fails: a few words for its line, and the detail.
+/// Why a task cannot be built: a few words, and the detail.
 #[derive(Clone)]
-pub struct Fault {
+pub struct Obstacle {
     pub headline: String,
     pub detail: String,
 }
 
-impl Fault {
+impl Obstacle {
     pub fn new(headline: impl Into<String>, detail: String) -> Self {
         let headline = headline.into();
         Self { headline, detail }
@@ -34,7 +36,7 @@ pub struct Assembly<'a> {
     /// The tasks named by `--borrow`.
     pub borrowed: BTreeSet<TaskId>,
     /// The tasks whose files cannot be built, and are replaced whole.
-    pub set_aside: BTreeMap<TaskId, Fault>,
+    pub set_aside: BTreeMap<TaskId, Obstacle>,
     /// The holes that differ from the reference, and can be swapped for it.
     pub switched: Vec<Hole<'a>>,
     pub switch: Switch<'a>,
@@ -70,7 +72,7 @@ impl<'a> Assembly<'a> {
                 };
                 assembly
                     .set_aside
-                    .insert(id, Fault::new("because part of it is gone", advice));
+                    .insert(id, Obstacle::new("because part of it is gone", advice));
             }
         }
         Ok(assembly)
@@ -162,7 +164,7 @@ impl<'a> Assembly<'a> {
         let found = !broken.is_empty() || self.switched.len() < before;
         let faults = broken
             .into_iter()
-            .map(|(id, detail)| (id, Fault::new("to compile", detail)));
+            .map(|(id, detail)| (id, Obstacle::new("to compile", detail)));
         self.set_aside.extend(faults);
         found
     }

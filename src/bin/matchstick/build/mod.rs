@@ -1,6 +1,8 @@
 //! Compiling a package with several versions of each hole, and running its tests.
 
 pub mod assembly;
+mod progress;
 pub mod runner;
 pub mod scratch;
+pub mod stages;
 pub mod switch;

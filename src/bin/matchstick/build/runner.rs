@@ -1,17 +1,16 @@
-//! Running the graded tests, one at a time.
+//! Running the graded tests, up to the first that fails.
 
+use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use tempfile::TempDir;
 
 use crate::course::task::Task;
 use crate::system::files::cannot;
-use crate::system::process::{self, Limits};
-
-/// What to give [`Scratch::build`](crate::build::scratch::Scratch::build) for the graded tests.
-pub const TARGET: &[&str] = &["--test", "course"];
+use crate::system::process::{Limits, Running};
 
 /// How long after its limit a test is given to stop itself.
 const GRACE_SECONDS: u64 = 20;
@@ -20,10 +19,21 @@ const GRACE_SECONDS: u64 = 20;
 pub struct Runner {
     program: PathBuf,
     names: Vec<String>,
-    /// Each test's limit in seconds, and where it gets a folder to run in.
-    confinement: Option<(u64, PathBuf)>,
+    /// How many tests run at once.
+    width: usize,
+    confinement: Option<Confinement>,
 }
 
+/// For code that is not the user's own. Whatever the environment says, each test has this seed and
+/// limit, a new folder in `dir` to run in, and a process group that is killed when it ends.
+#[derive(Clone)]
+pub struct Confinement {
+    pub seed: u64,
+    pub seconds: u64,
+    pub dir: PathBuf,
+}
+
+#[derive(Clone)]
 pub struct Failure {
     /// How many tests passed before this one.
     pub passed: usize,
@@ -51,17 +61,18 @@ impl Runner {
         Ok(Self {
             program: program.to_owned(),
             names: names.map(String::from).collect(),
+            width: 1,
             confinement: None,
         })
     }
 
-    /// For code that is not the user's own. Whatever the environment says, each test has `seconds`,
-    /// a new folder in `dir` to run in, and a process group that is killed when it ends.
-    pub fn confined(self, seconds: u64, dir: PathBuf) -> Self {
-        Self {
-            confinement: Some((seconds, dir)),
-            ..self
-        }
+    pub fn confine(&mut self, confinement: Confinement) {
+        self.confinement = Some(confinement);
+    }
+
+    /// From now on, later tests run beside the one that is awaited, and are stopped if that fails.
+    pub fn use_every_core(&mut self) {
+        self.width = std::thread::available_parallelism().map_or(1, usize::from);
     }
 
     /// The full names of a task's tests, in the order of `source`, which is easiest first.
@@ -89,8 +100,13 @@ impl Runner {
         tests: &[&str],
         variables: &[(&str, &str)],
     ) -> Result<Option<Failure>> {
+        let (mut waiting, mut running) = (tests.iter(), VecDeque::new());
         for (passed, name) in tests.iter().enumerate() {
-            if let Some(report) = self.run(name, variables)? {
+            for name in waiting.by_ref().take(self.width - running.len()) {
+                running.push_back(self.start(name, variables)?);
+            }
+            let (test, _room) = running.pop_front().expect("it has been started");
+            if let Some(report) = self.finish(test)? {
                 // The tool names the chapter itself, when it says what to do next.
                 let report = report.split("\nThe chapter for task").next();
                 return Ok(Some(Failure {
@@ -103,8 +119,8 @@ impl Runner {
         Ok(None)
     }
 
-    /// Runs one test, and returns its report if it fails.
-    fn run(&self, name: &str, variables: &[(&str, &str)]) -> Result<Option<String>> {
+    /// Starts one test, perhaps in a folder of its own.
+    fn start(&self, name: &str, variables: &[(&str, &str)]) -> Result<(Running, Option<TempDir>)> {
         let mut test = Command::new(&self.program);
         test.args([name, "--exact", "--nocapture", "--include-ignored"])
             .args(["--color", "never"])
@@ -112,17 +128,27 @@ impl Runner {
             .env_remove("MATCHSTICK_IN_CHILD")
             .envs(variables.iter().copied())
             .stderr(Stdio::piped());
-        let (mut limits, mut _room) = (None, None);
-        if let Some((seconds, dir)) = &self.confinement {
+        let (mut limits, mut own_room) = (None, None);
+        if let Some(Confinement { seed, seconds, dir }) = &self.confinement {
             let room = tempfile::tempdir_in(dir).with_context(|| cannot("write in", dir))?;
             test.env("MATCHSTICK_TIMEOUT", seconds.to_string())
+                .env("MATCHSTICK_SEED", seed.to_string())
                 .envs(["TMPDIR", "TMP", "TEMP"].map(|name| (name, room.path())))
                 .current_dir(&room);
             let time = Duration::from_secs(seconds + GRACE_SECONDS);
-            (limits, _room) = (Some(Limits { time, bytes: None }), Some(room));
+            (limits, own_room) = (Some(Limits { time, bytes: None }), Some(room));
         }
+        let test = Running::start(&mut test, limits);
+        Ok((
+            test.with_context(|| cannot("run", &self.program))?,
+            own_room,
+        ))
+    }
+
+    /// Waits for a test, and returns its report if it fails.
+    fn finish(&self, test: Running) -> Result<Option<String>> {
         let mut one_passed = false;
-        let ended = process::run(&mut test, limits, |line| {
+        let ended = test.finish(|line| {
             one_passed |= line.starts_with(b"test result: ok. 1 passed;");
             false
         });

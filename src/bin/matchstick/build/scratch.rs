@@ -3,6 +3,7 @@
 //! The copy lasts between commands, and only files that differ are written, so cargo rebuilds no
 //! more than it would in the original. It shares the original's compiled dependencies.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::iter::successors;
@@ -13,9 +14,12 @@ use anyhow::{Context, Result, anyhow};
 use serde::Deserialize;
 use walkdir::WalkDir;
 
+use super::progress::BuildProgress;
 use crate::system::files::{self, Tree, cannot};
 use crate::system::machine;
-use crate::system::process::{self, Limits};
+use crate::system::process::{Limits, Running};
+
+const WORKROOM: &str = ".workroom";
 
 pub struct Scratch {
     pub dir: PathBuf,
@@ -58,6 +62,10 @@ struct Expansion {
 #[derive(Deserialize)]
 struct Message {
     reason: String,
+    #[serde(default)]
+    package_id: String,
+    #[serde(default)]
+    fresh: bool,
     executable: Option<PathBuf>,
     message: Option<Diagnostic>,
 }
@@ -108,6 +116,10 @@ impl Scratch {
             eprintln!("Waiting for another matchstick command to finish.");
             lock.lock()?;
         }
+        let room = dir.join(WORKROOM);
+        // What cannot be removed does no harm, since each program gets a new folder inside.
+        let _ = fs::remove_dir_all(&room);
+        fs::create_dir_all(&room).with_context(|| cannot("create", &room))?;
         Ok(Self {
             dir,
             target: std::path::absolute(target)?,
@@ -183,13 +195,9 @@ impl Scratch {
         cargo
     }
 
-    /// An empty folder for programs to run in.
-    pub fn workroom(&self) -> Result<PathBuf> {
-        let dir = self.dir.join(".workroom");
-        // What cannot be removed does no harm, since each program gets a new folder inside.
-        let _ = fs::remove_dir_all(&dir);
-        fs::create_dir_all(&dir).with_context(|| cannot("create", &dir))?;
-        Ok(dir)
+    /// A folder for programs to run in, which was empty when this copy was opened.
+    pub fn workroom(&self) -> PathBuf {
+        self.dir.join(WORKROOM)
     }
 
     /// Builds the targets that `args` name. Code that does not compile is not an `Err`.
@@ -213,16 +221,12 @@ impl Scratch {
     fn run_build(&self, args: &[&str], limits: Option<Limits>) -> Result<(Build, Option<String>)> {
         let mut cargo = self.cargo(&["build", "--message-format=json-diagnostic-rendered-ansi"]);
         cargo.args(args).stderr(Stdio::piped());
-        let built_before = self.dir.join(".built");
-        if !built_before.exists() {
-            eprintln!("The first build can take a few minutes. Later ones take seconds.");
-            // Cargo would show a submission's errors, on top of the grader's own progress.
-            if limits.is_none() {
-                cargo.stderr(Stdio::inherit());
-            }
-        }
+        let count = || self.count_crates(args);
+        // The grader shows its own progress.
+        let mut progress = limits.is_none().then(|| BuildProgress::new(&count));
         let mut build = Build::default();
-        let ended = process::run(&mut cargo, limits, |line| build.note(line));
+        let hear = |line: &[u8]| build.note(line, progress.as_mut());
+        let ended = Running::start(&mut cargo, limits).and_then(|cargo| cargo.finish(hear));
         let ended = ended.context("cannot run cargo: is Rust installed?")?;
         let complaint = match ended.status {
             None => Some("the compiler ran out of time, and was stopped\n".into()),
@@ -230,16 +234,21 @@ impl Scratch {
             Some(_) => Some(format!("cargo failed\n{}", ended.stderr)),
         };
         let complaint = complaint.filter(|_| build.errors.is_empty());
-        if complaint.is_none() {
-            files::write(&built_before, "")?;
-        }
         Ok((build, complaint))
+    }
+
+    fn count_crates(&self, args: &[&str]) -> Option<u64> {
+        let mut tree = self.cargo(&["tree", "--prefix=none"]);
+        let tree = tree.args(args.iter().filter(|arg| arg.contains("features")));
+        let listing = String::from_utf8(tree.output().ok()?.stdout).ok()?;
+        let crates = listing.lines().map(|line| line.split(" (").next());
+        Some(BTreeSet::from_iter(crates).len() as u64)
     }
 }
 
 impl Build {
     /// Takes in a line from cargo, and says whether it tells of a finished crate.
-    fn note(&mut self, line: &[u8]) -> bool {
+    fn note(&mut self, line: &[u8], progress: Option<&mut BuildProgress>) -> bool {
         let Ok(heard) = serde_json::from_slice::<Message>(line) else {
             return false;
         };
@@ -249,7 +258,13 @@ impl Build {
             Some(found) if found.level == "warning" => self.warnings.push(found),
             _ => {}
         }
-        heard.reason == "compiler-artifact"
+        let is_crate = heard.reason == "compiler-artifact";
+        if let Some(progress) =
+            progress.filter(|_| is_crate && !heard.package_id.starts_with("path"))
+        {
+            progress.note(heard.package_id, heard.fresh);
+        }
+        is_crate
     }
 }
 

@@ -37,18 +37,16 @@ pub fn new(course: &Course, dir: &Path, start: Option<&str>, solved: bool) -> Re
         good("Wrote"),
         dir.display()
     );
-    say!(
-        "  mdbook serve book --open   read the book (to get mdBook: cargo install mdbook --locked)"
-    );
+    say!("  matchstick lab           read the book in a browser, and see your code run");
     if let Some(first) = course.tasks.iter().find(|task| !filled(task)) {
-        say!("  matchstick check           test the task that you are on\n");
+        say!("  matchstick check         test the task that you are on\n");
         say!(
             "{} task {first}, in {}",
             strong("Start with"),
             first.chapter()
         );
     } else {
-        say!("  matchstick check --all     test every task: they are all filled in");
+        say!("  matchstick check --all   test every task: they are all filled in");
     }
     Ok(())
 }

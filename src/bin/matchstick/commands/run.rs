@@ -50,7 +50,7 @@ pub fn run(
         );
     }
     let scratch = Scratch::open(&workspace.root, "run")?;
-    let target = ["--example", project, "--features", &features];
+    let target = ["--example", project, &format!("--features={features}")];
     let built = assembly.build(&scratch, workspace.files.clone(), &target, Some(&setting))?;
     drop(scratch);
     // A project that ran on the reference unasked would seem to show that the student's code works.

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::say_next_step;
+use super::next_step::say_next_step;
 use crate::style::{bad, good, listed, say};
 use crate::workspace::progress::Progress;
 use crate::workspace::{Standing, Workspace};
@@ -57,5 +57,5 @@ pub fn status(workspace: &Workspace) -> Result<()> {
     if let (passed @ 1.., earned) = tally(Standing::PassedBorrowing) {
         say!("On borrowed code you have passed {passed} more, for {earned} points.");
     }
-    say_next_step(workspace, None)
+    say_next_step(workspace, None, None)
 }

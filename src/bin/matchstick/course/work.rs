@@ -1,6 +1,7 @@
 //! What a student has written for one task, as far as reading it can tell.
 
 use std::cell::OnceCell;
+use std::ops::RangeInclusive;
 
 use anyhow::{Context, Result};
 
@@ -72,6 +73,26 @@ impl<'a> Work<'a> {
             blank.extend(names.filter(|name| file.is_blank(name)));
         }
         blank
+    }
+
+    /// Whether any of its files is neither blank nor the reference.
+    pub fn has_own_code(&self) -> bool {
+        self.edited().next().is_some()
+    }
+
+    /// The files that are blank, or the reference.
+    pub fn untouched_files(&self) -> Vec<&'a str> {
+        let files = self.files.iter().filter(|it| it.state != FileState::Edited);
+        files.map(|file| file.holes.file.as_str()).collect()
+    }
+
+    /// The lines of the hole called `name`, in the student's file.
+    pub fn lines(&self, name: &str) -> Option<RangeInclusive<usize>> {
+        let has_it = |file: &&TaskFile| file.holes.functions.iter().any(|hole| hole == name);
+        let source = self.files.iter().find(has_it)?.source()?;
+        let own = source.function(name).ok()?;
+        let line = |at: usize| source.text[..at].matches('\n').count() + 1;
+        Some(line(own.signature.start)..=line(own.body.end))
     }
 
     /// A file or function that is gone, which would break the rest of the library.

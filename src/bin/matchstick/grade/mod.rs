@@ -4,14 +4,16 @@ mod copies;
 mod journal;
 mod meter;
 mod report;
-pub mod settings;
-pub mod submission;
+mod settings;
+mod submission;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use rayon::prelude::*;
 
+use crate::build::runner::Confinement;
 use crate::build::scratch::Scratch;
 use crate::course::Course;
 use crate::course::task::{Task, TaskId};
@@ -19,8 +21,8 @@ use crate::course::work::Work;
 use crate::grade::report::{Format, Report, Status, TaskReport, Writer};
 use crate::system::process;
 use crate::verdict::additions::Additions;
-use crate::verdict::entry::Entry;
-use crate::verdict::judge::{Fault, Judge, Verdicts};
+use crate::verdict::judge::{Compiled, Judge, UNCOMPILED};
+use crate::verdict::trial::{Fault, Trial};
 use copies::{Copies, Print};
 use journal::Journal;
 use meter::Meter;
@@ -28,6 +30,9 @@ use settings::Settings;
 use submission::{Submission, on_own_thread};
 
 const MOST_MESSAGE_CHARACTERS: usize = 4000;
+
+/// What is wrong with each task that is started, if anything is.
+type Verdicts = BTreeMap<TaskId, Option<Fault>>;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -159,29 +164,33 @@ impl Grader<'_> {
         let course = self.course;
         let mut additions = Additions::find(course, &submission.files);
         additions.unreadable.extend(submission.refused.clone());
-        let (mut verdicts, mut entries) = (Verdicts::new(), Vec::new());
         // It may have changed since the first pass.
-        let mut tested = self.started.clone();
-        for task in self.started_in(submission) {
-            let entry = Entry::new(course, task, &submission.files, &additions);
-            let entry = entry.map_err(|error| error.to_string());
-            match entry.and_then(|entry| entry.objection(course, &additions).map_or(Ok(entry), Err))
-            {
-                Ok(entry) => entries.push(entry),
-                Err(message) => drop(verdicts.insert(task.id, Err(message.into()))),
-            }
-            tested.insert(task.id);
-        }
+        let (started, mut tested) = (self.started_in(submission), self.started.clone());
+        tested.extend(started.iter().map(|task| task.id));
         let judge = Judge {
             course,
-            settings: &self.settings,
             scratch: &self.scratch,
+            limits: Some(self.settings.build),
             tested: &tested,
-            submission,
+            files: &submission.files,
             additions: &additions,
             say: &|doing| self.meter.say(name, doing),
         };
-        verdicts.extend(judge.verdicts(entries)?);
+        let Compiled { faults, mut trials } = judge.compile(&started)?;
+        let confinement = Confinement {
+            seed: self.settings.seed,
+            seconds: self.settings.test_seconds,
+            dir: self.scratch.workroom(),
+        };
+        let mut verdicts = Verdicts::from_iter(faults.into_iter().map(|(id, it)| (id, Some(it))));
+        for trial in &mut trials {
+            trial.runner.confine(confinement.clone());
+            self.meter
+                .say(name, &format!("testing {} of its tasks", trial.tasks.len()));
+            let test = |task: &&Task| Ok((task.id, Trial::test(trial, task, &[])?));
+            let tasks = trial.tasks.iter().par_bridge();
+            verdicts.extend(tasks.map(test).collect::<Result<Verdicts>>()?);
+        }
         Ok(verdicts)
     }
 
@@ -189,25 +198,32 @@ impl Grader<'_> {
         let score = |task: &&Task| {
             let (status, score, fault) = match verdicts.remove(&task.id) {
                 None => (Status::NotStarted, 0, None),
-                Some(Ok(())) => (Status::Passed, task.points, None),
-                Some(Err(fault)) => (Status::Failed, 0, Some(fault)),
+                Some(None) => (Status::Passed, task.points, None),
+                Some(Some(fault)) => (Status::Failed, 0, Some(fault)),
             };
-            let Fault { message, hidden } = fault.unwrap_or(String::new().into());
             TaskReport {
                 id: task.id,
                 status,
                 score,
                 max_score: task.points,
-                message: bounded(&message),
-                hidden,
+                message: fault.as_ref().map(message).unwrap_or_default(),
+                hidden: fault.is_some_and(|fault| fault.hidden),
             }
         };
         self.tasks.iter().map(score).collect()
     }
 }
 
-/// The start of `message`, with nothing in it that a terminal would obey.
-fn bounded(message: &str) -> String {
+/// The start of what there is to say of `fault`, with nothing in it that a terminal would obey.
+fn message(fault: &Fault) -> String {
+    let opening = match &*fault.headline {
+        UNCOMPILED => {
+            "it does not compile, with only your bodies and the items that you added\n\n".into()
+        }
+        test if fault.failure.is_some() => format!("{test}\n"),
+        _ => String::new(),
+    };
+    let message = opening + &anstream::adapter::strip_str(&fault.detail).to_string();
     let is_text = |c: &char| !c.is_control() || ['\n', '\t'].contains(c);
     let mut characters = message.trim_end().chars().filter(is_text);
     let start: String = characters.by_ref().take(MOST_MESSAGE_CHARACTERS).collect();

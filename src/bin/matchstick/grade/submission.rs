@@ -4,21 +4,18 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use proc_macro2::{TokenStream, TokenTree};
 use walkdir::DirEntry;
 
 use crate::course::class::COURSE_FILE;
 use crate::course::task::Task;
 use crate::course::{Course, moves};
 use crate::system::files::{self, Tree, cannot};
+use crate::verdict::limits;
 
 /// How far below the folder that was named the workspace may lie.
 const MOST_FOLDERS_ABOVE: usize = 4;
 const MOST_ENTRIES: usize = 5_000;
 const MOST_BYTES_IN_ALL: u64 = 16 << 20;
-const MOST_BYTES: u64 = 256 << 10;
-const MOST_TOKENS: usize = 20_000;
-const MOST_BRACKETS: usize = 100;
 
 /// The parser recurses, at worst once for each token. Only what it touches takes up memory.
 const PARSER_STACK: usize = 1 << 30;
@@ -159,48 +156,28 @@ fn read_source(course: &Course, root: &Path, name: &str, entry: &DirEntry) -> Re
             "is a link to {other}, which is another of the course's files"
         );
     }
-    let most = MOST_BYTES >> 10;
-    ensure!(entry.metadata()?.len() <= MOST_BYTES, "is over {most} KiB");
+    limits::check_size(entry.metadata()?.len())?;
     let contents = fs::read(entry.path()).context("cannot be read")?;
-    let is_given = course.files.get(name).map(String::as_bytes) == Some(&contents);
-    if let (Ok(text), false) = (str::from_utf8(&contents), is_given) {
-        // Cutting text into tokens takes no recursion. What cannot be cut, the parser will report.
-        text.parse().map_or(Ok(()), measure)?;
+    if course.files.get(name).map(String::as_bytes) != Some(&contents) {
+        limits::check_tokens(&contents)?;
     }
     Ok(contents)
-}
-
-fn measure(tokens: TokenStream) -> Result<()> {
-    let (mut open, mut count) = (vec![(tokens, 0)], 0);
-    while let Some((tokens, depth)) = open.pop() {
-        ensure!(
-            depth <= MOST_BRACKETS,
-            "has brackets more than {MOST_BRACKETS} deep"
-        );
-        for token in tokens {
-            count += 1;
-            if let TokenTree::Group(group) = token {
-                open.push((group.stream(), depth + 1));
-            }
-        }
-    }
-    ensure!(count <= MOST_TOKENS, "has over {MOST_TOKENS} tokens");
-    Ok(())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::source::Source;
+    use crate::verdict::limits::{MOST_TOKENS, check_tokens};
 
     #[test]
     fn the_deepest_code_that_is_let_in_can_be_parsed() {
         for (link, tokens) in [("!", 1), ("return ", 1), ("|| ", 2), ("a = ", 2)] {
             let chain = |length: usize| format!("fn f() {{ {}1 }}", link.repeat(length / tokens));
             let parse = || {
-                assert!(measure(chain(MOST_TOKENS).parse().unwrap()).is_err());
+                assert!(check_tokens(chain(MOST_TOKENS).as_bytes()).is_err());
                 let text = chain(MOST_TOKENS - 10);
-                measure(text.parse().unwrap()).unwrap();
+                check_tokens(text.as_bytes()).unwrap();
                 Source::parse(&text).unwrap();
             };
             on_own_thread(parse).unwrap();

@@ -47,7 +47,7 @@ pub fn lab(workspace: &Workspace, port: Option<u16>, borrow: &[String]) -> Resul
     course.select_all(borrow)?;
     let _only_one = claim(root)?;
     let scratch = Scratch::open(root, "lab")?;
-    let workroom = scratch.workroom()?;
+    let workroom = scratch.workroom();
     let (sender, saved) = mpsc::channel();
     let mut saves = Saves::watch(root, move |_| {
         let _ = sender.send(());
@@ -56,6 +56,11 @@ pub fn lab(workspace: &Workspace, port: Option<u16>, borrow: &[String]) -> Resul
     let port = server::start(course, Arc::clone(&state), port)?;
     say!("http://127.0.0.1:{port}");
     eprintln!("Open that in a browser. It follows your saves, until you press Ctrl-C.");
+    // Damaged records are for the pages to report.
+    if let Ok(Some(task)) = workspace.next_task() {
+        let chapter = task.chapter().replace("book/src/", "book/");
+        eprintln!("While it builds, read task {task}: http://127.0.0.1:{port}/{chapter}");
+    }
 
     let verdicts = || fs::read(root.join(progress::FILE)).ok();
     loop {

@@ -52,7 +52,9 @@ impl Function {
             patterns.push(pattern);
             own_type.to_tokens(&mut types);
         }
+        let (generics, bounds) = (&signature.generics, &signature.generics.where_clause);
         signature.output.to_tokens(&mut types);
+        types.extend(quote!(#generics #bounds));
         let end = match &signature.output {
             ReturnType::Type(_, output) => place(output).end,
             ReturnType::Default => signature.paren_token.span.close().byte_range().end,

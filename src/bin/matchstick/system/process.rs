@@ -28,54 +28,70 @@ pub struct Ended {
     pub stderr: String,
 }
 
-/// Runs `command`, and hands each line of its stdout to `hear`, which says whether that line is
-/// progress. Progress starts the clock again.
-///
-/// With `limits`, the program has a process group of its own, out of reach of Ctrl-C. So call
-/// [`stop_on_signals`] first.
-pub fn run(
-    command: &mut Command,
+/// A program that has been started. It is killed if this is dropped.
+pub struct Running {
+    child: Child,
     limits: Option<Limits>,
-    mut hear: impl FnMut(&[u8]) -> bool,
-) -> io::Result<Ended> {
-    let mut child = spawn(command.stdin(Stdio::null()).stdout(Stdio::piped()), limits)?;
-    let lines = lines(child.stdout.take().expect("it is piped"), MOST_BYTES);
-    let stderr = child.stderr.take();
-    let stderr = thread::spawn(move || -> io::Result<Vec<u8>> {
-        let mut kept = Vec::new();
-        if let Some(mut stderr) = stderr {
-            (&mut stderr).take(MOST_BYTES).read_to_end(&mut kept)?;
-            io::copy(&mut stderr, &mut io::sink())?;
-        }
-        Ok(kept)
-    });
+}
 
-    let allowed = limits.map_or(Duration::MAX, |limits| limits.time);
-    let mut since = Instant::now();
-    let in_time = loop {
-        match lines.recv_timeout(allowed.saturating_sub(since.elapsed())) {
-            Ok(line) if hear(&line) => since = Instant::now(),
-            Ok(_) if since.elapsed() < allowed => {}
-            Ok(_) | Err(RecvTimeoutError::Timeout) => break false,
-            Err(RecvTimeoutError::Disconnected) => break true,
+impl Running {
+    /// With `limits`, the program has a process group of its own, out of reach of Ctrl-C. So call
+    /// [`stop_on_signals`] first.
+    pub fn start(command: &mut Command, limits: Option<Limits>) -> io::Result<Self> {
+        let child = spawn(command.stdin(Stdio::null()).stdout(Stdio::piped()), limits)?;
+        Ok(Self { child, limits })
+    }
+
+    /// Hands each line of its stdout to `hear`, which says whether that line is progress. Progress
+    /// starts the clock again.
+    pub fn finish(mut self, mut hear: impl FnMut(&[u8]) -> bool) -> io::Result<Ended> {
+        let (child, limits) = (&mut self.child, self.limits);
+        let lines = lines(child.stdout.take().expect("it is piped"), MOST_BYTES);
+        let stderr = child.stderr.take();
+        let stderr = thread::spawn(move || -> io::Result<Vec<u8>> {
+            let mut kept = Vec::new();
+            if let Some(mut stderr) = stderr {
+                (&mut stderr).take(MOST_BYTES).read_to_end(&mut kept)?;
+                io::copy(&mut stderr, &mut io::sink())?;
+            }
+            Ok(kept)
+        });
+
+        let allowed = limits.map_or(Duration::MAX, |limits| limits.time);
+        let mut since = Instant::now();
+        let in_time = loop {
+            match lines.recv_timeout(allowed.saturating_sub(since.elapsed())) {
+                Ok(line) if hear(&line) => since = Instant::now(),
+                Ok(_) if since.elapsed() < allowed => {}
+                Ok(_) | Err(RecvTimeoutError::Timeout) => break false,
+                Err(RecvTimeoutError::Disconnected) => break true,
+            }
+        };
+        if !in_time {
+            system::kill_group(child.id());
+            child.kill()?;
         }
-    };
-    if !in_time {
-        system::kill_group(child.id());
-        child.kill()?;
+        let status = child.wait()?;
+        if limits.is_some() {
+            // While a signal is being handled this waits, so no caller takes the kill for a verdict.
+            let mut groups = GROUPS.lock().unwrap();
+            system::kill_group(child.id());
+            groups.retain(|&group| group != child.id());
+        }
+        let stderr = stderr.join().expect("reading does not panic")?;
+        Ok(Ended {
+            status: in_time.then_some(status),
+            stderr: String::from_utf8_lossy(&stderr).into_owned(),
+        })
     }
-    let status = child.wait()?;
-    if limits.is_some() {
-        // While a signal is being handled this waits, so no caller takes the kill for a verdict.
-        let mut groups = GROUPS.lock().unwrap();
-        system::kill_group(child.id());
-        groups.retain(|&group| group != child.id());
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        // Both are harmless once it has ended.
+        let _ = self.child.kill();
+        let _ = self.child.wait();
     }
-    let stderr = stderr.join().expect("reading does not panic")?;
-    Ok(Ended {
-        status: in_time.then_some(status),
-        stderr: String::from_utf8_lossy(&stderr).into_owned(),
-    })
 }
 
 /// The lines of `output` as they come, so that one can be awaited with a time limit. A line of more

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Result, anyhow};
+use proc_macro2::TokenStream;
 
 use crate::course::{Course, moves};
 use crate::source::pieces::{Kind, Piece, cut};
@@ -25,6 +26,8 @@ pub struct Additions {
     pub all: Vec<Added>,
     /// Why each file that could not be read could not.
     pub unreadable: Tree,
+    /// The place and the name of each given item that the student has changed. None is taken.
+    pub edits: Vec<String>,
 }
 
 /// Where the pieces that are being gathered lie.
@@ -50,8 +53,12 @@ impl Additions {
                 continue;
             };
             let given = parse(given).map(|file| cut(given, &file.items));
-            let given: BTreeSet<String> = given.iter().flatten().map(Piece::identity).collect();
-            let mut pieces = cut(text, &own.items);
+            let (given, mut pieces) = (given.unwrap_or_default(), cut(text, &own.items));
+            let edits = pieces
+                .iter()
+                .filter_map(|own| edit(course, host, own, &given));
+            additions.edits.extend(edits);
+            let given: BTreeSet<String> = given.iter().map(Piece::identity).collect();
             pieces.retain(|piece| !given.contains(&piece.identity()));
             let site = Site {
                 file: host.clone(),
@@ -125,6 +132,41 @@ impl Additions {
     }
 }
 
+/// Where `own` first differs from its namesake among the `given` pieces, unless it is a hole.
+fn edit(course: &Course, file: &str, own: &Piece, given: &[Piece]) -> Option<String> {
+    let name = own.identity();
+    let given = Vec::from_iter(given.iter().filter(|given| given.identity() == name));
+    let tokens = |piece: &Piece| {
+        piece
+            .text
+            .parse()
+            .map(|it: TokenStream| it.to_string())
+            .ok()
+    };
+    let is_hole = || {
+        let mut holes = course.tasks.iter().flat_map(|task| &task.holes);
+        holes.any(|holes| holes.file == file && holes.functions.contains(&name))
+    };
+    // A trait's members are pieces too, and imports are for the student to change.
+    if matches!(own.kind, Kind::Trait(_) | Kind::Import(_) | Kind::Glob)
+        || given
+            .iter()
+            .any(|given| given.text.trim() == own.text.trim())
+        || is_hole()
+        || given.iter().any(|given| tokens(given) == tokens(own))
+    {
+        return None;
+    }
+    let old = Vec::from_iter(given.first()?.text.lines().map(str::trim));
+    let is_new = |line: &str| !line.is_empty() && !old.contains(&line.trim());
+    let line = own
+        .text
+        .lines()
+        .position(is_new)
+        .map_or(own.line(), |at| at + 1);
+    Some(format!("{file}:{line}, in `{name}`"))
+}
+
 /// The path of the module in `file`, from the root of the crate.
 pub fn module_of(file: &str) -> Vec<String> {
     let parts = file.trim_end_matches(".rs").split('/').skip(1);
@@ -135,7 +177,7 @@ pub fn module_of(file: &str) -> Vec<String> {
 pub fn parse(text: &str) -> Result<syn::File> {
     syn::parse_str(text).map_err(|error| {
         let (line, mut cause) = (error.span().start().line, error.to_string());
-        if text.parse::<proc_macro2::TokenStream>().is_err() {
+        if text.parse::<TokenStream>().is_err() {
             cause = "a bracket, quote or comment is not closed, or a character is astray".into();
         }
         anyhow!("does not parse, at line {line}: {cause}")

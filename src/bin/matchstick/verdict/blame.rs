@@ -16,15 +16,15 @@ use crate::course::{Course, Hole};
 const PATIENCE: Duration = Duration::from_secs(45);
 
 /// A task that has failed, and the build in which it did.
-pub struct Case<'a> {
-    pub course: &'a Course,
+pub struct Case<'a, 'c> {
+    pub course: &'c Course,
     pub runner: &'a Runner,
     pub task: &'a Task,
     pub tests: &'a [&'a str],
     /// The version that each hole had.
     pub versions: &'a dyn Fn(Hole) -> Version,
-    /// The earlier holes that may be at fault, in order.
-    pub suspects: Vec<Hole<'a>>,
+    /// The holes that may be at fault, in order.
+    pub suspects: Vec<Hole<'c>>,
 }
 
 /// One test, and how it is run while suspects come and go.
@@ -36,24 +36,14 @@ struct Experiment<'a> {
     limit: Option<String>,
 }
 
-impl<'a> Case<'a> {
+impl<'a, 'c> Case<'a, 'c> {
     /// Calls `found` with each earlier hole that is at fault, as soon as that is known. Returns
     /// whether the task still fails without them.
-    pub fn solve(mut self, mut failure: Failure, mut found: impl FnMut(Hole<'a>)) -> Result<bool> {
+    pub fn solve(mut self, mut failure: Failure, mut found: impl FnMut(Hole<'c>)) -> Result<bool> {
         let (began, mut with_own) = (Instant::now(), true);
         let mut tests = &self.tests[failure.passed..];
         while !self.suspects.is_empty() && began.elapsed() < PATIENCE {
-            let mut experiment = Experiment {
-                test: tests[0],
-                with_own: false,
-                limit: None,
-            };
-            if failure.report.starts_with("stopped after") {
-                let timer = Instant::now();
-                self.fails(&experiment, &[])?;
-                experiment.limit = Some((3 * timer.elapsed().as_millis() / 1000 + 2).to_string());
-            }
-            experiment.with_own = with_own;
+            let mut experiment = self.experiment(tests[0], &failure, with_own)?;
             if self.fails(&experiment, &[])? {
                 // The task's own code is wrong. Earlier code may be as well, which shows without it.
                 (with_own, experiment.with_own) = (false, false);
@@ -71,6 +61,39 @@ impl<'a> Case<'a> {
             (tests, failure) = (&tests[next.passed..], next);
         }
         Ok(true)
+    }
+
+    /// The first suspect that brings `failure` about, if the test passes without them all. The
+    /// task's own functions are the student's if they are suspects, or `with_own`.
+    pub fn first_culprit(&self, failure: &Failure, with_own: bool) -> Result<Option<Hole<'c>>> {
+        if self.suspects.is_empty() {
+            return Ok(None);
+        }
+        let experiment = self.experiment(self.tests[failure.passed], failure, with_own)?;
+        if with_own && self.fails(&experiment, &[])? {
+            return Ok(None);
+        }
+        let place = self.first_to_break(&experiment)?;
+        Ok(place.map(|place| self.suspects[place]))
+    }
+
+    fn experiment(
+        &self,
+        test: &'a str,
+        failure: &Failure,
+        with_own: bool,
+    ) -> Result<Experiment<'a>> {
+        let mut limit = None;
+        if failure.report.starts_with("stopped after") {
+            let timer = Instant::now();
+            self.run(&[test], false, &[], None)?;
+            limit = Some((3 * timer.elapsed().as_millis() / 1000 + 2).to_string());
+        }
+        Ok(Experiment {
+            test,
+            with_own,
+            limit,
+        })
     }
 
     /// The place of the first suspect that, with those before it, makes the test fail.
@@ -111,11 +134,8 @@ impl<'a> Case<'a> {
         let setting = switch::setting(self.course, |hole| {
             let stays = match hole.task.id == self.task.id {
                 true => with_own,
-                false => {
-                    hole.task.id > self.task.id
-                        || kept.iter().any(|kept| kept.number == hole.number)
-                }
-            };
+                false => hole.task.id > self.task.id,
+            } || kept.iter().any(|kept| kept.number == hole.number);
             if stays {
                 (self.versions)(hole)
             } else {

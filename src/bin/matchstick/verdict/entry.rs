@@ -8,9 +8,9 @@ use proc_macro2::TokenStream;
 use super::additions::{Additions, module_of};
 use super::needs::{Body, Needs, needs};
 use super::rules;
+use crate::course::Course;
 use crate::course::task::{Task, TaskId};
 use crate::course::work::Work;
-use crate::course::{Course, Hole};
 use crate::source::Source;
 use crate::source::names::Names;
 use crate::system::files::{Tree, text};
@@ -19,8 +19,6 @@ pub struct Entry<'a> {
     pub task: &'a Task,
     /// The student's version of each of the task's files.
     pub sources: Tree<Source>,
-    /// The holes that are not blank.
-    pub written: Vec<Hole<'a>>,
     bodies: Vec<Body>,
     pub needs: Needs,
     left_out: BTreeSet<usize>,
@@ -48,7 +46,7 @@ impl<'a> Entry<'a> {
                 source.map_err(|error| anyhow!("{file} {error}"))?,
             );
         }
-        let (mut written, mut bodies) = (Vec::new(), Vec::new());
+        let mut bodies = Vec::new();
         let holes = course.holes().into_iter();
         for hole in holes.filter(|hole| hole.task.id == task.id) {
             let source = &sources[hole.file];
@@ -59,16 +57,14 @@ impl<'a> Entry<'a> {
                         .unwrap_or_default()
                 );
             };
-            if function.is_blank {
-                continue;
-            }
-            written.push(hole);
             if hole.file.ends_with(".rs") {
                 let names = |code: &str| Names::of(code.parse::<TokenStream>().unwrap_or_default());
                 // The parameters' patterns are taken too, and a macro could hide in one.
                 let code = function.parameters.join(", ") + &source.text[function.body.clone()];
+                let lines_above = source.text[..function.body.start].matches('\n').count();
                 bodies.push(Body {
                     file: hole.file.into(),
+                    text: "\n".repeat(lines_above) + &source.text[function.body.clone()],
                     module: module_of(hole.file),
                     names: names(&code),
                     context: names(&format!(
@@ -84,7 +80,6 @@ impl<'a> Entry<'a> {
         Ok(Self {
             task,
             sources,
-            written,
             needs: needs(&additions.all, &bodies, &left_out),
             bodies,
             left_out,

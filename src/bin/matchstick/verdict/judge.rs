@@ -1,122 +1,135 @@
-//! Building what was taken from a submission, and running each task on it alone.
+//! Building what is taken from a student's files, so that code which fails to compile costs only its task.
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::fs;
 
 use anyhow::{Context, Result, bail};
-use rayon::prelude::*;
 
 use super::additions::Additions;
 use super::entry::Entry;
 use super::needs::Need;
-use super::package::{Origin, Package, SUBMITTED};
-use crate::build::runner::{self, Runner};
+use super::package::{Origin, Package};
+use super::trial::{Fault, Trial};
+use crate::build::runner::Runner;
 use crate::build::scratch::{Build, Scratch};
-use crate::build::switch::{self, Version};
-use crate::course::class::{is_hidden_test, quotes_hidden_tests};
-use crate::course::task::TaskId;
+use crate::build::stages;
+use crate::course::Course;
+use crate::course::task::{Task, TaskId};
 use crate::course::work::Work;
-use crate::course::{Course, Hole};
-use crate::grade::settings::Settings;
-use crate::grade::submission::Submission;
+use crate::system::files::{Tree, cannot};
+use crate::system::process::Limits;
 
 /// How often a task may go on without pieces that it might not need. Each time costs a build.
 const MOST_SETBACKS: usize = 3;
 const ERRORS_SHOWN: usize = 3;
 
-/// Why a task fails.
-pub struct Fault {
-    pub message: String,
-    /// The message would give away a hidden test.
-    pub hidden: bool,
-}
+/// The headlines of a task that never gets to its tests.
+pub const UNREADABLE: &str = "because part of it cannot be read";
+pub const REFUSED: &str = "by using a forbidden name";
+pub const UNCOMPILED: &str = "to compile";
 
-impl From<String> for Fault {
-    fn from(message: String) -> Self {
-        let hidden = quotes_hidden_tests(&message);
-        Self { message, hidden }
-    }
-}
-
-pub type Verdicts = BTreeMap<TaskId, Result<(), Fault>>;
-
-pub struct Judge<'a> {
+pub struct Judge<'a, 'b> {
     pub course: &'a Course,
-    pub settings: &'a Settings,
-    pub scratch: &'a Scratch,
-    /// The tasks that anyone in the class has started. While it is the same, so is most of a build.
-    pub tested: &'a BTreeSet<TaskId>,
-    pub submission: &'a Submission,
-    pub additions: &'a Additions,
+    pub scratch: &'b Scratch,
+    /// What the compiler may spend on one crate, if the code is not the user's own.
+    pub limits: Option<Limits>,
+    /// The tasks whose tests are built. While it is the same, so is most of a build.
+    pub tested: &'b BTreeSet<TaskId>,
+    pub files: &'b Tree<Vec<u8>>,
+    pub additions: &'b Additions,
     /// Is told what is going on.
-    pub say: &'a (dyn Fn(&str) + Sync),
+    pub say: &'b dyn Fn(&str),
 }
 
-impl<'a> Judge<'a> {
-    /// A verdict on each of `entries`. One build serves, unless some code does not compile.
-    pub fn verdicts(&self, entries: Vec<Entry<'a>>) -> Result<Verdicts> {
-        let (mut verdicts, mut groups) = (Verdicts::new(), vec![entries]);
-        let base_builds = OnceCell::new();
+/// Each task has a fault, or is in one of the trials. One trial serves, unless tasks clash.
+#[derive(Default)]
+pub struct Compiled<'a> {
+    pub faults: BTreeMap<TaskId, Fault>,
+    pub trials: Vec<Trial<'a>>,
+}
+
+impl<'a> Judge<'a, '_> {
+    pub fn compile(&self, tasks: &[&'a Task]) -> Result<Compiled<'a>> {
+        let (mut compiled, mut entries) = (Compiled::default(), Vec::new());
+        for &task in tasks {
+            match self.admit(task) {
+                Ok(entry) => entries.push(entry),
+                Err(fault) => drop(compiled.faults.insert(task.id, *fault)),
+            }
+        }
+        let (mut groups, base_builds) = (vec![entries], OnceCell::new());
         while let Some(mut group) = groups.pop() {
-            if group.is_empty() {
+            if !(group.iter()).any(|entry| self.tested.contains(&entry.task.id)) {
                 continue;
             }
             (self.say)(&format!("building {} of its tasks", group.len()));
             let (package, build) = self.build(&group)?;
-            let errors = build.errors.iter();
-            let errors = errors
-                .filter_map(|error| Some((package.culprit(error)?, package.tidy(&error.rendered))));
-            let mut faults: Vec<_> = build
-                .warnings
-                .iter()
-                .filter_map(|warning| package.intruder(warning))
-                .collect();
-            // What an intruder breaks is no fault of the code that it breaks.
-            if faults.is_empty() {
-                faults.extend(errors);
-            }
+            let faults = self.trace(&package, &build);
             if !faults.is_empty() {
                 group.retain_mut(|entry| {
                     let fault = self.charge(entry, &faults);
-                    fault
-                        .map(|fault| verdicts.insert(entry.task.id, Err(fault)))
-                        .is_none()
+                    let note = |fault| compiled.faults.insert(entry.task.id, fault);
+                    fault.map(note).is_none()
                 });
                 groups.push(group);
             } else if build.errors.is_empty() {
-                verdicts.extend(self.test(&package, build, &group)?);
+                let mut program = build.program.context("cargo built no tests")?;
+                if !groups.is_empty() {
+                    // The next build replaces the original.
+                    let name = program.file_name().unwrap_or_default().display();
+                    let copy = self
+                        .scratch
+                        .workroom()
+                        .join(format!("{}-{name}", compiled.trials.len()));
+                    fs::copy(&program, &copy).with_context(|| cannot("write", &copy))?;
+                    program = copy;
+                }
+                compiled.trials.push(Trial {
+                    course: self.course,
+                    package,
+                    runner: Runner::new(&program)?,
+                    tasks: group.iter().map(|entry| entry.task).collect(),
+                });
             } else {
-                // The errors lie in the course's code, of which only their first lines are shown.
-                let headline = |text: &str| String::from_iter(text.split_inclusive('\n').take(2));
-                let errors = build.errors.iter().take(ERRORS_SHOWN);
-                let errors: String = errors
-                    .map(|error| headline(&package.tidy(&error.rendered)))
-                    .collect();
                 if base_builds.set(()).is_ok() {
                     self.build_base()?;
                 }
                 if let [entry] = &group[..] {
-                    let message = format!(
-                        "the library does not build with this task's code in it\n\n{errors}"
-                    );
-                    verdicts.insert(entry.task.id, Err(message.into()));
+                    (compiled.faults).insert(entry.task.id, spoils_the_course(&package, &build));
                 } else {
                     let second_half = group.split_off(group.len() / 2);
                     groups.extend([second_half, group]);
                 }
             }
         }
-        Ok(verdicts)
+        Ok(compiled)
+    }
+
+    fn admit(&self, task: &'a Task) -> Result<Entry<'a>, Box<Fault>> {
+        let entry = Entry::new(self.course, task, self.files, self.additions);
+        let entry = entry.map_err(|error| Fault::new(UNREADABLE, error.to_string()))?;
+        match entry.objection(self.course, self.additions) {
+            Some(objection) => Err(Fault::new(REFUSED, objection).into()),
+            None => Ok(entry),
+        }
     }
 
     fn build(&self, entries: &[Entry<'a>]) -> Result<(Package<'a>, Build)> {
-        let package = Package::new(self.course, self.tested, entries, &self.additions.all)?;
-        self.scratch.fill(&package.files)?;
-        let build = self
-            .scratch
-            .build_within(runner::TARGET, self.settings.build)?;
-        Ok((package, build))
+        let (course, all) = (self.course, &self.additions.all);
+        let (package, files) = Package::new(course, self.tested, entries, all)?;
+        self.scratch.fill(&files)?;
+        let build = |args: &[&str]| match self.limits {
+            Some(limits) => self.scratch.build_within(args, limits),
+            None => self.scratch.build(args),
+        };
+        let tested = course.tasks.iter();
+        let only = stages::only(course, tested.filter(|task| self.tested.contains(&task.id)))?;
+        let small = build(&[stages::ALL_TESTS, &[&only[0], &only[1]]].concat())?;
+        if !small.errors.is_empty() && stages::is_one_missing(course, &small.errors)? {
+            return Ok((package, build(stages::ALL_TESTS)?));
+        }
+        Ok((package, small))
     }
 
     /// No student is blamed for a build that fails without them.
@@ -128,6 +141,20 @@ impl<'a> Judge<'a> {
             bail!("the course does not build, even with no submission in it\n\n{error}");
         }
         Ok(())
+    }
+
+    /// The compiler's complaints about the student's code, each with its origin.
+    fn trace(&self, package: &Package, build: &Build) -> Vec<(Origin, String)> {
+        let intruder = |warning| package.intruder(warning, &self.additions.all);
+        let intruders = Vec::from_iter(build.warnings.iter().filter_map(intruder));
+        // What an intruder breaks is no fault of the code that it breaks.
+        if !intruders.is_empty() {
+            return intruders;
+        }
+        let errors = build.errors.iter();
+        errors
+            .filter_map(|error| Some((package.culprit(error)?, package.tidy(&error.rendered))))
+            .collect()
     }
 
     /// Fails `entry` for those `faults` that lie in its code, or drops the pieces that it can spare.
@@ -149,11 +176,7 @@ impl<'a> Judge<'a> {
         }
         let first = |mut errors: Vec<&String>| {
             errors.dedup();
-            errors
-                .into_iter()
-                .take(ERRORS_SHOWN)
-                .cloned()
-                .collect::<String>()
+            String::from_iter(errors.into_iter().take(ERRORS_SHOWN).cloned())
         };
         if fatal.is_empty() {
             if !pieces.is_empty() {
@@ -161,64 +184,24 @@ impl<'a> Judge<'a> {
             }
             return None;
         }
-        let mut message =
-            "it does not compile, with only your bodies and the items that you added\n".to_owned();
-        let work = Work::new(self.course, entry.task, &self.submission.files);
-        message.extend(work.changed_signature().map(|problem| problem + "\n"));
+        let work = Work::new(self.course, entry.task, self.files);
+        let mut detail = String::from_iter(work.changed_signature().map(|it| it + "\n\n"));
         let is_holes = |file: &str| self.course.holes().iter().any(|hole| hole.file == file);
-        let unreadable = self
-            .additions
-            .unreadable
-            .iter()
-            .filter(|(file, _)| !is_holes(file));
-        message.extend(
-            unreadable
-                .take(ERRORS_SHOWN)
-                .map(|(file, problem)| format!("{file} {problem}\n")),
-        );
-        let errors = entry.setbacks.concat() + &first(spared) + &first(fatal);
-        Some(format!("{message}\n{errors}").into())
-    }
-
-    fn test(&self, package: &Package, build: Build, entries: &[Entry]) -> Result<Verdicts> {
-        let program = build.program.context("cargo built no tests")?;
-        let runner =
-            Runner::new(&program)?.confined(self.settings.test_seconds, self.scratch.workroom()?);
-        let (course, seed, say) = (self.course, self.settings.seed.to_string(), self.say);
-        let done = AtomicUsize::new(0);
-        // The student's pieces cannot cross threads, so the messages are tidied afterwards.
-        let run = |entry: &Entry| {
-            let task = entry.task;
-            let is_written = |hole: Hole| entry.written.iter().any(|own| own.number == hole.number);
-            let versions = switch::setting(course, |hole| match () {
-                () if hole.task.id < task.id => Version::Reference,
-                () if is_written(hole) => Version::Other(SUBMITTED),
-                () => Version::Own,
-            });
-            let tests = runner.tests(task, course.file(&task.test_file())?)?;
-            let variables = [(switch::VARIABLE, &*versions), ("MATCHSTICK_SEED", &seed)];
-            let fault = runner.first_failure(&tests, &variables)?.map(|failure| {
-                let (number, count, test) = (failure.passed + 1, tests.len(), failure.test);
-                Fault {
-                    message: format!("test {number} of {count}, {test}\n{}", failure.report),
-                    hidden: is_hidden_test(tests[failure.passed]),
-                }
-            });
-            let done = done.fetch_add(1, Ordering::Relaxed) + 1;
-            say(&format!("tested {done} of {} tasks", entries.len()));
-            Ok((task.id, fault.map_or(Ok(()), Err)))
-        };
-        let mut verdicts: Verdicts = entries
-            .iter()
-            .par_bridge()
-            .map(run)
-            .collect::<Result<_>>()?;
-        for fault in verdicts
-            .values_mut()
-            .filter_map(|verdict| verdict.as_mut().err())
-        {
-            fault.message = package.tidy(&fault.message);
+        let unreadable = self.additions.unreadable.iter();
+        let unreadable = unreadable.filter(|(file, _)| !is_holes(file));
+        for (file, problem) in unreadable.take(ERRORS_SHOWN) {
+            detail += &format!("{file} {problem}\n\n");
         }
-        Ok(verdicts)
+        detail += &(entry.setbacks.concat() + &first(spared) + &first(fatal));
+        Some(Fault::new(UNCOMPILED, detail))
     }
+}
+
+/// The errors lie in the course's code, of which only their first lines are shown.
+fn spoils_the_course(package: &Package, build: &Build) -> Fault {
+    let mut detail = "the library does not build with this task's code in it\n\n".to_owned();
+    for error in build.errors.iter().take(ERRORS_SHOWN) {
+        detail.extend(package.tidy(&error.rendered).split_inclusive('\n').take(2));
+    }
+    Fault::new(UNCOMPILED, detail)
 }

@@ -22,6 +22,8 @@ pub type Needs = BTreeMap<usize, Need>;
 /// A submitted body.
 pub struct Body {
     pub file: String,
+    /// After as many line breaks as come before it in its file.
+    pub text: String,
     pub module: Vec<String>,
     pub names: Names,
     /// The names in its signature, and that of its type.

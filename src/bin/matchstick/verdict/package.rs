@@ -13,9 +13,9 @@ use super::additions::{Added, parse};
 use super::entry::Entry;
 use crate::build::scratch::Diagnostic;
 use crate::build::switch::{Other, Switch, Version};
-use crate::course::Course;
 use crate::course::starter;
-use crate::course::task::TaskId;
+use crate::course::task::{Task, TaskId};
+use crate::course::{Course, Hole};
 use crate::source::pieces::Kind;
 use crate::system::files::Tree;
 
@@ -29,11 +29,9 @@ const LINTS: &str = "#![forbid(non_local_definitions, long_running_const_eval)] 
 const MARK: &str = "taken piece ";
 
 pub struct Package<'a> {
-    pub files: Tree<Vec<u8>>,
     switch: Switch<'a>,
-    all: &'a [Added],
-    /// The piece in each file that holds one.
-    pieces: BTreeMap<String, usize>,
+    /// The piece in each file that holds one, and the file that the student wrote it in.
+    pieces: BTreeMap<String, (usize, String)>,
 }
 
 /// Whose code something is.
@@ -44,14 +42,18 @@ pub enum Origin {
 }
 
 impl<'a> Package<'a> {
-    /// Only the `tested` tasks keep their tests, which take as long to compile as the library.
+    /// It comes with its files. Only the `tested` tasks keep their tests, which take as long to compile as the library.
     pub fn new(
         course: &'a Course,
         tested: &BTreeSet<TaskId>,
         entries: &[Entry<'a>],
-        all: &'a [Added],
-    ) -> Result<Self> {
-        let mut files = starter::package(course, |_| false)?;
+        all: &[Added],
+    ) -> Result<(Self, Tree<Vec<u8>>)> {
+        // Whichever task is tested, these are the reference, and need no switch.
+        let is_settled = |task: &Task| {
+            Some(&task.id) < tested.first() && entries.iter().all(|entry| entry.task.id != task.id)
+        };
+        let mut files = starter::package(course, is_settled)?;
         for task in course
             .tasks
             .iter()
@@ -84,30 +86,28 @@ impl<'a> Package<'a> {
             .map(|(path, text)| (path, text.into()))
             .collect();
         let mut holes = course.holes();
-        holes.retain(|hole| Some(&hole.task.id) <= tested.last());
-        let others = entries.iter().flat_map(|entry| {
-            entry.written.iter().map(|&hole| Other {
+        holes.retain(|hole| Some(&hole.task.id) <= tested.last() && !is_settled(hole.task));
+        let submitted = |&hole: &Hole<'a>| {
+            let entry = entries.iter().find(|entry| entry.task.id == hole.task.id)?;
+            Some(Other {
                 hole,
                 index: SUBMITTED,
                 source: &entry.sources[hole.file],
             })
-        });
-        let others: Vec<Other> = others.collect();
-        Ok(Self {
+        };
+        let others = Vec::from_iter(holes.iter().filter_map(submitted));
+        let piece = |index: usize| (path(all, index), (index, all[index].file.clone()));
+        let package = Self {
             switch: Switch::install(course, &mut files, &holes, &others, None)?,
-            files,
-            all,
-            pieces: taken
-                .iter()
-                .map(|&index| (path(all, index), index))
-                .collect(),
-        })
+            pieces: taken.into_iter().map(piece).collect(),
+        };
+        Ok((package, files))
     }
 
     fn origin(&self, file: &str) -> Option<Origin> {
         match self.switch.origin(file) {
             Some((hole, Version::Other(_))) => Some(Origin::Body(hole.task.id)),
-            _ => self.pieces.get(file).copied().map(Origin::Piece),
+            _ => self.pieces.get(file).map(|piece| Origin::Piece(piece.0)),
         }
     }
 
@@ -117,9 +117,9 @@ impl<'a> Package<'a> {
     }
 
     /// The piece that the course's own code has met, if that is what `warning` tells, and a message.
-    pub fn intruder(&self, warning: &Diagnostic) -> Option<(Origin, String)> {
+    pub fn intruder(&self, warning: &Diagnostic, all: &[Added]) -> Option<(Origin, String)> {
         let index: usize = warning.message.rsplit_once(MARK)?.1.parse().ok()?;
-        let Added { piece, file, .. } = self.all.get(index)?;
+        let Added { piece, file, .. } = all.get(index)?;
         let (place, _) = warning
             .place()
             .filter(|_| self.culprit(warning).is_none())?;
@@ -133,10 +133,8 @@ impl<'a> Package<'a> {
 
     /// A message from the compiler or a test, in terms of the student's own files.
     pub fn tidy(&self, message: &str) -> String {
-        let message = anstream::adapter::strip_str(message).to_string();
-        let mut message = self.switch.tidy(&message);
-        for (path, &index) in &self.pieces {
-            let file = &self.all[index].file;
+        let mut message = self.switch.tidy(message);
+        for (path, &(index, ref file)) in &self.pieces {
             message = message
                 .replace(path, file)
                 .replace(&path.replace('/', "\\"), file)

@@ -9,6 +9,7 @@ use crate::course::Course;
 use crate::course::task::Task;
 use crate::source::names::Names;
 use crate::source::pieces::Kind;
+use crate::source::words;
 
 /// Words that lead to the reference's copy or to the switch, and what each would do.
 const REFUSED: &[(&str, &str)] = &[
@@ -45,7 +46,10 @@ pub fn objection(
     };
     let in_body = |body: &Body| {
         let problem = refused(&body.names).or_else(|| forbidden(&body.names))?;
-        Some(format!("{} {problem}", body.file))
+        Some(format!(
+            "{} {problem}",
+            place(&body.file, &body.text, &problem)
+        ))
     };
     let in_piece = |(added, need): (&Added, Need)| {
         let (names, kind) = (&added.piece.names, &added.piece.kind);
@@ -60,12 +64,24 @@ pub fn objection(
         let problem = problem
             .or_else(|| alters_a_given_type(added, all))
             .or_else(|| hides_a_given_name(course, added, hosts.collect()))?;
-        Some(format!("{}:{} {problem}", added.file, added.piece.line()))
+        Some(format!(
+            "{} {problem}",
+            place(&added.file, &added.piece.text, &problem)
+        ))
     };
     bodies
         .iter()
         .find_map(in_body)
         .or_else(|| pieces().find_map(in_piece))
+}
+
+/// The first line of `text` that has the word which `problem` quotes, or else its first line.
+fn place(file: &str, text: &str, problem: &str) -> String {
+    let word = problem.split('`').nth(1).unwrap_or_default();
+    let find = |fits: &dyn Fn(&str) -> bool| text.lines().position(fits);
+    let line = find(&|line| words::split(line).contains(&word));
+    let line = line.or_else(|| find(&|line| !line.is_empty()));
+    format!("{file}:{}", line.unwrap_or_default() + 1)
 }
 
 fn refused(names: &Names) -> Option<String> {

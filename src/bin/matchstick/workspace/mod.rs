@@ -106,6 +106,11 @@ impl<'a> Workspace<'a> {
         toml::from_slice(manifest).context("Cargo.toml is damaged")
     }
 
+    /// Where the course's `file` is on disk, which differs until an older workspace is updated.
+    pub fn saved_as<'f>(&'f self, file: &'f str) -> &'f str {
+        self.moved.get(file).map_or(file, |old| old)
+    }
+
     /// Fails if something is in the way of the file at `path`, such as a broken link.
     pub fn reach(&self, path: &str) -> Result<()> {
         files::read_if_there(&self.root.join(path)).map(drop)
@@ -115,7 +120,7 @@ impl<'a> Workspace<'a> {
         let mut work = Work::new(self.course, task, &self.files);
         if !self.is_up_to_date {
             // Verdicts were recorded for the files as they are saved.
-            let saved = |file: &str| self.saved.get(self.moved.get(file).map_or(file, |old| old));
+            let saved = |file: &str| self.saved.get(self.saved_as(file));
             work.fingerprint = work::fingerprint(task.files().filter_map(saved).map(Vec::as_slice));
         }
         work

@@ -19,6 +19,7 @@ export class CourseMap {
     "div",
     { class: "map" },
     make("h1", {}, "Course map"),
+    make("p", {}, "New here? ", make("a", { href: "/book/index.md" }, "Read the book from its first page"), "."),
     make("p", { class: "quiet" }, "Choose a task to open its chapter. Point at one to see what it needs, and what needs it."),
     this.#modules,
   );

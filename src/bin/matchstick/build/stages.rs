@@ -1,0 +1,43 @@
+//! Which of a workspace's features a build of the tests needs.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result};
+
+use super::scratch::Diagnostic;
+use crate::course::Course;
+use crate::course::task::Task;
+
+/// What to give [`Scratch::build`](super::scratch::Scratch::build) for the tests of every task.
+pub const ALL_TESTS: &[&str] = &["--profile=test", "--test=course", NO_DEBUG_INFO];
+
+/// A panic knows its line without it.
+const NO_DEBUG_INFO: &str = "--config=profile.test.package.matchstick.debug=false";
+
+/// What to add to [`ALL_TESTS`] to leave out the stages that none of `tasks` reaches.
+pub fn only<'a>(course: &Course, tasks: impl Iterator<Item = &'a Task>) -> Result<[String; 2]> {
+    let main = course.file("tests/course/main.rs")?;
+    let stages = BTreeSet::from_iter(tasks.filter_map(|task| stage(main, task)));
+    let features = format!("--features={}", Vec::from_iter(stages).join(","));
+    Ok(["--no-default-features".into(), features])
+}
+
+/// The feature that stands above the `mod` line of a task's tests.
+fn stage<'a>(main: &'a str, task: &Task) -> Option<&'a str> {
+    let (before, _) = main.split_once(&format!("mod {};", task.test_module()))?;
+    let above = before.lines().next_back()?;
+    above.strip_prefix("#[cfg(feature = \"")?.split('"').next()
+}
+
+/// Whether one of `errors` is about a module or a crate of some other stage. A solution may use any.
+pub fn is_one_missing(course: &Course, errors: &[Diagnostic]) -> Result<bool> {
+    let manifest: toml::Table = course.file("template/manifest.toml")?.parse()?;
+    let crates = manifest["dependencies"].as_table();
+    let crates = crates.context("the template has no dependencies")?.keys();
+    let crates = Vec::from_iter(crates.map(|name| format!("crate `{}`", name.replace('-', "_"))));
+    let is_missing = |error: &Diagnostic| {
+        let says = |words: &str| error.rendered.contains(words);
+        says("configured out") || crates.iter().any(|name| says(name))
+    };
+    Ok(errors.iter().any(is_missing))
+}

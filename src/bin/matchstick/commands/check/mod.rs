@@ -1,0 +1,358 @@
+//! `matchstick check`.
+
+mod advice;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Result, ensure};
+
+use super::next_step::{Spot, say_next_step};
+use crate::build::runner::Failure;
+use crate::build::scratch::Scratch;
+use crate::course::Hole;
+use crate::course::task::{Task, TaskId};
+use crate::course::work::Work;
+use crate::style::{bad, good, indented, listed, say};
+use crate::verdict::additions::Additions;
+use crate::verdict::blame::Case;
+use crate::verdict::judge::{Compiled, Judge};
+use crate::verdict::limits;
+use crate::verdict::trial::{Fault, Trial};
+use crate::workspace::progress::Progress;
+use crate::workspace::{Standing, Workspace};
+
+/// The package that `grade` would build, and the student's earlier code to run it on.
+struct Checker<'a> {
+    workspace: &'a Workspace<'a>,
+    works: BTreeMap<TaskId, Work<'a>>,
+    /// The tasks named by `--borrow`.
+    borrowed: BTreeSet<TaskId>,
+    additions: Additions,
+    compiled: Compiled<'a>,
+}
+
+/// Tests the chosen tasks, and returns whether they all pass.
+pub fn check(
+    workspace: &Workspace,
+    which: Option<&str>,
+    all: bool,
+    borrow: &[String],
+) -> Result<bool> {
+    let course = workspace.course;
+    let borrowed = course.select_all(borrow)?;
+    let mut chosen = match which {
+        Some(name) => course.select(name)?,
+        None if all => course.tasks.iter().collect(),
+        None => due(workspace, &borrowed)?,
+    };
+    chosen.retain(|task| !borrowed.contains(&task.id));
+    ensure!(
+        !chosen.is_empty(),
+        "a borrowed task cannot be checked: name another"
+    );
+    let works = course
+        .tasks
+        .iter()
+        .map(|task| (task.id, workspace.work(task)));
+    let works = BTreeMap::from_iter(works);
+    let started = chosen.iter().filter(|task| works[&task.id].is_started());
+    let tested = BTreeSet::from_iter(started.clone().map(|task| task.id));
+    if tested.is_empty() {
+        chosen.iter().for_each(|task| say!("{task}: not started"));
+        say_next_step(workspace, Some(chosen[0]), None)?;
+        return Ok(false);
+    }
+
+    let earlier = BTreeSet::from_iter(started.flat_map(|task| course.prerequisites(task)));
+    let is_wanted = |task: &&Task| {
+        let is_own = earlier.contains(&task.id) && !borrowed.contains(&task.id);
+        tested.contains(&task.id) || (is_own && works[&task.id].has_own_code())
+    };
+    let additions = additions(workspace, &works);
+    let scratch = Scratch::open(&workspace.root, "check")?;
+    let judge = Judge {
+        course,
+        scratch: &scratch,
+        limits: None,
+        tested: &tested,
+        files: &workspace.files,
+        additions: &additions,
+        say: &|_| {},
+    };
+    let mut compiled = judge.compile(&Vec::from_iter(course.tasks.iter().filter(is_wanted)))?;
+    for trial in &mut compiled.trials {
+        trial.runner.use_every_core();
+    }
+    Checker {
+        workspace,
+        works,
+        borrowed,
+        additions,
+        compiled,
+    }
+    .check(&chosen)
+}
+
+/// What the student has added, in the files that they have touched and that `grade` would read.
+fn additions(workspace: &Workspace, works: &BTreeMap<TaskId, Work>) -> Additions {
+    let (course, mut files) = (workspace.course, workspace.files.clone());
+    let untouched = BTreeSet::from_iter(works.values().flat_map(Work::untouched_files));
+    let mut refused = BTreeMap::new();
+    files.retain(|path, contents| {
+        let is_given = course.files.get(path).map(String::as_bytes) == Some(contents);
+        if is_given || untouched.contains(&**path) || !path.ends_with(".rs") {
+            return false;
+        }
+        let size = limits::check_size(contents.len() as u64);
+        let problem = size.and_then(|()| limits::check_tokens(contents)).err();
+        refused.extend(problem.map(|error| (path.clone(), error.to_string())));
+        !refused.contains_key(path)
+    });
+    let mut additions = Additions::find(course, &files);
+    additions.unreadable.extend(refused);
+    additions
+}
+
+/// What plain `check` tests: all that is begun and not done, or else the next task, or else all.
+/// With those goes each task that passed on borrowed code which the student has since written.
+fn due<'a>(workspace: &Workspace<'a>, borrowed: &BTreeSet<TaskId>) -> Result<Vec<&'a Task>> {
+    let standings = workspace.standings()?;
+    let progress = Progress::load(&workspace.root)?;
+    let is_written = |id: &TaskId| {
+        let written = |task| workspace.work(task).unwritten().is_empty();
+        !borrowed.contains(id)
+            && standings
+                .iter()
+                .any(|&(task, _)| task.id == *id && written(task))
+    };
+    let is_due = |(task, standing): &&(&Task, Standing)| match standing {
+        Standing::Unchecked | Standing::Failed => !borrowed.contains(&task.id),
+        Standing::PassedBorrowing => progress.tasks[&task.id].borrowed.iter().all(is_written),
+        _ => false,
+    };
+    let due: Vec<&Task> = standings
+        .iter()
+        .filter(is_due)
+        .map(|&(task, _)| task)
+        .collect();
+    Ok(match workspace.next_task()? {
+        _ if !due.is_empty() => due,
+        Some(next) => vec![next],
+        None => workspace.course.tasks.iter().collect(),
+    })
+}
+
+impl<'a> Checker<'a> {
+    fn check(&self, chosen: &[&'a Task]) -> Result<bool> {
+        let (mut first_fault, mut first_blank) = (None, None);
+        let (mut lent, mut failed) = (BTreeSet::new(), Vec::new());
+        for &task in chosen {
+            let work = &self.works[&task.id];
+            if !work.is_started() {
+                say!("{task}: not started");
+                first_blank = first_blank.or(Some(task));
+                continue;
+            }
+            let found = self.test(task)?;
+            let fault = found.as_ref().or(self.compiled.faults.get(&task.id));
+            let mut borrowed = self.workspace.course.prerequisites(task);
+            borrowed.retain(|id| self.is_lent(*id));
+            match fault {
+                Some(fault) => {
+                    let remark = self.remark(task, fault, &failed)?;
+                    say!("{task}: {} {}{remark}", bad("failed"), fault.headline);
+                    failed.push(task.id);
+                }
+                None if borrowed.is_empty() => say!("{task}: {}", good("passed")),
+                None => say!("{task}: {} on borrowed code", good("passed")),
+            }
+            lent.extend(&borrowed);
+            Progress::update(&self.workspace.root, task.id, |record| {
+                (record.checked, record.passed) = (Some(work.fingerprint), fault.is_none());
+                record.borrowed = borrowed;
+            })?;
+            // Later failures often follow from the first, so only that one is explained.
+            if first_fault.is_none() && fault.is_some() {
+                first_fault = Some((task, found));
+            }
+        }
+
+        let (mut next, mut spot) = (first_blank, None);
+        if let Some((task, found)) = first_fault {
+            say!();
+            if chosen.len() > 1 {
+                say!("In task {}:", task.id);
+            }
+            let fault = found.as_ref().or(self.compiled.faults.get(&task.id));
+            let (task, place) = self.explain(task, fault.expect("it has one or the other"))?;
+            (next, spot) = (Some(task), place);
+        }
+        lent.retain(|id| !failed.contains(id));
+        self.say_what_was_borrowed(lent);
+        say_next_step(self.workspace, next, spot)?;
+        Ok(next.is_none())
+    }
+
+    fn is_lent(&self, id: TaskId) -> bool {
+        self.borrowed.contains(&id)
+            || self.compiled.faults.contains_key(&id)
+            || !self.works[&id].unwritten().is_empty()
+    }
+
+    fn trial(&self, task: &Task) -> Option<&Trial<'a>> {
+        self.compiled.trials.iter().find(|trial| trial.holds(task))
+    }
+
+    /// The earlier holes for which `task` runs on the student's code, where that is not the reference.
+    fn earlier(&self, task: &Task, trial: &Trial) -> Vec<Hole<'a>> {
+        let course = self.workspace.course;
+        let (needed, mut holes) = (course.prerequisites(task), course.holes());
+        holes.retain(|hole| {
+            let work = &self.works[&hole.task.id];
+            needed.contains(&hole.task.id)
+                && trial.holds(hole.task)
+                && work.differs(hole.name)
+                && !work.unwritten().contains(&hole.name)
+        });
+        holes
+    }
+
+    /// The test that `task` fails, on the student's earlier code or else as `grade` runs it.
+    fn test(&self, task: &Task) -> Result<Option<Fault>> {
+        let Some(trial) = self.trial(task) else {
+            return Ok(None);
+        };
+        let earlier = self.earlier(task, trial);
+        let mut fault = trial.test(task, &earlier)?;
+        if fault.is_none() && !earlier.is_empty() {
+            fault = trial.test(task, &[])?;
+            if let Some(fault) = &mut fault {
+                fault.detail += "\nIt passes on your earlier functions, but is graded on the \
+                    reference's. It relies on something that their contracts do not promise.";
+            }
+        }
+        let unwritten = self.works[&task.id].unwritten();
+        if let Some(fault) = fault.as_mut().filter(|_| !unwritten.is_empty()) {
+            fault.detail += &format!("\nstill to write: {}", listed(unwritten));
+        }
+        Ok(fault)
+    }
+
+    /// What follows the line of a task that is not the first of those which have `failed`.
+    fn remark(&self, task: &Task, fault: &Fault, failed: &[TaskId]) -> Result<String> {
+        if failed.is_empty() {
+            return Ok(String::new());
+        }
+        if let Some((trial, failure)) = self.trial(task).zip(fault.failure.as_ref()) {
+            let earlier = self.earlier(task, trial);
+            let mut suspects = earlier.clone();
+            suspects.retain(|hole| failed.contains(&hole.task.id));
+            let first = |case: Case<'_, 'a>| case.first_culprit(failure, true);
+            if let Some(hole) = self.case(trial, task, &earlier, suspects, first)? {
+                return Ok(format!(
+                    " (it builds on {}, so mend that first)",
+                    hole.task.id
+                ));
+            }
+        }
+        Ok(format!(" (see `matchstick check {}`)", task.id))
+    }
+
+    fn case<R>(
+        &self,
+        trial: &Trial,
+        task: &Task,
+        earlier: &[Hole],
+        suspects: Vec<Hole<'a>>,
+        ask: impl FnOnce(Case<'_, 'a>) -> Result<R>,
+    ) -> Result<R> {
+        ask(Case {
+            course: self.workspace.course,
+            runner: &trial.runner,
+            task,
+            tests: &trial.tests(task)?,
+            versions: &|hole| Trial::version(task, earlier, hole),
+            suspects,
+        })
+    }
+
+    /// Prints all that is known of `fault`, and returns the task to work on and the place to begin.
+    fn explain(&self, task: &'a Task, fault: &Fault) -> Result<(&'a Task, Option<Spot>)> {
+        let text = advice::explain(self.workspace, &self.additions, task, fault);
+        say!("{}", indented(&text));
+        let text = anstream::adapter::strip_str(&text)
+            .to_string()
+            .replace('\\', "/");
+        let places = advice::places(self.workspace, &text).into_iter();
+        let mut spots = places.map(|(file, line)| Spot::at(self.workspace, file, line));
+        let Some((trial, failure)) = self.trial(task).zip(fault.failure.as_ref()) else {
+            return Ok((task, spots.next()));
+        };
+        if let Some(hole) = self.blame(trial, task, failure)? {
+            return Ok((hole.task, Some(Spot::of(self.workspace, hole))));
+        }
+        if let Some(spot) = spots.find(|spot| spot.is_in(task)) {
+            return Ok((task, Some(spot)));
+        }
+        let mut own = self.workspace.course.holes();
+        own.retain(|hole| hole.task.id == task.id);
+        let hole = match own[..] {
+            [only] => Some(only),
+            _ => self.case(trial, task, &[], own, |case| {
+                case.first_culprit(failure, false)
+            })?,
+        };
+        Ok((task, hole.map(|hole| Spot::of(self.workspace, hole))))
+    }
+
+    /// Names each earlier function that made `task` fail, and returns the first.
+    fn blame(&self, trial: &Trial, task: &Task, failure: &Failure) -> Result<Option<Hole<'a>>> {
+        let (earlier, mut culprits) = (self.earlier(task, trial), Vec::new());
+        let found = |hole: Hole<'a>| {
+            let gap = if culprits.is_empty() { "\n" } else { "" };
+            let (name, place) = (bad(hole), Spot::of(self.workspace, hole).place);
+            say!("{gap}An earlier function is at fault: {name}, in {place}.");
+            culprits.push(hole);
+        };
+        let solve = |case: Case<'_, 'a>| case.solve(failure.clone(), found);
+        let still_fails = self.case(trial, task, &earlier, earlier.clone(), solve)?;
+        let Some(&first) = culprits.iter().min_by_key(|hole| hole.number) else {
+            return Ok(None);
+        };
+        let id = task.id;
+        match still_fails {
+            true => say!("With the reference standing in for that, task {id} still fails."),
+            false => say!("With the reference standing in for that, task {id} passes."),
+        }
+        let culprits = BTreeSet::from_iter(culprits.iter().map(|hole| hole.task.id));
+        let options = String::from_iter(culprits.iter().map(|id| format!(" --borrow {id}")));
+        say!("To leave it for later, run `matchstick check {id}{options}`.");
+        for &culprit in &culprits {
+            // So that `status` stops calling it passed, and plain `check` looks at it again.
+            Progress::update(&self.workspace.root, culprit, |record| {
+                record.checked = None
+            })?;
+        }
+        Ok(Some(first))
+    }
+
+    /// `lent` are the tasks that the checked ones build on, and that the reference stood in for.
+    fn say_what_was_borrowed(&self, mut lent: BTreeSet<TaskId>) {
+        let (borrowed, faults) = (&self.borrowed, &self.compiled.faults);
+        let broken = Vec::from_iter(faults.iter().filter(|(id, _)| lent.contains(id)));
+        lent.retain(|id| !borrowed.contains(id) && !faults.contains_key(id));
+        if !lent.is_empty() {
+            let lent = listed(lent);
+            say!("\nWhat you have not written of {lent} was borrowed from the reference.");
+        }
+        if !borrowed.is_empty() {
+            let borrowed = listed(borrowed);
+            say!("\nAs you asked, {borrowed} was borrowed from the reference.");
+        }
+        for (id, Fault { headline, .. }) in broken {
+            say!(
+                "\nTask {id} failed {headline}, so the reference stood in. See `matchstick check {id}`."
+            );
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! Running a task's tests on a build that holds a student's code.
+
+use anyhow::Result;
+
+use super::package::{Package, SUBMITTED};
+use crate::build::runner::{Failure, Runner};
+use crate::build::switch::{self, Version};
+use crate::course::class::{is_hidden_test, quotes_hidden_tests};
+use crate::course::task::Task;
+use crate::course::{Course, Hole};
+
+/// Why a task fails.
+pub struct Fault {
+    /// A few words that can follow "failed".
+    pub headline: String,
+    pub detail: String,
+    /// The test that showed it, if the task got as far as its tests.
+    pub failure: Option<Failure>,
+    /// The detail would give away a hidden test.
+    pub hidden: bool,
+}
+
+impl Fault {
+    pub fn new(headline: &str, detail: String) -> Self {
+        Self {
+            headline: headline.into(),
+            hidden: quotes_hidden_tests(&detail),
+            detail,
+            failure: None,
+        }
+    }
+}
+
+pub struct Trial<'a> {
+    pub course: &'a Course,
+    pub(super) package: Package<'a>,
+    pub runner: Runner,
+    /// The tasks for which the build holds the student's code.
+    pub tasks: Vec<&'a Task>,
+}
+
+impl Trial<'_> {
+    pub fn holds(&self, task: &Task) -> bool {
+        self.tasks.iter().any(|own| own.id == task.id)
+    }
+
+    pub fn tests(&self, task: &Task) -> Result<Vec<&str>> {
+        (self.runner).tests(task, self.course.file(&task.test_file())?)
+    }
+
+    /// The version of `hole` on which `task` is tested. Later tasks are blank, and earlier ones are
+    /// the reference, but for the holes in `own`.
+    pub fn version(task: &Task, own: &[Hole], hole: Hole) -> Version {
+        let is_own = hole.task.id == task.id || own.iter().any(|own| own.number == hole.number);
+        match () {
+            () if is_own => Version::Other(SUBMITTED),
+            () if hole.task.id < task.id => Version::Reference,
+            () => Version::Own,
+        }
+    }
+
+    /// What is wrong with `task`, on the student's code for the earlier holes in `own`. With none of
+    /// those, this is its grade.
+    pub fn test(&self, task: &Task, own: &[Hole]) -> Result<Option<Fault>> {
+        let setting = switch::setting(self.course, |hole| Self::version(task, own, hole));
+        let tests = self.tests(task)?;
+        let variables = [(switch::VARIABLE, setting.as_str())];
+        let Some(failure) = self.runner.first_failure(&tests, &variables)? else {
+            return Ok(None);
+        };
+        let mut detail = self.package.tidy(failure.report.trim_end());
+        let mut later = self.course.tasks.iter().filter(|later| later.id > task.id);
+        if let Some(later) = later.find(|later| detail.contains(&later.signpost())) {
+            let (id, later) = (task.id, later.id);
+            detail += &format!(
+                "\nTask {later} comes later, so it is blank while {id} is tested: do without it."
+            );
+        }
+        let (number, count) = (failure.passed + 1, tests.len());
+        Ok(Some(Fault {
+            headline: format!("test {number} of {count}, {}", failure.test),
+            detail,
+            hidden: is_hidden_test(tests[failure.passed]),
+            failure: Some(failure),
+        }))
+    }
+}
