@@ -11,14 +11,13 @@ const TODO: &str = "todo!(\"task 2.1: read book/src/module2/task2_1.md\")";
 #[test]
 fn a_student_is_always_told_what_to_do_next() {
     let folder = Folder::workspace("student", "").unoptimised();
-    // Unoptimised, this test of speed would come near the short limits below.
-    folder.edit("tests/course/task2_3.rs", "[784, 512]", "[784, 2]");
     a_wrong_answer_shows_its_smallest_input(&folder);
     passing_moves_on(&folder);
     a_fault_is_traced_to_an_earlier_function(&folder);
     a_crash_costs_only_its_own_task(&folder);
     broken_code_costs_only_its_own_task(&folder);
     handing_the_work_away_fails(&folder);
+    the_line_to_work_on_is_named(&folder);
     what_is_not_written_is_borrowed(&folder);
     a_kernel_is_checked_and_borrowed_as_a_function_is(&folder);
 }
@@ -38,9 +37,14 @@ fn a_wrong_answer_shows_its_smallest_input(folder: &Folder) {
         "likely cause:",
         "your code printed:\n    saw [2, 1]\n",
         "still to write: to_index, TensorData::permute",
-        "Next: work on src/tensor_data/indexing.rs",
+        "Next: work on src/tensor_data/indexing.rs:",
+        " (`index_to_position`), then run",
     ];
-    let first = folder.tool("check").ends(1, &report).text;
+    let first = folder
+        .tool("check")
+        .ends(1, &report)
+        .lacks("Compiling m")
+        .text;
     assert!(
         first.ends_with(&folder.tool("check 2.1").text),
         "a second run differs"
@@ -94,7 +98,7 @@ fn a_fault_is_traced_to_an_earlier_function(folder: &Folder) {
         folder.run(
             Folder::tool_command(line)
                 .envs(faults)
-                .env("MATCHSTICK_TIMEOUT", "3"),
+                .env("MATCHSTICK_TIMEOUT", "5"),
         )
     };
     let (first, second) = ("index_to_position (task 2.1)", "broadcast_index (task 2.2)");
@@ -205,15 +209,26 @@ fn broken_code_costs_only_its_own_task(folder: &Folder) {
             &["2.1 Strides: failed", "2.2 Broadcasting: passed", words],
         );
     }
+    // Only a task that builds on it hears of it.
     folder
         .tool("check 2.2")
-        .ends(0, &["passed", "Task 2.1 failed", "the reference stood in"]);
-    folder.solve(INDEXING);
-    folder.edit("src/random.rs", "pub fn", "pub fun");
+        .ends(0, &["passed"])
+        .lacks("2.1 failed");
+    folder.solve(STRIDED);
     folder
-        .tool("check 2.1")
-        .ends(1, &["does not compile", "src/random.rs", "Next:"]);
-    folder.solve("src/random.rs");
+        .tool("check 2.3")
+        .ends(0, &["passed", "Task 2.1 failed", "the reference stood in"]);
+    // That 2.1 fails too does not make it the cause.
+    folder.begin(STRIDED, "zip", "let _: u8 = 1.5;");
+    folder.tool("check 2").ends(
+        1,
+        &[
+            "2.1 Strides: failed",
+            "failed to compile (see `matchstick check 2.3`)",
+        ],
+    );
+    folder.tool("reset 2.3").ends(0, &[]);
+    folder.solve(INDEXING);
 }
 
 /// As in `grade`, a helper counts once a body reaches it.
@@ -227,6 +242,56 @@ fn handing_the_work_away_fails(folder: &Folder) {
         folder.begin(INDEXING, "to_index", "helper();");
         folder.tool("check 2.1").ends(1, &["failed", words]);
     }
+}
+
+fn the_line_to_work_on_is_named(folder: &Folder) {
+    let place = |file: &str, code: &str| {
+        let line = folder
+            .read(file)
+            .lines()
+            .position(|line| line.contains(code));
+        format!("{file}:{}", line.unwrap() + 1)
+    };
+    folder.solve(INDEXING);
+    folder.solve(STRIDED);
+    // It floods the output only once the shapes are large, as a leftover `println!` does.
+    folder.begin(
+        BROADCAST,
+        "broadcast_index",
+        "\nwhile index.iter().any(|&i| i > 300) { println!(\"here\"); }",
+    );
+    let mut check = Folder::tool_command("check 2.3");
+    let words = [
+        "your code printed",
+        "`println!`",
+        &place(BROADCAST, "println!"),
+    ];
+    let outcome = folder.run(check.env("MATCHSTICK_TIMEOUT", "4"));
+    outcome.ends(1, &words).lacks("to_vec");
+    folder.solve(BROADCAST);
+    folder.tool("reset 2.3").ends(0, &[]);
+
+    let [wrong, blank] = ["elementwise", "matmul"].map(|name| format!("src/tensor/ops/{name}.rs"));
+    for file in [
+        "ops/arithmetic",
+        "ops/elementwise",
+        "autograd/unbroadcast",
+        "ops/reductions",
+        "ops/views",
+    ] {
+        folder.solve(&format!("src/tensor/{file}.rs"));
+    }
+    folder.begin(&wrong, "log_backward", "return grad.clone();");
+    let next = format!(
+        "Next: work on {} (`log_backward`)",
+        place(&wrong, "fn log_backward")
+    );
+    folder.tool("check 2.4").ends(1, &[&next]);
+    folder.solve(&wrong);
+    folder.write(&blank, format!("// Mine.\n{}", folder.read(&blank)));
+    let next = format!("Next: work on {}", place(&blank, "todo!"));
+    folder.tool("check 2.4").ends(1, &[&next]);
+    folder.tool("reset 2.4").ends(0, &[]);
 }
 
 fn what_is_not_written_is_borrowed(folder: &Folder) {

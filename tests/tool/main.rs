@@ -2,6 +2,7 @@
 
 #![cfg(feature = "cli")]
 
+mod agreement;
 mod audit;
 mod checking;
 mod comforts;

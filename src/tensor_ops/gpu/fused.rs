@@ -79,7 +79,7 @@ pub(super) fn backward(
     };
     let zip = |formula| vec![grad.zipped(x, formula, 0.0, DType::F32, Interval::UNUSED)];
     Some(match fusion {
-        _ if cfg!(feature = "course") => return None,
+        _ if !cfg!(feature = "tuned") => return None,
         Fusion::Linear => {
             let (weight, grad) = (inputs[1], rows(grad, inputs[1].shape()[0]));
             each_wanted(&|input| match input {

@@ -9,6 +9,7 @@ use crate::workspace::{Standing, Workspace};
 pub fn tasks(course: &Course, workspace: Option<&Workspace>) -> Value {
     let standings = workspace.and_then(|workspace| workspace.standings().ok());
     let standings = standings.unwrap_or_default();
+    let next = workspace.and_then(|workspace| workspace.next_task().ok()?);
     let tasks = course.tasks.iter().enumerate().map(|(position, task)| {
         let state = match standings.get(position).map(|(_, standing)| standing) {
             None => "unknown",
@@ -32,6 +33,7 @@ pub fn tasks(course: &Course, workspace: Option<&Workspace>) -> Value {
             "requires": task.requires,
             "chapter": task.chapter().replacen("book/src", "/book", 1),
             "state": state,
+            "next": next.is_some_and(|next| next.id == task.id),
         })
     });
     tasks.collect()

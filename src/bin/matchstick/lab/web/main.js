@@ -40,6 +40,9 @@ async function poll() {
     shown.follow(state);
     return setStatus("bad", "The lab has stopped");
   }
+  // There is nothing to run until the first build ends, so the bare address opens the next chapter.
+  const next = latest.tasks?.find((task) => task.next);
+  if (!location.hash && !latest.build && next) return location.replace(next.chapter);
   const found = latest.build?.problems ?? [];
   if (latest.building || !latest.build) setStatus("busy", "Building your code");
   else if (found.length) setStatus("bad", "Does not compile");
