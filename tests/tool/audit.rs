@@ -37,10 +37,12 @@ fn copy_of_the_course(name: &str) -> Folder {
         copy.solve(file);
     }
     let modules = copy.read("tests/course/main.rs");
-    let kept = modules
-        .split_inclusive('\n')
-        .filter(|line| !is_of_a_later_module(line));
-    copy.write("tests/course/main.rs", kept.collect::<String>());
+    let (before, _) = modules.split_once("mod task3_1;").unwrap();
+    // The feature above that line goes with it.
+    copy.write(
+        "tests/course/main.rs",
+        before.rsplit_once("#[cfg").unwrap().0,
+    );
     copy
 }
 
@@ -180,10 +182,7 @@ fn every_planted_fault_is_found() {
 fn a_mutant_is_caught_left_out_or_accounted_for() {
     use std::os::unix::fs::PermissionsExt;
 
-    let (course, file) = (
-        copy_of_the_course("mutants").unoptimised(),
-        "src/operators.rs",
-    );
+    let (course, file) = (copy_of_the_course("mutants"), "src/operators.rs");
     let line = 1 + (course.read(file).lines().position(|it| it == "    x + y")).unwrap();
     let list = ["-", "&&", "+ 0.0 +"].map(|replacement| {
         let [start, end] = [7, 8].map(|column| json!({"line": line, "column": column}));

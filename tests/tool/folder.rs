@@ -38,8 +38,7 @@ impl Folder {
         folder
     }
 
-    /// Has cargo optimise nothing of what it builds below here, which would be most of each build.
-    /// That suits tests of the tasks that run quickly as they are.
+    /// Has `run` optimise nothing of what it builds below here, which would be most of each build.
     pub fn unoptimised(self) -> Self {
         let setting = "profile.dev.package.matchstick.opt-level = 0";
         self.write(".cargo/config.toml", setting);

@@ -28,7 +28,7 @@ struct Class(Folder);
 
 impl Class {
     fn new(name: &str) -> Self {
-        let folder = Folder::empty(name).unoptimised();
+        let folder = Folder::empty(name);
         folder.write("course.toml", COURSE);
         Self(folder)
     }

@@ -105,7 +105,7 @@ fn the_installed_tool_makes_workspaces_that_need_only_cargo() {
         "FAILED. 0 passed",
     ];
     blank
-        .run(cargo("test task2_1").args(UNOPTIMISED))
+        .run(&mut cargo("test task2_1"))
         .ends(101, &named)
         .lacks("warning");
     solved

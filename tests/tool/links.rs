@@ -25,7 +25,7 @@ impl Folder {
 
 #[test]
 fn work_in_a_linked_folder_is_checked_among_loops_and_broken_links() {
-    let folder = Folder::workspace("link check", "--start 0.3").unoptimised();
+    let folder = Folder::workspace("link check", "--start 0.3");
     folder.solve(LISTS);
     let outside = folder.move_out("src/operators");
     symlink(folder.0.join("src"), outside.0.join("moved/back")).unwrap();

@@ -30,7 +30,7 @@ fn workspace(name: &str) -> (Folder, Folder, Value) {
             folder.write(path, text.as_str().unwrap());
         }
     }
-    (folder.unoptimised(), stored, base["files"].clone())
+    (folder, stored, base["files"].clone())
 }
 
 #[test]

@@ -85,7 +85,7 @@ pub fn terminal() -> (File, File) {
 
 #[test]
 fn a_save_that_passes_leads_to_the_next_task() {
-    let folder = Folder::workspace("watch passing", "").unoptimised();
+    let folder = Folder::workspace("watch passing", "");
     let mut watch = Watch::start(&folder, Folder::tool_command("watch"), Stdio::piped());
     watch.says(&["0.1 Operators: not started", "Watching task 0.1"]);
     save_by_renaming(&folder, OPERATORS, &Folder(CHECKOUT.into()).read(OPERATORS));

@@ -77,7 +77,10 @@ pub fn doctor(course: Course) -> bool {
     let or_get = |found: Option<String>, packages: Packages| found.ok_or_else(|| packages.advice());
     let optional = |title, findings: &[(&str, Finding)]| section(title, findings, "missing".into());
     let mdbook = answer("mdbook", &["--version"]).ok_or("cargo install mdbook --locked".into());
-    optional("To read the book in a browser", &[("mdBook", mdbook)]);
+    optional(
+        "To read the book without `matchstick lab`",
+        &[("mdBook", mdbook)],
+    );
     optional(
         "For `--device gpu`. The course needs no GPU: its kernels are checked on the CPU",
         &[("GPU", or_get(machine::graphics(), GRAPHICS))],
