@@ -83,6 +83,7 @@ const MENDED: &[(&str, &str)] = &[
     ("super::toolbox", "crate::tensor::toolbox"),
     ("super::keepdim", "crate::tensor::keepdim"),
     ("super::width_of", "crate::exercises::width_of"),
+    ("fn width_of", "pub(crate) fn width_of"),
     ("{Tensor, pool}", "{Tensor, functional::pool}"),
     ("pub(super) fn rank_of", "pub(in crate::tensor) fn rank_of"),
 ];

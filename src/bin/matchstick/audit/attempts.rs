@@ -8,13 +8,13 @@ use serde::Deserialize;
 use super::edits;
 use crate::course::Course;
 use crate::course::task::Task;
-use crate::source::{Source, kernel};
+use crate::source::{ParsedFile, kernel};
 
 pub struct Attempt {
     /// Its file, its entry in `wrong.toml`, or for a mutant its function and changed line.
     pub path: String,
     /// Some of the task's functions, or one of its kernels. The reference supplies the rest.
-    pub source: Source,
+    pub source: ParsedFile,
     /// For a wrong solution, words that the report on it must contain.
     pub message: Option<String>,
 }
@@ -60,7 +60,7 @@ impl Attempt {
     }
 
     fn parse(task: &Task, path: &str, text: &str, is_wrong: bool) -> Result<Self> {
-        let source = Source::read(path, text)?;
+        let source = ParsedFile::read(path, text)?;
         ensure!(!source.functions.is_empty(), "it holds no function");
         for function in &source.functions {
             let name = &function.name;
@@ -95,13 +95,13 @@ impl Attempt {
 
 impl Entry {
     /// The holes that it edits, once they are edited.
-    fn apply(&self, course: &Course, task: &Task) -> Result<Source> {
+    fn apply(&self, course: &Course, task: &Task) -> Result<ParsedFile> {
         let is_described = !self.mistake.trim().is_empty() && !self.message.trim().is_empty();
         ensure!(is_described, "it needs a `mistake` and a `message`");
         ensure!(!self.edit.is_empty(), "it edits no hole");
         let base = self.base.as_ref().map(|base| {
             let path = format!("tasks/{}/{base}", task.id);
-            Source::read(&path, course.file(&path)?)
+            ParsedFile::read(&path, course.file(&path)?)
         });
         let base = base.transpose()?;
         let mut text = String::new();
@@ -115,14 +115,14 @@ impl Entry {
             let code = edits::apply(code, diff).with_context(|| format!("cannot edit `{name}`"))?;
             if kernel::name(name).is_some() {
                 ensure!(self.edit.len() == 1, "a kernel must be edited alone");
-                return Source::read(name, &code);
+                return ParsedFile::read(name, &code);
             }
             text += &match name.split_once("::") {
                 Some((owner, _)) => format!("impl {owner} {{ {code} }}\n"),
                 None => code,
             };
         }
-        Source::parse(&text).context("the edited code does not parse")
+        ParsedFile::parse(&text).context("the edited code does not parse")
     }
 }
 

@@ -7,7 +7,7 @@ use crate::build::runner::{Failure, Runner};
 use crate::build::switch::{self, Version};
 use crate::course::Course;
 use crate::course::task::Task;
-use crate::source::Source;
+use crate::source::ParsedFile;
 use crate::verdict::entry::refusals;
 
 const FEWEST_WRONG_SOLUTIONS: usize = 3;
@@ -94,7 +94,7 @@ pub fn audit(versions: &Versions, runner: &Runner, task: &Task) -> Result<Vec<St
 }
 
 /// What `check` and `grade` would object to in the reference, with the functions of `solution` put into it.
-fn forbidden_use(course: &Course, task: &Task, solution: Option<&Source>) -> Option<String> {
+fn forbidden_use(course: &Course, task: &Task, solution: Option<&ParsedFile>) -> Option<String> {
     let body = |name: &str| Some(format!("{{ {} }}", solution?.function(name).ok()?.code));
     let fill = |file: &str| {
         (

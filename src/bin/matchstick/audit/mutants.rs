@@ -13,7 +13,7 @@ use serde::Deserialize;
 use super::attempts::Attempt;
 use crate::course::Course;
 use crate::course::task::Task;
-use crate::source::Source;
+use crate::source::ParsedFile;
 
 /// cargo-mutants cannot read WGSL, so kernels get these changes.
 const KERNEL_CHANGES: &[(&str, &str)] = &[
@@ -104,7 +104,7 @@ pub fn of_task(course: &Course, task: &Task, listed: &[Listed]) -> Result<Vec<At
                 let mut text = text.clone();
                 text.replace_range(range.clone(), new);
                 // One that does not parse is like one that does not compile.
-                let Ok(mut source) = Source::read(&holes.file, &text) else {
+                let Ok(mut source) = ParsedFile::read(&holes.file, &text) else {
                     continue;
                 };
                 source.functions.retain(|function| function.name == *name);

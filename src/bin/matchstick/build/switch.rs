@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 
 use crate::course::{Course, Hole};
 use crate::source::kernel;
-use crate::source::{Function, Source};
+use crate::source::{Function, ParsedFile};
 use crate::system::files::Tree;
 
 /// Holds a [`setting`]. Where it is not set, every switched hole is the reference.
@@ -44,7 +44,7 @@ pub struct Other<'a> {
     pub hole: Hole<'a>,
     pub index: usize,
     /// The file that has a function of the hole's name.
-    pub source: &'a Source,
+    pub source: &'a ParsedFile,
 }
 
 /// What was added to a package.
@@ -77,7 +77,7 @@ impl<'a> Switch<'a> {
         let mut kernels = Vec::new();
         for holes in holes.chunk_by(|a, b| a.file == b.file) {
             let file = holes[0].file;
-            let host = Source::read(file, str::from_utf8(&package[file])?)?;
+            let host = ParsedFile::read(file, str::from_utf8(&package[file])?)?;
             if kernel::name(file).is_some() {
                 kernels.push((file, kernel_choice(course, holes[0], &host, others)?));
                 continue;
@@ -173,7 +173,7 @@ fn file_name(path: &str) -> &str {
 }
 
 /// The body that `source` has for `hole`, as a block that works among the parameters of `host`.
-fn stand_in(source: &Source, hole: Hole, host: &Function, imports: &str) -> Result<String> {
+fn stand_in(source: &ParsedFile, hole: Hole, host: &Function, imports: &str) -> Result<String> {
     let function = source.function(hole.name)?;
     let pairs = function.parameters.iter().zip(&host.parameters);
     let (patterns, values): (String, String) = pairs
@@ -188,7 +188,12 @@ fn stand_in(source: &Source, hole: Hole, host: &Function, imports: &str) -> Resu
 }
 
 /// An expression for the text of whichever version of a kernel is chosen.
-fn kernel_choice(course: &Course, hole: Hole, own: &Source, others: &[Other]) -> Result<String> {
+fn kernel_choice(
+    course: &Course,
+    hole: Hole,
+    own: &ParsedFile,
+    others: &[Other],
+) -> Result<String> {
     let mut arms = format!("0 => {:?}, ", own.text);
     for other in others
         .iter()

@@ -20,7 +20,7 @@ use include_dir::{Dir, DirEntry, include_dir};
 
 use self::class::Class;
 use self::task::{Holes, Task, TaskId, TaskKind};
-use crate::source::Source;
+use crate::source::ParsedFile;
 use crate::system::files::{Tree, read_tree};
 
 /// Lists each folder and file of the course once, for both the embedded copy and a checkout.
@@ -61,7 +61,7 @@ pub struct Course {
     /// The course file that it was fitted to, if any.
     pub class: Option<Class>,
     /// The reference for each file that has holes, parsed when it is first wanted.
-    references: Tree<OnceLock<Source>>,
+    references: Tree<OnceLock<ParsedFile>>,
 }
 
 /// One function or kernel that a task leaves to the student.
@@ -181,7 +181,7 @@ impl Course {
 
     fn validate_holes(&self, Holes { file, functions }: &Holes) -> Result<()> {
         // So a file that does not compile costs one task, and `reset` can replace whole files.
-        let source = Source::read(file, self.file(file)?).with_context(|| file.clone())?;
+        let source = ParsedFile::read(file, self.file(file)?).with_context(|| file.clone())?;
         ensure!(
             self.references[file].set(source).is_ok(),
             "{file} already holds a task's holes"
@@ -220,8 +220,8 @@ impl Course {
     }
 
     /// The finished version of one of a task's files.
-    pub fn reference(&self, file: &str) -> &Source {
-        let parse = || Source::read(file, &self.files[file]).expect("the audit has parsed it");
+    pub fn reference(&self, file: &str) -> &ParsedFile {
+        let parse = || ParsedFile::read(file, &self.files[file]).expect("the audit has parsed it");
         self.references[file].get_or_init(parse)
     }
 

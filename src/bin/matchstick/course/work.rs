@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use crate::course::Course;
 use crate::course::task::{Holes, Task};
-use crate::source::{Function, Source};
+use crate::source::{Function, ParsedFile};
 use crate::system::files::{Tree, text};
 
 pub struct Work<'a> {
@@ -23,7 +23,7 @@ struct TaskFile<'a> {
     /// The student's version, or why it cannot be read.
     text: Result<String>,
     state: FileState,
-    source: OnceCell<Option<Source>>,
+    source: OnceCell<Option<ParsedFile>>,
 }
 
 /// Most files are as they were given, which can be told without parsing them.
@@ -161,8 +161,8 @@ impl<'a> Work<'a> {
 }
 
 impl TaskFile<'_> {
-    fn source(&self) -> Option<&Source> {
-        let parse = || Source::read(&self.holes.file, self.text.as_ref().ok()?).ok();
+    fn source(&self) -> Option<&ParsedFile> {
+        let parse = || ParsedFile::read(&self.holes.file, self.text.as_ref().ok()?).ok();
         self.source.get_or_init(parse).as_ref()
     }
 

@@ -8,7 +8,7 @@ use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use crate::course::task::Task;
 use crate::course::{Course, Hole};
 use crate::grade::report::Flag;
-use crate::source::Source;
+use crate::source::ParsedFile;
 use crate::system::files::{Tree, text};
 
 /// Shorter bodies come out the same by themselves.
@@ -40,7 +40,7 @@ impl<'a> Copies<'a> {
     pub fn prints(&self, files: &Tree<Vec<u8>>) -> Vec<Print> {
         let in_file = |holes: &[Hole]| {
             let file = holes[0].file;
-            let source = Source::read(file, text(files.get(file)?).ok()?).ok()?;
+            let source = ParsedFile::read(file, text(files.get(file)?).ok()?).ok()?;
             Some(Vec::from_iter(
                 holes.iter().filter_map(|&hole| print(hole, &source)),
             ))
@@ -75,7 +75,7 @@ impl<'a> Copies<'a> {
     }
 }
 
-fn print(hole: Hole, source: &Source) -> Option<Print> {
+fn print(hole: Hole, source: &ParsedFile) -> Option<Print> {
     // WGSL's tokens are near enough to Rust's.
     let code = source.function(hole.name).ok()?.code.parse().ok()?;
     let (mut tokens, mut hasher) = (Vec::new(), DefaultHasher::new());

@@ -167,7 +167,7 @@ fn read_source(course: &Course, root: &Path, name: &str, entry: &DirEntry) -> Re
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::source::Source;
+    use crate::source::ParsedFile;
     use crate::verdict::limits::{MOST_TOKENS, check_tokens};
 
     #[test]
@@ -178,7 +178,7 @@ mod tests {
                 assert!(check_tokens(chain(MOST_TOKENS).as_bytes()).is_err());
                 let text = chain(MOST_TOKENS - 10);
                 check_tokens(text.as_bytes()).unwrap();
-                Source::parse(&text).unwrap();
+                ParsedFile::parse(&text).unwrap();
             };
             on_own_thread(parse).unwrap();
         }

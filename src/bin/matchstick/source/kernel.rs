@@ -32,12 +32,12 @@ pub fn as_function(name: String, text: &str) -> Function {
 
 #[cfg(test)]
 mod tests {
-    use crate::source::Source;
+    use crate::source::ParsedFile;
 
     #[test]
     fn the_body_is_all_that_follows_the_opening_comment() {
         let text = "\u{feff}// One ½.\r\n// Two.\r\n\r\n// Why.\r\nconst A = 1; // How.\r\n";
-        let source = Source::read("wrong/no_guard.map.wgsl", text).unwrap();
+        let source = ParsedFile::read("wrong/no_guard.map.wgsl", text).unwrap();
         assert_eq!(source.function("map.wgsl").unwrap().code, "const A = 1;");
         let spliced = source.splice(|_| Some("new".into()));
         assert_eq!(spliced, "// One ½.\r\n// Two.\r\nnew");
@@ -45,7 +45,7 @@ mod tests {
 
     #[test]
     fn a_kernel_is_blank_while_it_holds_only_comments() {
-        let blank = |text| Source::read("map.wgsl", text).unwrap().functions[0].is_blank;
+        let blank = |text| ParsedFile::read("map.wgsl", text).unwrap().functions[0].is_blank;
         assert!(blank("") && blank("// a\n\n  // fn main() {}"));
         assert!(!blank("// a\nfn main( // TODO"));
     }

@@ -17,14 +17,14 @@ pub use self::function::Function;
 use self::parts::Shape;
 
 /// A file that parses, and its functions, whose bodies can be replaced.
-pub struct Source {
+pub struct ParsedFile {
     pub text: String,
     pub functions: Vec<Function>,
     /// The file's `use` lines, as a block would have to repeat them.
     pub imports: String,
 }
 
-impl Source {
+impl ParsedFile {
     /// Rust or WGSL, as the end of `path` says.
     pub fn read(path: &str, text: &str) -> Result<Self> {
         let Some(name) = kernel::name(path) else {
@@ -95,7 +95,7 @@ mod tests {
     #[test]
     fn splices_exactly_past_a_bom_crlf_and_unicode() {
         let text = "\u{feff}/// é ½ }\r\nfn a() { \"}\" }\r\nimpl<T> B<T> {\r\n  fn c(&self) { 1 }\r\n}\r\n";
-        let source = Source::parse(text).unwrap();
+        let source = ParsedFile::parse(text).unwrap();
         let spliced = source.splice(|function| Some(format!("{{{}}}", function.name)));
         assert_eq!(
             spliced,
@@ -106,7 +106,7 @@ mod tests {
     #[test]
     fn only_a_lone_todo_is_blank() {
         let blank = |body| {
-            Source::parse(&format!("fn f() {{ {body} }}"))
+            ParsedFile::parse(&format!("fn f() {{ {body} }}"))
                 .unwrap()
                 .functions[0]
                 .is_blank
@@ -119,7 +119,8 @@ mod tests {
 
     #[test]
     fn unit_tests_are_left_out() {
-        let source = Source::parse("#[cfg(test)] fn f() {} #[test] fn g() {} fn h() {}").unwrap();
+        let source =
+            ParsedFile::parse("#[cfg(test)] fn f() {} #[test] fn g() {} fn h() {}").unwrap();
         assert!(source.functions.iter().map(|it| &it.name).eq(["h"]));
     }
 }

@@ -7,6 +7,11 @@ use std::ops::Range;
 /// Each module that moves, as a path from `crate`, and where it goes.
 pub type Moves = [(String, String)];
 
+/// The words that begin a private item.
+const ITEMS: &[&str] = &[
+    "const", "enum", "fn", "mod", "static", "struct", "trait", "type",
+];
+
 /// The inside of a pair of braces, as it was before the moves.
 #[derive(Clone)]
 struct Scope {
@@ -59,6 +64,12 @@ impl Rewriter<'_> {
                 }
                 [.., "}"] => scope = outer.pop().unwrap_or(scope),
                 [.., "pub", "(", "super"] => self.visibility(at, &scope.module),
+                [word] | [.., ";" | "}" | "]", word] if ITEMS.contains(&word) => {
+                    if outer.is_empty() && self.loses_a_child(module) {
+                        let start = self.places[at].start;
+                        self.edits.push((start..start, "pub(crate) ".into()));
+                    }
+                }
                 [.., "::" | "." | "as", _] => {}
                 [.., word] if is_name(word) && (scope.group.is_some() || self.is(at + 1, "::")) => {
                     last_path = self.path(at, &scope);
@@ -78,10 +89,19 @@ impl Rewriter<'_> {
         found.map_or(path.into(), |(old, new)| path.replacen(old, new, 1))
     }
 
+    /// Whether a module leaves `parent`, and so would lose sight of what is private to it.
+    fn loses_a_child(&self, parent: &str) -> bool {
+        let mut moves = self.moves.iter();
+        moves.any(|(old, new)| step(old, "super") == parent && !is_within(new, parent))
+    }
+
     /// Widens the `pub(super)` at `at` to take in all that it did.
     fn visibility(&mut self, at: usize, module: &str) {
         let parent = step(&self.moved(module), "super");
         let (seen_from, mut wide) = (self.moved(&step(module, "super")), parent.clone());
+        if self.loses_a_child(&step(module, "super")) {
+            wide = "crate".into();
+        }
         while !is_within(&seen_from, &wide) {
             wide = step(&wide, "super");
         }
@@ -222,6 +242,12 @@ mod tests {
         ];
         check("crate::a::x", &cases);
         check("crate::b::w", &[("pub(super) fn", "pub(crate) fn")]);
+        let private = "pub(crate) mod own; pub fn f() { fn g() {} } pub(crate) const C: u8 = 1;";
+        check(
+            "crate::b",
+            &[(&private.replace("pub(crate) ", ""), private)],
+        );
+        check("crate::b::own", &[("pub(super) fn", "pub(crate) fn")]);
         check("crate::a::x::own", &[("super::super::T", "crate::a::T")]);
     }
 

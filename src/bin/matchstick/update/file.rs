@@ -2,7 +2,7 @@
 
 use super::{Merged, ThreeWay, losses, structure, words};
 use crate::course::task::Holes;
-use crate::source::Source;
+use crate::source::ParsedFile;
 use crate::system::files;
 
 const BOM: &str = "\u{feff}";
@@ -66,7 +66,7 @@ pub fn replaced(new: &str) -> Merged {
 /// The new opening comment and the student's lines of the old, over their kernel.
 fn merge_kernel(path: &str, texts: ThreeWay<&str>) -> Option<Merged> {
     let halves = |text: &str| {
-        let start = Source::read(path, text).ok()?.functions[0].start;
+        let start = ParsedFile::read(path, text).ok()?.functions[0].start;
         Some((text[..start].to_owned(), text[start..].to_owned()))
     };
     let ((own_opening, body), (mut text, _)) = (halves(texts.own)?, halves(texts.new)?);

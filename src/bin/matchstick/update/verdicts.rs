@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::file::plain;
 use crate::course::task::{Task, TaskId};
 use crate::course::work::Work;
-use crate::source::Source;
+use crate::source::ParsedFile;
 use crate::system::files::Tree;
 use crate::workspace::Workspace;
 use crate::workspace::progress::Progress;
@@ -68,7 +68,7 @@ pub fn carry(workspace: &Workspace, progress: &Progress, after: &Tree<Vec<u8>>) 
 fn bodies(task: &Task, files: &Tree<Vec<u8>>) -> Option<Vec<(String, String)>> {
     let mut bodies = Vec::new();
     for holes in &task.holes {
-        let source = Source::read(&holes.file, &plain(files.get(&holes.file)?)?).ok()?;
+        let source = ParsedFile::read(&holes.file, &plain(files.get(&holes.file)?)?).ok()?;
         for name in &holes.functions {
             let function = source.function(name).ok()?;
             bodies.push((function.types.clone(), function.code.clone()));

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Result, anyhow};
 use proc_macro2::TokenStream;
 
+use super::retired;
 use crate::course::{Course, moves};
 use crate::source::pieces::{Kind, Piece, cut};
 use crate::system::files::{Tree, text};
@@ -68,6 +69,10 @@ impl Additions {
             };
             additions.gather(pieces, text, &site, files);
         }
+        if retired::is_first_release(files) {
+            // Most of them would be the course's own since then.
+            additions.edits.clear();
+        }
         additions
     }
 
@@ -77,7 +82,10 @@ impl Additions {
         read.map_err(note).ok()
     }
 
-    fn gather(&mut self, pieces: Vec<Piece>, text: &str, site: &Site, files: &Tree<Vec<u8>>) {
+    fn gather(&mut self, mut pieces: Vec<Piece>, text: &str, site: &Site, files: &Tree<Vec<u8>>) {
+        if retired::is_first_release(files) {
+            pieces.retain(|piece| !retired::contains(&site.file, piece));
+        }
         let is_trait = |piece: &&Piece| matches!(piece.kind, Kind::Trait(_));
         let traits = pieces.iter().filter(is_trait);
         let traits: Vec<String> = traits.map(|piece| piece.name.clone()).collect();
@@ -182,4 +190,42 @@ pub fn parse(text: &str) -> Result<syn::File> {
         }
         anyhow!("does not parse, at line {line}: {cause}")
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nothing_that_the_first_release_gave_is_taken_on_suspicion() {
+        let base = "/tests/released/0.1.0/workspace/.matchstick/base.json.gz";
+        let packed = std::fs::File::open(env!("CARGO_MANIFEST_DIR").to_owned() + base).unwrap();
+        let json = std::io::read_to_string(flate2::read::GzDecoder::new(packed)).unwrap();
+        let mut base: serde_json::Value = serde_json::from_str(&json).unwrap();
+        let files: Tree = serde_json::from_value(base["files"].take()).unwrap();
+        let mut files = Tree::from_iter(files.into_iter().map(|(path, text)| (path, text.into())));
+        let course = Course::embedded().unwrap();
+        moves::follow(&course.files, &mut files);
+
+        let Additions {
+            all, unreadable, ..
+        } = Additions::find(&course, &files);
+        assert!(unreadable.is_empty(), "{unreadable:?}");
+        // The members of a type that is gone are taken only with it.
+        let is_gone = |owner: &str| {
+            let mut types = all.iter().filter(|it| matches!(it.piece.kind, Kind::Type));
+            types.any(|it| owner.split(' ').any(|word| word == it.piece.name))
+        };
+        let mut missing = BTreeSet::new();
+        for Added { piece, file, .. } in &all {
+            if let Kind::Member(owner) | Kind::TraitMember(owner) | Kind::Impl { owner, .. } =
+                &piece.kind
+                && !is_gone(owner)
+            {
+                missing.insert(format!("{file} {}\n", piece.identity()));
+            }
+        }
+        let lines = String::from_iter(missing);
+        assert!(lines.is_empty(), "add these to retired.txt:\n{lines}");
+    }
 }

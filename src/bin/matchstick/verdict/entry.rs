@@ -11,14 +11,14 @@ use super::rules;
 use crate::course::Course;
 use crate::course::task::{Task, TaskId};
 use crate::course::work::Work;
-use crate::source::Source;
+use crate::source::ParsedFile;
 use crate::source::names::Names;
 use crate::system::files::{Tree, text};
 
 pub struct Entry<'a> {
     pub task: &'a Task,
     /// The student's version of each of the task's files.
-    pub sources: Tree<Source>,
+    pub sources: Tree<ParsedFile>,
     bodies: Vec<Body>,
     pub needs: Needs,
     left_out: BTreeSet<usize>,
@@ -40,7 +40,7 @@ impl<'a> Entry<'a> {
                 bail!("{file} {problem}");
             }
             let contents = files.get(file).ok_or(anyhow!("is missing"));
-            let source = contents.and_then(|contents| Source::read(file, text(contents)?));
+            let source = contents.and_then(|contents| ParsedFile::read(file, text(contents)?));
             sources.insert(
                 file.into(),
                 source.map_err(|error| anyhow!("{file} {error}"))?,

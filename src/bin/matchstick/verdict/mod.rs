@@ -7,5 +7,6 @@ pub mod judge;
 pub mod limits;
 mod needs;
 mod package;
+mod retired;
 mod rules;
 pub mod trial;
