@@ -64,11 +64,11 @@ impl Rewriter<'_> {
                 }
                 [.., "}"] => scope = outer.pop().unwrap_or(scope),
                 [.., "pub", "(", "super"] => self.visibility(at, &scope.module),
-                [word] | [.., ";" | "}" | "]", word] if ITEMS.contains(&word) => {
-                    if outer.is_empty() && self.loses_a_child(module) {
-                        let start = self.places[at].start;
-                        self.edits.push((start..start, "pub(crate) ".into()));
-                    }
+                [word] | [.., ";" | "}" | "]", word]
+                    if ITEMS.contains(&word) && outer.is_empty() && self.loses_a_child(module) =>
+                {
+                    let start = self.places[at].start;
+                    self.edits.push((start..start, "pub(crate) ".into()));
                 }
                 [.., "::" | "." | "as", _] => {}
                 [.., word] if is_name(word) && (scope.group.is_some() || self.is(at + 1, "::")) => {
