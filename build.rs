@@ -4,8 +4,12 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    for stage in ["tensors", "wgsl", "files", "projects", "tuned"] {
+    // See install.toml.
+    let is_tool_only = std::env::var_os("CARGO_CFG_TOOL_ONLY").is_some();
+    for stage in ["tensors", "wgsl", "files", "pictures", "tuned"] {
         println!("cargo::rustc-check-cfg=cfg(feature, values({stage:?}))");
-        println!("cargo::rustc-cfg=feature={stage:?}");
+        if !is_tool_only {
+            println!("cargo::rustc-cfg=feature={stage:?}");
+        }
     }
 }

@@ -13,6 +13,7 @@
 
 // The features here are the stages of a workspace's build, so that a task compiles only what it
 // reaches. A program that depends on matchstick always gets all of them.
+#![cfg_attr(not(feature = "tensors"), allow(dead_code, unused_imports))]
 
 pub mod operators;
 
@@ -61,7 +62,7 @@ pub mod kernel_check;
 #[doc(hidden)]
 pub mod exercises;
 
-#[cfg(feature = "projects")]
+#[cfg(feature = "pictures")]
 pub mod viz;
 
 /// What most programs need: `use matchstick::prelude::*;`.

@@ -65,7 +65,12 @@ fn check_and_grade_agree() {
 
     folder.solve(DIFFERENCE);
     folder.edit(DIFFERENCE, "f: impl Fn(", "mut f: impl FnMut(");
-    agree(&folder, "1.1", true, &[]);
+    agree(
+        &folder,
+        "1.1",
+        true,
+        &["passed", "the signature as it came"],
+    );
 
     folder.solve(INDEXING);
     folder.write("src/lib.rs", folder.read("src/lib.rs") + "mod helpers;\n");

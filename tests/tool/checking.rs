@@ -195,8 +195,8 @@ fn broken_code_costs_only_its_own_task(folder: &Folder) {
             "mismatched types",
         ),
         (
-            "fn to_index(ordinal: usize",
-            "fn to_index(ordinal: u8",
+            "fn to_index(ordinal: usize, shape: &[usize], index: &mut [usize]) {",
+            "fn to_index(ordinal: u8, shape: &[usize], index: &mut [usize]) { let _: u8 = ordinal;",
             "signature of `to_index`",
         ),
         ("fn to_index(", "fn to_indices(", "no function `to_index`"),

@@ -208,7 +208,6 @@ fn the_workflow_fails_only_for_what_is_written_and_isolates_added_tests() {
             student.write(&file, "");
         }
     }
-    student.edit("Cargo.toml", "matchstick.opt-level = 3", "");
     student.edit("Cargo.toml", "\"0.0.0\"", "\"0.0.0-workflow\"");
     // `update` leaves such a copy after a conflict.
     student.write("src/operators.rs.new", student.read("src/operators.rs"));

@@ -127,7 +127,7 @@ enum Command {
         shell: clap_complete::Shell,
     },
     /// For instructors: score submissions
-    Grade(grade::Options),
+    Grade(grade::GradeOptions),
     /// For instructors: write a sample course file
     Class {
         /// Where to put it: a new or empty folder
@@ -152,7 +152,7 @@ enum Command {
         seed: Option<u64>,
     },
     /// For authors: prove that the course is sound
-    Audit(audit::Options),
+    Audit(audit::AuditOptions),
     /// What mdBook calls to expand the book's maths and task boxes
     #[command(hide = true)]
     BookPreprocessor {
@@ -174,7 +174,7 @@ fn execute(command: Command) -> Result<ExitCode> {
         Command::New {
             course: Some(file), ..
         }
-        | Command::Grade(grade::Options {
+        | Command::Grade(grade::GradeOptions {
             course: Some(file), ..
         })
         | Command::Gradescope {

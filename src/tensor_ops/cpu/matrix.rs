@@ -1,5 +1,9 @@
 //! One matrix inside a storage, and a safe way to hand two of them to the gemm crate.
 
+use std::any::Any;
+
+use gemm_common::Parallelism;
+
 use crate::tensor_ops::Element;
 use crate::tensor_ops::pairwise::{LONGEST, pairwise};
 
@@ -68,6 +72,28 @@ impl<'a, T: Copy> Matrix<'a, T> {
     }
 }
 
+/// The sizes m, n and k; the product, with its column and row strides, and whether to read it; each
+/// factor with its strides; their two scales; which of the three to conjugate; and the threads.
+#[rustfmt::skip]
+type GemmKernel<T> = unsafe fn(
+    usize, usize, usize,
+    *mut T, isize, isize, bool,
+    *const T, isize, isize,
+    *const T, isize, isize,
+    T, T,
+    bool, bool, bool,
+    Parallelism,
+);
+
+/// The crate `gemm` would choose between these too, but it also compiles two for complex numbers.
+fn gemm_kernel<T: Element>() -> Option<GemmKernel<T>> {
+    let kernels: [&dyn Any; 2] = [
+        &gemm_f32::gemm::f32::get_gemm_fn(),
+        &gemm_f64::gemm::f64::get_gemm_fn(),
+    ];
+    kernels.iter().find_map(|it| it.downcast_ref().copied())
+}
+
 /// The fast [`Multiply`] for f32 and f64. A large product is shared among the threads.
 ///
 /// # Panics
@@ -78,7 +104,9 @@ pub fn gemm<T: Element>(left: &Matrix<T>, right: &Matrix<T>, product: &mut [T]) 
     // Other modules can set a matrix's fields, so what the call relies on is checked here.
     let [left, right] = [left, right].map(|x| Matrix::new(x.storage, x.shape, x.strides));
     let ([m, k], [inner, n]) = (left.shape, right.shape);
-    assert!(T::DTYPE.is_float(), "gemm cannot multiply {}", T::DTYPE);
+    let Some(kernel) = gemm_kernel::<T>() else {
+        panic!("gemm cannot multiply {}", T::DTYPE);
+    };
     assert!(
         k == inner && Some(product.len()) == m.checked_mul(n),
         "cannot multiply [{m}, {k}] by [{inner}, {n}] into {} elements",
@@ -93,29 +121,45 @@ pub fn gemm<T: Element>(left: &Matrix<T>, right: &Matrix<T>, product: &mut [T]) 
         _ => LONGEST,
     };
     pairwise(0..k, most, product, &mut |steps, product| {
+        let mut left = (
+            left.storage[steps.start * left.strides[1]..].as_ptr(),
+            left.gemm_stride(1),
+            left.gemm_stride(0),
+        );
+        let mut right = (
+            right.storage[steps.start * right.strides[0]..].as_ptr(),
+            right.gemm_stride(1),
+            right.gemm_stride(0),
+        );
+        // The kernel is fastest on a column-major result, which is the transpose of ours.
+        let (mut rows, mut columns) = (m, n);
+        if n > 1 {
+            (left, right) = ((right.0, right.2, right.1), (left.0, left.2, left.1));
+            (rows, columns) = (n, m);
+        }
         // SAFETY: gemm reads some of the elements that the shapes and strides describe, which
         // `Matrix::new` found inside their slices, and writes the m × n elements of `product`.
         unsafe {
-            gemm::gemm(
-                m,
-                n,
+            kernel(
+                rows,
+                columns,
                 steps.len(),
                 product.as_mut_ptr(),
-                1,
                 n as isize,
+                1,
                 false,
-                left.storage[steps.start * left.strides[1]..].as_ptr(),
-                left.gemm_stride(1),
-                left.gemm_stride(0),
-                right.storage[steps.start * right.strides[0]..].as_ptr(),
-                right.gemm_stride(1),
-                right.gemm_stride(0),
+                left.0,
+                left.1,
+                left.2,
+                right.0,
+                right.1,
+                right.2,
                 zero,
                 one,
                 false,
                 false,
                 false,
-                gemm::Parallelism::Rayon(0),
+                Parallelism::Rayon(0),
             );
         }
     });

@@ -22,7 +22,7 @@ pub struct Attempt {
 /// A wrong solution in a task's `wrong.toml`.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Entry {
+struct ListedMistake {
     mistake: String,
     message: String,
     /// The right solution that is edited, such as `right/cold.rs`, if that is not the reference.
@@ -35,7 +35,7 @@ impl Attempt {
     pub fn all(course: &Course, task: &Task) -> Result<Vec<Self>> {
         let mut attempts = Vec::new();
         let list = format!("tasks/{}/wrong.toml", task.id);
-        let entries: BTreeMap<String, Entry> =
+        let entries: BTreeMap<String, ListedMistake> =
             toml::from_str(course.file(&list).unwrap_or_default()).with_context(|| list.clone())?;
         for (name, entry) in entries {
             let path = format!("{list} [{name}]");
@@ -93,7 +93,7 @@ impl Attempt {
     }
 }
 
-impl Entry {
+impl ListedMistake {
     /// The holes that it edits, once they are edited.
     fn apply(&self, course: &Course, task: &Task) -> Result<ParsedFile> {
         let is_described = !self.mistake.trim().is_empty() && !self.message.trim().is_empty();

@@ -24,7 +24,7 @@ use attempts::Attempt;
 use versions::Versions;
 
 #[derive(clap::Args)]
-pub struct Options {
+pub struct AuditOptions {
     /// A task or a module, if not the whole course
     #[arg(value_name = "TASK | MODULE")]
     which: Option<String>,
@@ -37,7 +37,7 @@ pub struct Options {
 }
 
 /// Audits the chosen tasks, or all, and returns whether it found nothing wrong.
-pub fn audit(course: &Course, options: &Options) -> Result<bool> {
+pub fn audit(course: &Course, options: &AuditOptions) -> Result<bool> {
     let which = options.which.as_deref();
     let tasks: Vec<&Task> = which.map_or(Ok(course.tasks.iter().collect()), |name| {
         course.select(name)
@@ -110,7 +110,7 @@ pub fn audit(course: &Course, options: &Options) -> Result<bool> {
 
     let scratch = Scratch::open(root, "audit-blank")?;
     scratch.fill(&blank)?;
-    let build = scratch.build(&["--all-targets", "--profile=test"])?;
+    let build = scratch.build(&["--all-targets", "--features=projects", "--profile=test"])?;
     let complaints =
         Some(summary(build.errors.iter().chain(&build.warnings))).filter(|text| !text.is_empty());
     report(

@@ -37,17 +37,17 @@ const KERNEL_CHANGES: &[(&str, &str)] = &[
 #[derive(Deserialize)]
 pub struct Listed {
     file: String,
-    span: Span,
+    span: Extent,
     replacement: String,
 }
 
 #[derive(Deserialize)]
-struct Span {
-    start: Place,
-    end: Place,
+struct Extent {
+    start: Position,
+    end: Position,
 }
 
-impl Span {
+impl Extent {
     fn range(&self, text: &str) -> Range<usize> {
         self.start.offset(text)..self.end.offset(text)
     }
@@ -55,12 +55,12 @@ impl Span {
 
 /// Both count from 1, and a column counts characters.
 #[derive(Deserialize)]
-struct Place {
+struct Position {
     line: usize,
     column: usize,
 }
 
-impl Place {
+impl Position {
     fn offset(&self, text: &str) -> usize {
         let lines = text.split_inclusive('\n').take(self.line - 1);
         let start: usize = lines.map(str::len).sum();
@@ -148,7 +148,7 @@ mod tests {
     #[test]
     fn a_column_counts_characters() {
         let text = "é\r\n½ + 1";
-        let offset = Place { line: 2, column: 3 }.offset(text);
+        let offset = Position { line: 2, column: 3 }.offset(text);
         assert_eq!(&text[offset..], "+ 1");
     }
 

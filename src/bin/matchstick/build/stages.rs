@@ -9,10 +9,7 @@ use crate::course::Course;
 use crate::course::task::Task;
 
 /// What to give [`Scratch::build`](super::scratch::Scratch::build) for the tests of every task.
-pub const ALL_TESTS: &[&str] = &["--profile=test", "--test=course", NO_DEBUG_INFO];
-
-/// A panic knows its line without it.
-const NO_DEBUG_INFO: &str = "--config=profile.test.package.matchstick.debug=false";
+pub const ALL_TESTS: &[&str] = &["--profile=test", "--test=course"];
 
 /// What to add to [`ALL_TESTS`] to leave out the stages that none of `tasks` reaches.
 pub fn only<'a>(course: &Course, tasks: impl Iterator<Item = &'a Task>) -> Result<[String; 2]> {

@@ -42,6 +42,7 @@ pub fn run(
     let mut assembly = Assembly::new(workspace, borrow)?;
     let setting = switch::setting(workspace.course, |hole| assembly.lend(hole));
     let mut features = required_features(workspace.manifest()?, project)?;
+    features.retain(|feature| feature != "projects");
     features.extend(features_asked_for(args).map(String::from));
     let features = Vec::from_iter(BTreeSet::from_iter(features)).join(",");
     if !features.is_empty() {
@@ -50,7 +51,11 @@ pub fn run(
         );
     }
     let scratch = Scratch::open(&workspace.root, "run")?;
-    let target = ["--example", project, &format!("--features={features}")];
+    let target = [
+        "--example",
+        project,
+        &format!("--features=projects,{features}"),
+    ];
     let built = assembly.build(&scratch, workspace.files.clone(), &target, Some(&setting))?;
     drop(scratch);
     // A project that ran on the reference unasked would seem to show that the student's code works.

@@ -35,7 +35,7 @@ const MOST_MESSAGE_CHARACTERS: usize = 4000;
 type Verdicts = BTreeMap<TaskId, Option<Fault>>;
 
 #[derive(clap::Args)]
-pub struct Options {
+pub struct GradeOptions {
     /// Each student's workspace, or a folder that holds it
     #[arg(required = true, value_name = "DIR")]
     dirs: Vec<PathBuf>,
@@ -64,7 +64,7 @@ struct Grader<'a> {
 }
 
 /// Prints a report on each submission, in order.
-pub fn grade(course: &Course, options: &Options) -> Result<()> {
+pub fn grade(course: &Course, options: &GradeOptions) -> Result<()> {
     let mut chosen = BTreeSet::new();
     for name in &options.only {
         let tasks = course.select(name)?;

@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::worker::{Failure, Worker};
+use super::worker::{Worker, WorkerFailure};
 use crate::build::assembly::Assembly;
 use crate::build::scratch::Scratch;
 use crate::build::switch::{self, Version};
@@ -21,13 +21,13 @@ use crate::system::files::cannot;
 use crate::workspace::Workspace;
 
 /// The text of each of a page's controls.
-pub type Settings = BTreeMap<String, String>;
+pub type Controls = BTreeMap<String, String>;
 
 /// The tasks whose code each page may run, by the page's name.
 type Calls = BTreeMap<String, BTreeSet<TaskId>>;
 
 #[derive(Default, Serialize)]
-pub struct Build {
+pub struct Compilation {
     /// What does not compile.
     problems: Vec<Problem>,
     /// For each page, which of its tasks the reference stands in for, wholly or in part.
@@ -65,7 +65,7 @@ pub struct Suspect {
     pub versions: String,
 }
 
-impl Build {
+impl Compilation {
     /// Whatever goes wrong becomes one of the build's problems.
     pub fn new(
         workspace: &Workspace,
@@ -105,7 +105,7 @@ impl Build {
         let built = assembly.build(
             scratch,
             workspace.files.clone(),
-            &["--example", "lab"],
+            &["--example=lab", "--features=projects"],
             None,
         )?;
         for (id, fault) in &assembly.set_aside {
@@ -175,7 +175,7 @@ impl Program {
     }
 
     /// What `page`, which must be one of [`PAGES`], should show. After a failure its worker is replaced.
-    pub fn ask(&self, page: &str, settings: &Settings) -> Result<Value, Failure> {
+    pub fn ask(&self, page: &str, settings: &Controls) -> Result<Value, WorkerFailure> {
         let mut slot = self.workers[page].lock().unwrap();
         let mut worker = slot
             .take()
@@ -186,13 +186,13 @@ impl Program {
     }
 
     /// Whether the same request fails in a fresh worker, with other `versions` of the holes.
-    pub fn fails_with(&self, versions: &str, page: &str, settings: &Settings) -> bool {
+    pub fn fails_with(&self, versions: &str, page: &str, settings: &Controls) -> bool {
         let worker = Worker::start(&self.path, versions);
         let answer = worker.and_then(|mut worker| worker.ask(&self.request(page, settings)));
         answer.is_err()
     }
 
-    fn request(&self, page: &str, settings: &Settings) -> Value {
+    fn request(&self, page: &str, settings: &Controls) -> Value {
         json!({ "page": page, "settings": settings, "borrowed": self.borrowed_files })
     }
 }

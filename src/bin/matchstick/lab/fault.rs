@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::build::{Program, Settings, Suspect};
-use super::worker::Failure;
+use super::build::{Controls, Program, Suspect};
+use super::worker::WorkerFailure;
 use crate::style::listed;
 
 /// The failure in words, with a first guess at its task. [`trace`] takes longer, and is surer.
-pub fn describe(program: &Program, page: &str, failure: &Failure) -> Value {
+pub fn describe(program: &Program, page: &str, failure: &WorkerFailure) -> Value {
     let calls = format!("{}\n{}", failure.detail, failure.trace).replace('\\', "/");
     let first_mention = |suspect: &Suspect| {
         let mentions = suspect.files.iter().filter_map(|file| calls.find(file));
@@ -37,7 +37,7 @@ pub fn describe(program: &Program, page: &str, failure: &Failure) -> Value {
 /// The first task with which the request fails when all later ones are borrowed, as a sentence.
 ///
 /// There is none if the failure needs more than this request, such as some training before it.
-pub fn trace(program: &Program, page: &str, settings: &Settings) -> Option<String> {
+pub fn trace(program: &Program, page: &str, settings: &Controls) -> Option<String> {
     let (suspects, fails) = (suspects(program, page), |versions: &str| {
         program.fails_with(versions, page, settings)
     });

@@ -25,7 +25,7 @@ use crate::system::files::{self, cannot};
 use crate::system::saves::{SETTLING, Saves};
 use crate::workspace::Workspace;
 use crate::workspace::progress;
-use build::Build;
+use build::Compilation;
 
 /// How often to look for the verdicts of a `check` in another terminal.
 const POLLING: Duration = Duration::from_millis(500);
@@ -36,7 +36,7 @@ struct State {
     /// It grows with each build, so that a page knows to ask again.
     generation: u64,
     is_building: bool,
-    build: Option<Arc<Build>>,
+    build: Option<Arc<Compilation>>,
     /// The course map.
     tasks: Value,
 }
@@ -73,8 +73,8 @@ pub fn lab(workspace: &Workspace, port: Option<u16>, borrow: &[String]) -> Resul
         let mut seen = verdicts();
         redraw_map();
         let build = match &workspace {
-            Ok(workspace) => Build::new(workspace, &scratch, &workroom, borrow),
-            Err(error) => Build::default().failed(error),
+            Ok(workspace) => Compilation::new(workspace, &scratch, &workroom, borrow),
+            Err(error) => Compilation::default().failed(error),
         };
         {
             let mut state = state.lock().unwrap();

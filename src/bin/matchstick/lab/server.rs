@@ -10,7 +10,7 @@ use oxhttp::model::header::{HOST, ORIGIN};
 use oxhttp::model::{Body, Method, Request, Response, StatusCode};
 use serde_json::{Value, json};
 
-use super::build::Settings;
+use super::build::Controls;
 use super::{State, chapters, fault};
 use crate::course::Course;
 use crate::course::pages::{PAGES, USUAL_PORT};
@@ -122,7 +122,7 @@ impl Site {
             let limit = format!("a page's settings may take {MOST_REQUEST_BYTES} bytes");
             return refuse(StatusCode::PAYLOAD_TOO_LARGE, &limit);
         }
-        let Ok(settings) = serde_json::from_reader::<_, Settings>(body.take(MOST_REQUEST_BYTES))
+        let Ok(settings) = serde_json::from_reader::<_, Controls>(body.take(MOST_REQUEST_BYTES))
         else {
             return refuse(
                 StatusCode::BAD_REQUEST,

@@ -25,7 +25,7 @@ pub struct Worker {
 
 /// Why a worker gave no answer.
 #[derive(Default)]
-pub struct Failure {
+pub struct WorkerFailure {
     /// What the code did, such as `panicked`.
     pub deed: String,
     pub detail: String,
@@ -34,7 +34,7 @@ pub struct Failure {
     pub printed: Vec<String>,
 }
 
-impl From<io::Error> for Failure {
+impl From<io::Error> for WorkerFailure {
     fn from(error: io::Error) -> Self {
         Self {
             deed: "could not be run".into(),
@@ -45,7 +45,7 @@ impl From<io::Error> for Failure {
 }
 
 impl Worker {
-    pub fn start(program: &Path, versions: &str) -> Result<Self, Failure> {
+    pub fn start(program: &Path, versions: &str) -> Result<Self, WorkerFailure> {
         let (reader, writer) = io::pipe()?;
         let child = Command::new(program)
             .envs([(switch::VARIABLE, versions), ("RUST_BACKTRACE", "0")])
@@ -58,10 +58,10 @@ impl Worker {
     }
 
     /// The answer to `request`, with the first lines that were printed on the way.
-    pub fn ask(&mut self, request: &Value) -> Result<Value, Failure> {
+    pub fn ask(&mut self, request: &Value) -> Result<Value, WorkerFailure> {
         let input = self.child.stdin.as_mut().expect("it is piped");
         input.write_all(format!("{request}\n").as_bytes())?;
-        let (deadline, mut failure) = (Instant::now() + PATIENCE, Failure::default());
+        let (deadline, mut failure) = (Instant::now() + PATIENCE, WorkerFailure::default());
         let ending = loop {
             // Code that prints without end always has another line ready.
             let left = deadline.checked_duration_since(Instant::now());

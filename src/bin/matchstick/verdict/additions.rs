@@ -33,7 +33,7 @@ pub struct Additions {
 
 /// Where the pieces that are being gathered lie.
 #[derive(Clone)]
-struct Site<'a> {
+struct Location<'a> {
     file: String,
     module: Vec<String>,
     host: &'a str,
@@ -61,7 +61,7 @@ impl Additions {
             additions.edits.extend(edits);
             let given: BTreeSet<String> = given.iter().map(Piece::identity).collect();
             pieces.retain(|piece| !given.contains(&piece.identity()));
-            let site = Site {
+            let site = Location {
                 file: host.clone(),
                 module: module_of(host),
                 host,
@@ -82,7 +82,13 @@ impl Additions {
         read.map_err(note).ok()
     }
 
-    fn gather(&mut self, mut pieces: Vec<Piece>, text: &str, site: &Site, files: &Tree<Vec<u8>>) {
+    fn gather(
+        &mut self,
+        mut pieces: Vec<Piece>,
+        text: &str,
+        site: &Location,
+        files: &Tree<Vec<u8>>,
+    ) {
         if retired::is_first_release(files) {
             pieces.retain(|piece| !retired::contains(&site.file, piece));
         }
@@ -114,7 +120,7 @@ impl Additions {
         }
     }
 
-    fn gather_file(&mut self, mut site: Site, files: &Tree<Vec<u8>>) {
+    fn gather_file(&mut self, mut site: Location, files: &Tree<Vec<u8>>) {
         let top = site.host.split('/').next().unwrap_or_default();
         let stem = format!("{top}/{}", site.module.join("/"));
         // The modules of a file that a `#[path]` leads to lie beside it.

@@ -24,7 +24,7 @@ pub const SUBMITTED: usize = 0;
 
 /// An `impl` in a function would reach the whole crate, and a constant could take for ever.
 const LINTS: &str = "#![forbid(non_local_definitions, long_running_const_eval)] \
-    #![allow(macro_expanded_macro_exports_accessed_by_absolute_paths)] ";
+    #![allow(unused, macro_expanded_macro_exports_accessed_by_absolute_paths)] ";
 
 const MARK: &str = "taken piece ";
 

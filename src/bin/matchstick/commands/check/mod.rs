@@ -187,6 +187,12 @@ impl<'a> Checker<'a> {
             let (task, place) = self.explain(task, fault.expect("it has one or the other"))?;
             (next, spot) = (Some(task), place);
         }
+        let passed = chosen.iter().filter(|task| !failed.contains(&task.id));
+        for change in passed.filter_map(|task| self.works[&task.id].changed_signature()) {
+            say!(
+                "\nThis is graded with the signature as it came. For `run` and `cargo test`, {change}"
+            );
+        }
         lent.retain(|id| !failed.contains(id));
         self.say_what_was_borrowed(lent);
         say_next_step(self.workspace, next, spot)?;
