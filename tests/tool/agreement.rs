@@ -83,14 +83,14 @@ fn check_and_grade_agree() {
     folder.begin(INDEXING, "to_index", "assert_eq!(two!(), 2);");
     agree(&folder, "2.1", true, &[]);
 
-    // Neither is in this task's stage.
+    // Neither is in this task's stage, and the second is given code that calls a later task.
     folder.begin(INDEXING, "to_index", "rayon::current_thread_index();");
     agree(&folder, "2.1", true, &[]);
     folder.solve(INDEXING);
     folder.begin(
         INDEXING,
         "to_index",
-        "crate::tensor_ops::Device::current();",
+        "crate::optim::RateSchedule::cosine(1.0, 9).rate(1);",
     );
     agree(&folder, "2.1", true, &[]);
 }

@@ -128,6 +128,13 @@ impl Task {
         Ok(task)
     }
 
+    /// Whether this task is blank, and not the reference, while `tested` is tested.
+    pub fn is_blank_for(&self, tested: TaskId) -> bool {
+        // The given optimisers call 4.6, and an instructor's tests of any task may use those.
+        let is_called_by_given_code = (self.id.module, self.id.number) == (4, 6);
+        self.id > tested && !is_called_by_given_code
+    }
+
     /// The module of the graded tests that holds this task's.
     pub fn test_module(&self) -> String {
         format!("task{}_{}", self.id.module, self.id.number)

@@ -51,7 +51,10 @@ impl<'a> Package<'a> {
     ) -> Result<(Self, Tree<Vec<u8>>)> {
         // Whichever task is tested, these are the reference, and need no switch.
         let is_settled = |task: &Task| {
-            Some(&task.id) < tested.first() && entries.iter().all(|entry| entry.task.id != task.id)
+            !tested
+                .iter()
+                .any(|&id| id == task.id || task.is_blank_for(id))
+                && entries.iter().all(|entry| entry.task.id != task.id)
         };
         let mut files = starter::package(course, is_settled)?;
         for task in course

@@ -54,8 +54,8 @@ impl Trial<'_> {
         let is_own = hole.task.id == task.id || own.iter().any(|own| own.number == hole.number);
         match () {
             () if is_own => Version::Other(SUBMITTED),
-            () if hole.task.id < task.id => Version::Reference,
-            () => Version::Own,
+            () if hole.task.is_blank_for(task.id) => Version::Own,
+            () => Version::Reference,
         }
     }
 
