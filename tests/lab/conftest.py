@@ -21,12 +21,16 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 class Lab:
-    def __init__(self, name, *options):
+    def __init__(self, name, *options, optimised=True):
         # The same path on each run lets cargo reuse what it built.
         self.root = TARGET / "tmp" / "lab tests" / name
         shutil.rmtree(self.root, ignore_errors=True)
         self.root.mkdir(parents=True)
         assert self.tool("new", ".", *options).wait() == 0
+        if not optimised:
+            (self.root / ".cargo").mkdir()
+            setting = "profile.dev.package.matchstick.opt-level = 0"
+            (self.root / ".cargo" / "config.toml").write_text(setting)
         self.start()
 
     def tool(self, *arguments, **options):
@@ -91,6 +95,14 @@ def blank():
 @pytest.fixture(scope="session")
 def solved():
     lab = Lab("solved", "--solved")
+    yield lab
+    lab.interrupt()
+
+
+@pytest.fixture(scope="session")
+def edited():
+    """A solved workspace that builds quickly after a save."""
+    lab = Lab("edited", "--solved", optimised=False)
     yield lab
     lab.interrupt()
 

@@ -22,31 +22,31 @@ def test_a_wrong_index_to_position_changes_the_strides_page(blank, page):
     expect(drawn).to_contain_text("[1, 1] is at position 6")
 
 
-def test_a_compile_error_names_its_task_and_the_page_goes_on(solved, page):
-    solved.open(page, "strides")
-    with solved.beginning(page, INDEXING, "index_to_position", "oops();"):
+def test_a_compile_error_names_its_task_and_the_page_goes_on(edited, page):
+    edited.open(page, "strides")
+    with edited.beginning(page, INDEXING, "index_to_position", "oops();"):
         expect(page.locator("#problems")).to_contain_text("Task 2.1 Strides fails to compile")
         expect(page.locator("#problems")).to_contain_text("cannot find function `oops`")
         expect(page.locator(".source")).to_contain_text("2.1")
         expect(page.locator("figure svg")).to_contain_text("is at position 6")
-    with solved.edited(page, "examples/lab/main.rs", "mod blocks;", "mod blocks"):
+    with edited.edited(page, "examples/lab/main.rs", "mod blocks;", "mod blocks"):
         expect(page.locator("#problems")).to_contain_text("The workspace does not compile")
         expect(page.locator("figure")).to_have_count(0)
     expect(page.locator("figure svg")).to_contain_text("is at position 6")
     expect(page.locator(".problem")).to_have_count(0)
 
 
-def test_a_panic_a_hang_and_a_crash_are_traced_to_their_task(solved, page):
-    solved.open(page, "graph?expression=x")
+def test_a_panic_a_hang_and_a_crash_are_traced_to_their_task(edited, page):
+    edited.open(page, "graph?expression=x")
     faults = """
         if inputs[0] == 1.0 { panic!("not <b>one</b>"); }
         while std::hint::black_box(inputs[0]) == -2.0 { println!("again"); }
         if inputs[0] == 4.0 { std::process::abort(); }
     """
     with (
-        solved.beginning(page, "src/operators.rs", "mul", HARMLESS),
-        solved.beginning(page, "src/scalar/backward.rs", "topological_order", HARMLESS),
-        solved.beginning(page, "src/scalar/chain_rule.rs", "backward", faults),
+        edited.beginning(page, "src/operators.rs", "mul", HARMLESS),
+        edited.beginning(page, "src/scalar/backward.rs", "topological_order", HARMLESS),
+        edited.beginning(page, "src/scalar/chain_rule.rs", "backward", faults),
     ):
         page.get_by_label("Expression").fill("x * x")
         problem = page.locator(".message .problem")

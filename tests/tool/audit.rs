@@ -143,11 +143,18 @@ fn every_planted_fault_is_found() {
     );
     append("src/random.rs", "fn NotSnakeCase() {}");
 
+    // The whole audit tries these.
+    for task in ["2.2", "2.3", "2.4", "2.6"] {
+        let folder = course.0.join("tasks").join(task);
+        std::fs::remove_file(folder.join("wrong.toml")).unwrap();
+        let _ = std::fs::remove_dir_all(folder.join("wrong"));
+    }
+
     let findings = [
         "the body of `shape_broadcast` is in book/src/index.md",
         "asserts_nothing passes while the task is blank",
-        "planted_right.rs passes the tests",
         "wrong.toml [planted] passes the tests",
+        "planted_right.rs passes the tests",
         "planted_vague.rs fails without \"never said\"",
         "planted_wrong.rs is rejected",
         "it fails while later tasks are blank, at looks_ahead",

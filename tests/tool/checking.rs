@@ -1,5 +1,5 @@
-//! `check` and `run` through a student's ups and downs. One workspace serves, since each new one
-//! costs a full build.
+//! `check` and `run` through a student's ups and downs. One workspace serves many steps, since
+//! each new one costs a full build.
 
 use crate::folder::Folder;
 
@@ -10,7 +10,7 @@ const TODO: &str = "todo!(\"task 2.1: read book/src/module2/task2_1.md\")";
 
 #[test]
 fn a_student_is_always_told_what_to_do_next() {
-    let folder = Folder::workspace("student", "").unoptimised();
+    let folder = Folder::workspace("student", "");
     a_wrong_answer_shows_its_smallest_input(&folder);
     passing_moves_on(&folder);
     a_fault_is_traced_to_an_earlier_function(&folder);
@@ -18,6 +18,13 @@ fn a_student_is_always_told_what_to_do_next() {
     broken_code_costs_only_its_own_task(&folder);
     handing_the_work_away_fails(&folder);
     the_line_to_work_on_is_named(&folder);
+}
+
+#[test]
+#[ignore = "builds the projects and their crates"]
+fn a_project_runs_on_a_students_code_and_borrows_the_rest() {
+    let folder = Folder::workspace("student's projects", "").unoptimised();
+    folder.solve(BROADCAST);
     what_is_not_written_is_borrowed(&folder);
     a_kernel_is_checked_and_borrowed_as_a_function_is(&folder);
 }
@@ -295,7 +302,6 @@ fn the_line_to_work_on_is_named(folder: &Folder) {
 }
 
 fn what_is_not_written_is_borrowed(folder: &Folder) {
-    folder.tool("reset 2.1").ends(0, &[]);
     // Borrowing does not mind a parameter's new name.
     folder.edit(INDEXING, "fn to_index(ordinal:", "fn to_index(mut place:");
     folder.solve(STRIDED);

@@ -93,7 +93,7 @@ impl Folder {
     /// Puts `code` first in the first function called `name`.
     pub fn begin(&self, path: &str, name: &str, code: &str) {
         let mut text = self.read(path);
-        let function = text.find(&format!(" fn {name}")).expect(name);
+        let function = text.find(&format!("fn {name}")).expect(name);
         text.insert_str(function + text[function..].find('{').unwrap() + 1, code);
         self.write(path, text);
     }

@@ -78,10 +78,17 @@ fn the_installed_tool_makes_workspaces_that_need_only_cargo() {
     let folder = Folder::empty("installed");
     let sources = [("path", packaged(&folder)), ("git", committed(&folder))];
     let [from_package, from_git] = sources.map(|(kind, source)| {
-        let mut install = cargo_apart(&format!("install --debug --locked --root {kind}"));
+        let mut install = cargo(&format!("install --locked --root {kind} --config"));
+        install.arg(Path::new(CHECKOUT).join("install.toml"));
+        // The two share what they compile, and a program that cannot replace the tool under test.
+        install.env(
+            "CARGO_TARGET_DIR",
+            Path::new(env!("CARGO_TARGET_TMPDIR")).join("installed"),
+        );
         folder
             .run(install.args([format!("--{kind}"), source]))
-            .ends(0, &[]);
+            .ends(0, &[])
+            .lacks("generated");
         ["", "--solved"].map(|option| {
             let name = format!("{kind}-workspace{option}");
             let mut new = Command::new(folder.0.join(kind).join("bin/matchstick"));
@@ -108,9 +115,14 @@ fn the_installed_tool_makes_workspaces_that_need_only_cargo() {
         .run(&mut cargo("test task2_1"))
         .ends(101, &named)
         .lacks("warning");
+    // In one target folder, cargo would take it for the blank one.
+    solved.edit("Cargo.toml", "\"0.0.0\"", "\"0.0.0-solved\"");
+    // A task of each stage. The audit runs them all.
     solved
-        .run(&mut cargo("test --tests"))
-        .ends(0, &["task2_7::", "0 failed; 0 ignored"])
+        .run(&mut cargo(
+            "test --tests -- task2_1 task2_7 task3_4 task7_4",
+        ))
+        .ends(0, &["task2_7::", "task7_4::", "0 failed; 0 ignored"])
         .lacks("warning");
 }
 

@@ -94,6 +94,7 @@ fn replaced(text: &str, changes: &[(&str, &str)]) -> String {
 }
 
 #[test]
+#[ignore = "builds every stage twice"]
 fn work_in_every_module_is_graded_as_it_is_and_passes_after_an_update() {
     let (folder, stored, given) = workspace("every_module");
     let mut grade = Folder::tool_command("grade --format json .");

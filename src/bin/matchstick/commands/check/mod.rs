@@ -99,7 +99,11 @@ fn additions(workspace: &Workspace, works: &BTreeMap<TaskId, Work>) -> Additions
     let mut refused = BTreeMap::new();
     files.retain(|path, contents| {
         let is_given = course.files.get(path).map(String::as_bytes) == Some(contents);
-        if is_given || untouched.contains(&**path) || !path.ends_with(".rs") {
+        // The root tells which release a workspace is from.
+        if (is_given && path != "src/lib.rs")
+            || untouched.contains(&**path)
+            || !path.ends_with(".rs")
+        {
             return false;
         }
         let size = limits::check_size(contents.len() as u64);
