@@ -3,7 +3,9 @@
 use matchstick::scalar::{Scalar, central_difference, topological_order};
 
 use crate::support::scalars::programs;
-use crate::support::{expect, expect_close, expect_digits, expect_eq, for_all, grade, suspect};
+use crate::support::{
+    expect, expect_close, expect_digits, expect_eq, for_all, grade, grade_slow, suspect,
+};
 
 const CHAIN_LENGTH: usize = 1_000_000;
 const DIAMONDS: usize = 60;
@@ -184,7 +186,7 @@ fn every_derivative_matches_a_central_difference() {
 
 #[test]
 fn the_order_of_a_million_nodes() {
-    grade(
+    grade_slow(
         "for a chain of a million nodes, `topological_order` cannot recurse, and cannot search \
          or shift a Vec at each node",
         || {
@@ -217,7 +219,7 @@ fn the_order_of_a_long_sum() {
 
 #[test]
 fn backward_through_a_long_chain() {
-    grade(
+    grade_slow(
         "for so long a chain, `backward` cannot recurse: loop once over the order",
         || {
             let (x, end) = chain(CHAIN_LENGTH / 4);

@@ -12,7 +12,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 
 use crate::support::{expect, expect_all_close, expect_close, for_all};
-use crate::support::{grade, number, suspect};
+use crate::support::{grade, grade_slow, number, suspect};
 
 /// A layer's weights, row by row, and then its biases.
 fn parameters(layer: &ScalarLinear) -> impl Iterator<Item = &Parameter<Scalar>> {
@@ -405,7 +405,7 @@ fn the_loss_has_a_slope_at_every_logit() {
 
 #[test]
 fn a_step_moves_every_parameter_downhill() {
-    grade(
+    grade_slow(
         "every weight and bias must move, by derivatives that all come from one backward pass",
         || {
             for_smooth_cases(|network, points| {
@@ -458,7 +458,7 @@ fn a_step_returns_the_loss_before_it() {
 
 #[test]
 fn the_network_learns_xor() {
-    grade(
+    grade_slow(
         "one step is right but many are not: each must start from the parameters' current values",
         || {
             let points = PointSet::Xor.sample(60);

@@ -13,7 +13,7 @@ use proptest::prelude::*;
 use crate::support::layouts::{
     Layout, elements, layouts, read, shape_of_sum, shape_pairs, shapes, tangled_layouts, twists,
 };
-use crate::support::{expect, expect_eq, for_all, grade, suspect};
+use crate::support::{expect, expect_eq, for_all, grade, grade_slow, suspect};
 
 const OFFSET: &str = "an offset is left out: the first element need not be at position 0";
 
@@ -347,7 +347,7 @@ fn map_leaves_the_rest_of_the_storage_alone() {
 
 #[test]
 fn a_layers_worth_of_elements() {
-    grade(
+    grade_slow(
         "each element must cost only a few steps: `to_vec` goes through the whole array, so keep it out of the loop",
         || {
             let x = dense(&[784, 512])

@@ -11,7 +11,9 @@ use crate::support::layouts::{elements, shapes};
 use crate::support::tensors::{
     array, expect_tensor, quarters, random_array, resembles, slopes, tensor, without_storing,
 };
-use crate::support::{expect, expect_close, expect_eq, for_all, grade, number, seed, suspect};
+use crate::support::{
+    expect, expect_close, expect_eq, for_all, grade, grade_slow, number, seed, suspect,
+};
 
 /// Runs one case on the naive device, with random numbers that depend only on `draw` and the seed.
 fn case(draw: u64, test: impl FnOnce()) {
@@ -447,7 +449,7 @@ fn the_network_runs_where_its_tensors_are() {
 
 #[test]
 fn the_network_learns_xor() {
-    grade(
+    grade_slow(
         "one step is right but many are not: each must start from the parameters' current values",
         || {
             case(0, || {

@@ -8,7 +8,7 @@ use matchstick::models::{accuracy, logits, mlp, take_batch, train_epoch};
 use matchstick::prelude::*;
 use matchstick::tensor::Operation;
 
-use crate::support::{expect, expect_close, expect_eq, grade, suspect};
+use crate::support::{expect, expect_close, expect_eq, grade, grade_slow, suspect};
 
 const PIXELS: usize = 6;
 /// The set's device, and the default one.
@@ -444,7 +444,7 @@ fn logits_record_no_graph() {
 
 #[test]
 fn a_network_learns_to_read_digits() {
-    grade(
+    grade_slow(
         "each step must learn from a batch of images and their own labels",
         || {
             let data = ImageData::generated(2000, 300);

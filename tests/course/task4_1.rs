@@ -7,8 +7,8 @@ use crate::support::convolutions::Part::{InputGradient, Output, WeightGradient};
 use crate::support::convolutions::{
     ANY, CHANNELS, PLAIN, Part, Variety, check_convolutions, check_large_convolution, convolution,
 };
-use crate::support::grade;
 use crate::support::layouts::Layout;
+use crate::support::{grade, grade_slow};
 
 const BATCHES: Variety = Variety {
     batch: 1..=3,
@@ -194,18 +194,18 @@ fn weight_gradient_stays_on_the_graph() {
 }
 
 #[test]
-fn many_channels() {
-    grade(
-        "a broadcast `*` stores every product before the sum: `matmul` sums as it goes",
-        // One tap's products would fill 1.2 GB, which is more than a test may use.
-        || check_large_convolution(&[1, 512, 1001], &[600, 512, 2]),
+fn a_long_sequence() {
+    grade_slow(
+        "a loop over the places makes millions of tiny tensors: loop over the taps",
+        || check_large_convolution(&[1, 1, 1 << 22], &[1, 1, 2]),
     );
 }
 
 #[test]
-fn a_long_sequence() {
-    grade(
-        "a loop over the places makes millions of tiny tensors: loop over the taps",
-        || check_large_convolution(&[1, 1, 1 << 22], &[1, 1, 2]),
+fn many_channels() {
+    grade_slow(
+        "a broadcast `*` stores every product before the sum: `matmul` sums as it goes",
+        // One tap's products would fill 1.2 GB, which is more than a test may use.
+        || check_large_convolution(&[1, 512, 1001], &[600, 512, 2]),
     );
 }

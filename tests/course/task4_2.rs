@@ -13,7 +13,7 @@ use crate::support::convolutions::{
 };
 use crate::support::layouts::Layout;
 use crate::support::tensors::quarters;
-use crate::support::{expect_all_close, expect_eq, for_all, grade, seed, suspect};
+use crate::support::{expect_all_close, expect_eq, for_all, grade, grade_slow, seed, suspect};
 
 /// Shapes of images, each with a window that fits. Its stride and dilation are at most those given.
 fn windows(stride: usize, dilation: usize) -> impl Strategy<Value = ([usize; 2], Window)> {
@@ -169,7 +169,7 @@ fn correlate_with_channels() {
 
 #[test]
 fn correlate_with_a_batch() {
-    grade(
+    grade_slow(
         "correlate mixes up the examples: keep the batch as the first axis, and let `matmul` \
          broadcast the weight",
         || {
@@ -187,7 +187,7 @@ fn correlate_with_a_batch() {
 
 #[test]
 fn correlate_with_strides_and_dilations() {
-    grade(
+    grade_slow(
         "correlate: `window.places` gives the size of the result, whatever the stride and dilation",
         || check_convolutions(2, Output, ANY),
     );
@@ -195,7 +195,7 @@ fn correlate_with_strides_and_dilations() {
 
 #[test]
 fn correlate_has_a_gradient_for_its_input() {
-    grade(
+    grade_slow(
         "correlate must reach its input by tensor operations alone, such as `Tensor::im2col`, \
          whose rule is your col2im",
         || check_convolutions(2, InputGradient, ANY),
@@ -204,7 +204,7 @@ fn correlate_has_a_gradient_for_its_input() {
 
 #[test]
 fn correlate_has_a_gradient_for_its_weight() {
-    grade(
+    grade_slow(
         "correlate must reach its weight by tensor operations alone",
         || {
             check_convolutions(2, WeightGradient, ANY);
@@ -214,7 +214,7 @@ fn correlate_has_a_gradient_for_its_weight() {
 
 #[test]
 fn correlate_with_an_empty_batch() {
-    grade(
+    grade_slow(
         "the batch may be empty. Then there is no example 0, and `reshape` cannot work out a size \
          of -1",
         || {
@@ -248,7 +248,7 @@ fn correlate_has_second_derivatives() {
 
 #[test]
 fn correlate_with_many_channels() {
-    grade(
+    grade_slow(
         "a broadcast `*` stores every product before the sum: `matmul` sums as it goes",
         // The products would fill 1.2 GB, which is more than a test may use.
         || check_large_convolution(&[1, 128, 32, 34], &[600, 128, 2, 2]),

@@ -12,7 +12,7 @@ use crate::support::transformer::{
     OFF_THE_GRAPH, depends_on, expect_gradients, expect_recorded, pattern, patterned, some_ids,
     tiny_config, tiny_gpt,
 };
-use crate::support::{expect, expect_close, expect_eq, grade, suspect};
+use crate::support::{expect, expect_close, expect_eq, grade, grade_slow, suspect};
 
 fn block_and_input() -> (GptBlock, Tensor) {
     (
@@ -316,7 +316,7 @@ fn the_model_runs_in_f32_on_another_device() {
 
 #[test]
 fn it_learns_to_look_back() {
-    grade(
+    grade_slow(
         "training needs all five functions, so look at the tests above",
         || {
             // The last token repeats the first, so it can be predicted only by attention.

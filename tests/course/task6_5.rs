@@ -7,7 +7,7 @@ use ndarray::ArrayView2;
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-use crate::support::{expect, expect_eq, for_all, for_each, grade, suspect};
+use crate::support::{expect, expect_eq, for_all, for_each, grade, grade_slow, suspect};
 
 /// `bytes` read by columns, as a table of `shape`, and then whatever the table does not hold.
 fn by_columns(bytes: &[u8], shape: [usize; 2]) -> Vec<u8> {
@@ -117,7 +117,7 @@ fn shuffles_of_any_bytes() {
 
 #[test]
 fn shuffles_of_megabytes() {
-    grade(
+    grade_slow(
         "a block may be megabytes long, so move each byte once, and keep positions in a usize",
         || {
             let bytes = Vec::from_iter((0..3_000_001_u32).map(|i| (i % 251) as u8));

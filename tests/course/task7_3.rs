@@ -14,7 +14,7 @@ use proptest::sample::select;
 
 use crate::support::ranks::{Log, Watched, job};
 use crate::support::tensors::{expect_tensor, random_array, tensor};
-use crate::support::{bytes_in_use, expect, expect_eq, for_all, for_each, grade};
+use crate::support::{bytes_in_use, expect, expect_eq, for_all, for_each, grade, grade_slow};
 
 type Devices = (&'static [usize], Placement);
 /// Each axis's length, and its blocks' side.
@@ -154,7 +154,7 @@ fn maxima_match_the_whole_arrays() {
 
 #[test]
 fn a_reduction_sends_one_partial_result_from_each_rank() {
-    grade(
+    grade_slow(
         "reduce_blocks: reduce all that a rank holds for a block of the result first, and send only that, straight to the owner",
         || {
             for_all(REDUCTION, reductions(), |(axes, axis, devices)| {
@@ -204,7 +204,7 @@ fn factors((axes, devices): (Axes, (Devices, Devices))) -> [BlockLayout; 2] {
 
 #[test]
 fn products_match_the_whole_arrays() {
-    grade(
+    grade_slow(
         "multiply_blocks: block [i, j] is the sum over every k of left's [i, k] times right's [k, j]",
         || {
             for_all(PRODUCT, products(), |case| {
@@ -219,7 +219,7 @@ fn products_match_the_whole_arrays() {
 
 #[test]
 fn a_product_sends_each_block_once_to_those_that_need_it() {
-    grade(
+    grade_slow(
         "multiply_blocks: share left's [i, k] once with the owners of the result's row i, and right's [k, j] with those of column j, and with nobody else",
         || {
             for_all(PRODUCT, products(), |case| {

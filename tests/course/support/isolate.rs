@@ -36,7 +36,16 @@ const BREAK: &str = "\u{2}";
 /// `MATCHSTICK_TIMEOUT` is the limit in seconds, 10 if it is not set. At 0 the test runs in this
 /// process with no limit, which suits a debugger.
 pub fn grade(likely_cause: &'static str, test: fn()) {
-    let limit = env::var("MATCHSTICK_TIMEOUT").map_or(Ok(10), |seconds| seconds.parse());
+    grade_within(10, likely_cause, test);
+}
+
+/// As [`grade`], with 30 seconds, for a test that takes the unoptimised reference a second or more.
+pub fn grade_slow(likely_cause: &'static str, test: fn()) {
+    grade_within(30, likely_cause, test);
+}
+
+fn grade_within(seconds: u64, likely_cause: &'static str, test: fn()) {
+    let limit = env::var("MATCHSTICK_TIMEOUT").map_or(Ok(seconds), |seconds| seconds.parse());
     let limit = limit.expect("MATCHSTICK_TIMEOUT is a whole number of seconds");
     let name = thread::current()
         .name()

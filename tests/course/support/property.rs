@@ -1,6 +1,7 @@
 //! Trying a test on many inputs, and finding the smallest that fails.
 
 use std::fmt::Debug;
+use std::time::{Duration, Instant};
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -11,6 +12,8 @@ use super::isolate::announce;
 
 const CASES: usize = 256;
 const MOST_SHRINKS: usize = 4000;
+/// Running out of time in the search for a smaller input would hide the failure that was found.
+const MOST_SHRINKING: Duration = Duration::from_secs(2);
 
 /// What all randomness in the tests starts from: `MATCHSTICK_SEED`, or 0.
 pub fn seed() -> u64 {
@@ -71,8 +74,9 @@ fn search<T: Debug>(names: &str, strategy: &BoxedStrategy<T>, test: &dyn Fn(T)) 
             continue;
         };
         let (mut smallest, mut more) = (tree.current(), !failure.unwritten && tree.simplify());
+        let began = Instant::now();
         for _ in 0..MOST_SHRINKS {
-            if !more {
+            if !more || began.elapsed() > MOST_SHRINKING {
                 break;
             }
             more = match try_input(tree.current()) {

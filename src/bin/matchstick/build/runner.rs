@@ -12,6 +12,8 @@ use crate::course::task::Task;
 use crate::system::files::cannot;
 use crate::system::process::{Limits, Running};
 
+/// The longest limit that a test sets for itself.
+const SLOW_SECONDS: u64 = 30;
 /// How long after its limit a test is given to stop itself.
 const GRACE_SECONDS: u64 = 20;
 
@@ -29,7 +31,8 @@ pub struct Runner {
 #[derive(Clone)]
 pub struct Confinement {
     pub seed: u64,
-    pub seconds: u64,
+    /// `None` leaves each test its own.
+    pub seconds: Option<u64>,
     pub dir: PathBuf,
 }
 
@@ -131,11 +134,12 @@ impl Runner {
         let (mut limits, mut own_room) = (None, None);
         if let Some(Confinement { seed, seconds, dir }) = &self.confinement {
             let room = tempfile::tempdir_in(dir).with_context(|| cannot("write in", dir))?;
-            test.env("MATCHSTICK_TIMEOUT", seconds.to_string())
+            test.env_remove("MATCHSTICK_TIMEOUT")
+                .envs(seconds.map(|seconds| ("MATCHSTICK_TIMEOUT", seconds.to_string())))
                 .env("MATCHSTICK_SEED", seed.to_string())
                 .envs(["TMPDIR", "TMP", "TEMP"].map(|name| (name, room.path())))
                 .current_dir(&room);
-            let time = Duration::from_secs(seconds + GRACE_SECONDS);
+            let time = Duration::from_secs(seconds.unwrap_or(SLOW_SECONDS) + GRACE_SECONDS);
             (limits, own_room) = (Some(Limits { time, bytes: None }), Some(room));
         }
         let test = Running::start(&mut test, limits);

@@ -13,7 +13,7 @@ const COMPILER_BYTES: u64 = 6 << 30;
 #[derive(Hash)]
 pub struct Settings {
     pub seed: u64,
-    pub test_seconds: u64,
+    pub test_seconds: Option<u64>,
     /// What the compiler may spend on one crate.
     pub build: Limits,
 }
@@ -22,9 +22,9 @@ impl Settings {
     pub fn new(seed: u64) -> Result<Self> {
         Ok(Self {
             seed,
-            test_seconds: seconds("MATCHSTICK_TIMEOUT", 10)?,
+            test_seconds: seconds("MATCHSTICK_TIMEOUT")?,
             build: Limits {
-                time: Duration::from_secs(seconds("MATCHSTICK_BUILD_TIMEOUT", 600)?),
+                time: Duration::from_secs(seconds("MATCHSTICK_BUILD_TIMEOUT")?.unwrap_or(600)),
                 bytes: Some(COMPILER_BYTES),
             },
         })
@@ -32,10 +32,11 @@ impl Settings {
 }
 
 /// A grader is never without a limit, so 0 counts as not set.
-fn seconds(variable: &str, usual: u32) -> Result<u64> {
+fn seconds(variable: &str) -> Result<Option<u64>> {
     let given = env::var(variable).map_or(Ok(0), |seconds| seconds.parse());
-    let given = given.with_context(|| format!("{variable} must be a whole number of seconds"))?;
-    Ok(if given == 0 { usual } else { given }.into())
+    let given: u32 =
+        given.with_context(|| format!("{variable} must be a whole number of seconds"))?;
+    Ok((given > 0).then_some(given.into()))
 }
 
 /// Where submissions are built, and where an unfinished run is remembered.

@@ -142,7 +142,9 @@ fn bare_body(test: &ItemFn) -> Result<Option<Range<usize>>> {
         "`{name}` returns a value: use `unwrap` in place of `?`"
     );
     let used = used_names(test.block.to_token_stream(), false);
-    let is_bare = !used.iter().any(|name| name == "grade");
+    let is_bare = !used
+        .iter()
+        .any(|name| name == "grade" || name == "grade_slow");
     Ok(is_bare.then(|| test.block.brace_token.span.join().byte_range()))
 }
 
