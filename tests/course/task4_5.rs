@@ -10,7 +10,7 @@ use crate::support::networks::{
     rectified, through_linear,
 };
 use crate::support::tensors::{array, expect_tensor};
-use crate::support::{expect, expect_eq, grade};
+use crate::support::{expect, expect_eq, grade, grade_slow};
 
 const OFF_THE_GRAPH: &str = "a step leaves the graph: use the layers and tensor operations, with \
     no `detach`, `no_grad` or `to_vec`";
@@ -134,7 +134,7 @@ fn lenet_takes_any_batch_and_size_of_image() {
 
 #[test]
 fn lenet_matches_plain_loops() {
-    grade(
+    grade_slow(
         "the steps differ from those in the doc comment, or come in another order",
         || {
             for shape in [IMAGES[1], IMAGES[2], IMAGES[0], IMAGES[3]] {
@@ -307,7 +307,7 @@ fn text_cnn_gives_a_logit_for_each_class() {
 
 #[test]
 fn text_cnn_matches_plain_loops() {
-    grade(
+    grade_slow(
         "the steps differ from those in the doc comment, or elements are dropped in evaluation \
          mode: use `self.dropout`, which knows the mode",
         || {

@@ -102,11 +102,7 @@ fn a_fault_is_traced_to_an_earlier_function(folder: &Folder) {
     plant(STRIDED, "map", "panic!(\"my own\")");
     let check = |line: &str, broken: &[&str]| {
         let faults = broken.iter().map(|name| (format!("BREAK_{name}"), "1"));
-        folder.run(
-            Folder::tool_command(line)
-                .envs(faults)
-                .env("MATCHSTICK_TIMEOUT", "5"),
-        )
+        folder.run(Folder::tool_command(line).envs(faults))
     };
     let (first, second) = ("index_to_position (task 2.1)", "broadcast_index (task 2.2)");
     let next = "Next: work on src/tensor_data/indexing.rs";

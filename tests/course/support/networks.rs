@@ -32,9 +32,10 @@ pub fn diagnose<S: Copy>(
     result_of: impl Fn(S) -> ArrayD<f64>,
 ) {
     if !resembles(got, expected) {
-        for &(slip, cause) in slips {
-            suspect(resembles(got, &result_of(slip)), cause);
-        }
+        let made = slips
+            .iter()
+            .find(|(slip, _)| resembles(got, &result_of(*slip)));
+        made.inspect(|(_, cause)| suspect(true, cause));
     }
 }
 
