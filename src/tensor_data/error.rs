@@ -67,7 +67,7 @@ pub enum IndexingError {
     ZeroStep,
 }
 
-// A derive macro would double the time to a student's first verdict.
+// A derive macro would add a parser and its crates to a student's first build.
 impl fmt::Display for IndexingError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
