@@ -6,6 +6,8 @@
 
 use std::ops::Range;
 
+use wide::f32x4;
+
 use crate::tensor_data::TensorData;
 use crate::tensor_ops::cpu::Matrix;
 
@@ -106,35 +108,23 @@ impl<'a> Matrix<'a> {
         out: &mut [f32],
         pitch: usize,
     ) {
-        let mut square = [[[0.0; 4]; 4]; 16];
+        let mut square = [[f32x4::ZERO; 4]; 16];
         for (line, j) in square.iter_mut().zip(columns.clone()) {
             let column = &self.storage[j * self.strides[1]..][rows.clone()];
             for (to, &from) in line.iter_mut().zip(column.as_chunks().0) {
-                *to = from;
+                *to = f32x4::new(from);
             }
         }
         for (block, top) in (0..4).zip(rows.step_by(4)) {
             let blocks: [_; 4] = std::array::from_fn(|across| {
-                transpose(std::array::from_fn(|j| square[4 * across + j][block]))
+                f32x4::transpose(std::array::from_fn(|j| square[4 * across + j][block]))
             });
             for i in 0..4 {
                 let row = &mut out[(top + i) * pitch..][columns.clone()];
                 for (to, from) in row.as_chunks_mut().0.iter_mut().zip(&blocks) {
-                    *to = from[i];
+                    *to = from[i].to_array();
                 }
             }
         }
     }
-}
-
-#[inline(always)]
-fn transpose(block: [[f32; 4]; 4]) -> [[f32; 4]; 4] {
-    // Every x86-64 has SSE, so this test costs nothing.
-    #[cfg(target_arch = "x86_64")]
-    if let Some(sse) = pulp::core_arch::x86::Sse::try_new() {
-        let [mut a, mut b, mut c, mut d] = block.map(pulp::cast);
-        sse._MM_TRANSPOSE4_PS(&mut a, &mut b, &mut c, &mut d);
-        return [a, b, c, d].map(pulp::cast);
-    }
-    std::array::from_fn(|i| block.map(|row| row[i]))
 }
