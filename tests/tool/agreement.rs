@@ -18,12 +18,6 @@ fn agree(folder: &Folder, task: &str, passes: bool, words: &[&str]) {
     graded.ends(0, &[&format!("\"status\":\"{status}\"")]);
 }
 
-fn place(folder: &Folder, file: &str, code: &str) -> String {
-    let text = folder.read(file);
-    let line = text.lines().position(|line| line.contains(code)).unwrap();
-    format!("{file}:{}", line + 1)
-}
-
 #[test]
 fn check_and_grade_agree() {
     let folder = Folder::workspace("agreement", "");
@@ -39,7 +33,7 @@ fn check_and_grade_agree() {
         folder.read(INDEXING) + "use itertools::Itertools;\n",
     );
     folder.begin(INDEXING, "to_index", "shape.iter().collect_vec();");
-    let import = place(&folder, INDEXING, "use itertools");
+    let import = folder.place(INDEXING, "use itertools");
     agree(
         &folder,
         "2.1",
@@ -55,7 +49,7 @@ fn check_and_grade_agree() {
         "for (_, it) in self.named_parameters() { let _ = &it.id; }",
     );
     let [leaning, edit] = [("src/module.rs", "&it.id"), (PARAMETER, "pub(super) id")]
-        .map(|(file, code)| place(&folder, file, code));
+        .map(|(file, code)| folder.place(file, code));
     agree(
         &folder,
         "0.4",

@@ -248,13 +248,6 @@ fn handing_the_work_away_fails(folder: &Folder) {
 }
 
 fn the_line_to_work_on_is_named(folder: &Folder) {
-    let place = |file: &str, code: &str| {
-        let line = folder
-            .read(file)
-            .lines()
-            .position(|line| line.contains(code));
-        format!("{file}:{}", line.unwrap() + 1)
-    };
     folder.solve(INDEXING);
     folder.solve(STRIDED);
     // It floods the output only once the shapes are large, as a leftover `println!` does.
@@ -267,7 +260,7 @@ fn the_line_to_work_on_is_named(folder: &Folder) {
     let words = [
         "your code printed",
         "`println!`",
-        &place(BROADCAST, "println!"),
+        &folder.place(BROADCAST, "println!"),
     ];
     let outcome = folder.run(check.env("MATCHSTICK_TIMEOUT", "4"));
     outcome.ends(1, &words).lacks("to_vec");
@@ -287,12 +280,12 @@ fn the_line_to_work_on_is_named(folder: &Folder) {
     folder.begin(&wrong, "log_backward", "return grad.clone();");
     let next = format!(
         "Next: work on {} (`log_backward`)",
-        place(&wrong, "fn log_backward")
+        folder.place(&wrong, "fn log_backward")
     );
     folder.tool("check 2.4").ends(1, &[&next]);
     folder.solve(&wrong);
     folder.write(&blank, format!("// Mine.\n{}", folder.read(&blank)));
-    let next = format!("Next: work on {}", place(&blank, "todo!"));
+    let next = format!("Next: work on {}", folder.place(&blank, "todo!"));
     folder.tool("check 2.4").ends(1, &[&next]);
     folder.tool("reset 2.4").ends(0, &[]);
 }

@@ -98,6 +98,12 @@ impl Folder {
         self.write(path, text);
     }
 
+    /// `path:line`, for the line that holds `code`.
+    pub fn place(&self, path: &str, code: &str) -> String {
+        let line = self.read(path).lines().position(|line| line.contains(code));
+        format!("{path}:{}", line.unwrap() + 1)
+    }
+
     /// Gives a file its finished contents.
     pub fn solve(&self, path: &str) {
         self.write(path, Self(CHECKOUT.into()).read(path));

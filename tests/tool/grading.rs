@@ -64,12 +64,6 @@ impl Folder {
     fn append(&self, path: &str, code: &str) {
         self.write(path, self.read(path) + code + "\n");
     }
-
-    /// `path:line`, for the line that holds `code`.
-    fn place(&self, path: &str, code: &str) -> String {
-        let line = self.read(path).lines().position(|line| line.contains(code));
-        format!("{path}:{}", line.unwrap() + 1)
-    }
 }
 
 /// Checks that the tasks in `failed` did so with those words, and that all others are `rest`.
