@@ -64,12 +64,7 @@ impl<'a> Assembly<'a> {
         for work in &assembly.works {
             let id = work.task.id;
             if let Some(problem) = work.missing_part() {
-                let advice = match work.task.files().try_for_each(|it| workspace.reach(it)) {
-                    Ok(()) => format!(
-                        "{problem}\n`matchstick reset {id}` restores it, and keeps a backup."
-                    ),
-                    Err(obstacle) => format!("{obstacle:#}"),
-                };
+                let advice = workspace.remedy(work.task, &problem);
                 assembly
                     .set_aside
                     .insert(id, Obstacle::new("because part of it is gone", advice));

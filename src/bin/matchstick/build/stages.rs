@@ -8,6 +8,9 @@ use super::scratch::Diagnostic;
 use crate::course::Course;
 use crate::course::task::Task;
 
+/// The manifest that defines the stages.
+pub const MANIFEST: &str = "template/manifest.toml";
+
 /// What to give [`Scratch::build`](super::scratch::Scratch::build) for the tests of every task.
 pub const ALL_TESTS: &[&str] = &["--profile=test", "--test=course"];
 
@@ -28,13 +31,19 @@ fn stage<'a>(main: &'a str, task: &Task) -> Option<&'a str> {
 
 /// Whether one of `errors` is about a module or a crate of some other stage. A solution may use any.
 pub fn is_one_missing(course: &Course, errors: &[Diagnostic]) -> Result<bool> {
-    let manifest: toml::Table = course.file("template/manifest.toml")?.parse()?;
-    let crates = manifest["dependencies"].as_table();
-    let crates = crates.context("the template has no dependencies")?.keys();
+    let crates = dependencies(course.file(MANIFEST)?.as_bytes())?.into_iter();
     let crates = Vec::from_iter(crates.map(|name| format!("crate `{}`", name.replace('-', "_"))));
     let is_missing = |error: &Diagnostic| {
         let says = |words: &str| error.rendered.contains(words);
         says("configured out") || crates.iter().any(|name| says(name))
     };
     Ok(errors.iter().any(is_missing))
+}
+
+/// The crates that `manifest` lists for the library.
+pub fn dependencies(manifest: &[u8]) -> Result<Vec<String>> {
+    let manifest: toml::Table = toml::from_slice(manifest)?;
+    let crates = manifest.get("dependencies").and_then(toml::Value::as_table);
+    let crates = crates.context("the manifest lists no dependencies")?;
+    Ok(crates.keys().cloned().collect())
 }

@@ -21,8 +21,9 @@ use crate::course::work::Work;
 use crate::grade::report::{Format, Report, Status, TaskReport, Writer};
 use crate::system::process;
 use crate::verdict::additions::Additions;
-use crate::verdict::judge::{Compiled, Judge, UNCOMPILED};
-use crate::verdict::trial::{Fault, Trial};
+use crate::verdict::fault::{Cause, Fault};
+use crate::verdict::judge::{Compiled, Judge};
+use crate::verdict::trial::Trial;
 use copies::{Copies, Print};
 use journal::Journal;
 use meter::Meter;
@@ -216,12 +217,12 @@ impl Grader<'_> {
 
 /// The start of what there is to say of `fault`, with nothing in it that a terminal would obey.
 fn message(fault: &Fault) -> String {
-    let opening = match &*fault.headline {
-        UNCOMPILED => {
+    let opening = match &fault.cause {
+        Cause::Uncompiled => {
             "it does not compile, with only your bodies and the items that you added\n\n".into()
         }
-        test if fault.failure.is_some() => format!("{test}\n"),
-        _ => String::new(),
+        test @ Cause::Test { .. } => format!("{test}\n"),
+        Cause::Unreadable | Cause::Forbidden => String::new(),
     };
     let message = opening + &anstream::adapter::strip_str(&fault.detail).to_string();
     let is_text = |c: &char| !c.is_control() || ['\n', '\t'].contains(c);

@@ -59,7 +59,7 @@ impl Submission {
         }
         for entry in entries {
             let name = files::name(&root, entry.path())?;
-            if name.starts_with("src/bin/") || !(name.ends_with(".rs") || name.ends_with(".wgsl")) {
+            if !limits::is_library_code(&name) {
                 continue;
             }
             match read_source(course, &root, &name, &entry) {
@@ -72,6 +72,7 @@ impl Submission {
             let most = MOST_BYTES_IN_ALL >> 20;
             ensure!(total <= MOST_BYTES_IN_ALL, "its code is over {most} MiB");
         }
+        refused.extend(limits::take_oversized(course, &mut files));
         moves::follow(&course.files, &mut files);
         for (path, why) in refused.clone() {
             let today = moves::today(&course.files, &path);
@@ -157,11 +158,7 @@ fn read_source(course: &Course, root: &Path, name: &str, entry: &DirEntry) -> Re
         );
     }
     limits::check_size(entry.metadata()?.len())?;
-    let contents = fs::read(entry.path()).context("cannot be read")?;
-    if course.files.get(name).map(String::as_bytes) != Some(&contents) {
-        limits::check_tokens(&contents)?;
-    }
-    Ok(contents)
+    fs::read(entry.path()).context("cannot be read")
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Result, anyhow};
 use proc_macro2::TokenStream;
 
+use super::limits::is_library_code;
 use super::retired;
 use crate::course::{Course, moves};
 use crate::source::pieces::{Kind, Piece, cut};
@@ -44,10 +45,8 @@ impl Additions {
     pub fn find(course: &Course, files: &Tree<Vec<u8>>) -> Self {
         let mut additions = Self::default();
         for (host, given) in &course.files {
-            let is_library = host.starts_with("given/")
-                || host.starts_with("src/") && !host.starts_with("src/bin/");
             let differs = files.get(host).is_some_and(|own| own != given.as_bytes());
-            if !(is_library && host.ends_with(".rs") && differs) {
+            if !(is_library_code(host) && host.ends_with(".rs") && differs) {
                 continue;
             }
             let Some((text, own)) = additions.read(host, files) else {

@@ -8,9 +8,10 @@ use anyhow::{Context, Result, bail};
 
 use super::additions::Additions;
 use super::entry::Entry;
+use super::fault::{Cause, Fault};
 use super::needs::Need;
 use super::package::{Origin, Package};
-use super::trial::{Fault, Trial};
+use super::trial::Trial;
 use crate::build::runner::Runner;
 use crate::build::scratch::{Build, Scratch};
 use crate::build::stages;
@@ -23,11 +24,6 @@ use crate::system::process::Limits;
 /// How often a task may go on without pieces that it might not need. Each time costs a build.
 const MOST_SETBACKS: usize = 3;
 const ERRORS_SHOWN: usize = 3;
-
-/// The headlines of a task that never gets to its tests.
-pub const UNREADABLE: &str = "because part of it cannot be read";
-pub const REFUSED: &str = "by using a forbidden name";
-pub const UNCOMPILED: &str = "to compile";
 
 pub struct Judge<'a, 'b> {
     pub course: &'a Course,
@@ -108,9 +104,9 @@ impl<'a> Judge<'a, '_> {
 
     fn admit(&self, task: &'a Task) -> Result<Entry<'a>, Box<Fault>> {
         let entry = Entry::new(self.course, task, self.files, self.additions);
-        let entry = entry.map_err(|error| Fault::new(UNREADABLE, error.to_string()))?;
+        let entry = entry.map_err(|error| Fault::new(Cause::Unreadable, error.to_string()))?;
         match entry.objection(self.course, self.additions) {
-            Some(objection) => Err(Fault::new(REFUSED, objection).into()),
+            Some(objection) => Err(Fault::new(Cause::Forbidden, objection).into()),
             None => Ok(entry),
         }
     }
@@ -193,7 +189,7 @@ impl<'a> Judge<'a, '_> {
             detail += &format!("{file} {problem}\n\n");
         }
         detail += &(entry.setbacks.concat() + &first(spared) + &first(fatal));
-        Some(Fault::new(UNCOMPILED, detail))
+        Some(Fault::new(Cause::Uncompiled, detail))
     }
 }
 
@@ -203,5 +199,5 @@ fn spoils_the_course(package: &Package, build: &Build) -> Fault {
     for error in build.errors.iter().take(ERRORS_SHOWN) {
         detail.extend(package.tidy(&error.rendered).split_inclusive('\n').take(2));
     }
-    Fault::new(UNCOMPILED, detail)
+    Fault::new(Cause::Uncompiled, detail)
 }

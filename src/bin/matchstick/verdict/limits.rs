@@ -3,9 +3,33 @@
 use anyhow::{Result, ensure};
 use proc_macro2::{TokenStream, TokenTree};
 
+use crate::course::Course;
+use crate::system::files::Tree;
+
 const MOST_BYTES: u64 = 256 << 10;
 pub const MOST_TOKENS: usize = 20_000;
 const MOST_BRACKETS: usize = 100;
+
+/// Takes out of `files` the code that is over a limit, and returns why each was taken.
+pub fn take_oversized(course: &Course, files: &mut Tree<Vec<u8>>) -> Tree {
+    let mut refused = Tree::new();
+    files.retain(|path, contents| {
+        let is_given = course.files.get(path).map(String::as_bytes) == Some(contents);
+        if is_given || !is_library_code(path) {
+            return true;
+        }
+        let checked = check_size(contents.len() as u64).and_then(|()| check_tokens(contents));
+        let refuse = |error: anyhow::Error| refused.insert(path.clone(), error.to_string());
+        checked.map_err(refuse).is_ok()
+    });
+    refused
+}
+
+/// Whether a verdict may draw on the file at `path`.
+pub fn is_library_code(path: &str) -> bool {
+    (path.starts_with("given/") || path.starts_with("src/") && !path.starts_with("src/bin/"))
+        && (path.ends_with(".rs") || path.ends_with(".wgsl"))
+}
 
 /// The error is worded to follow the file's name.
 pub fn check_size(bytes: u64) -> Result<()> {

@@ -3,6 +3,7 @@
 pub mod additions;
 pub mod blame;
 pub mod entry;
+pub mod fault;
 pub mod judge;
 pub mod limits;
 mod needs;

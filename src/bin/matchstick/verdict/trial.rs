@@ -2,34 +2,13 @@
 
 use anyhow::Result;
 
+use super::fault::{Cause, Fault};
 use super::package::{Package, SUBMITTED};
-use crate::build::runner::{Failure, Runner};
+use crate::build::runner::Runner;
 use crate::build::switch::{self, Version};
-use crate::course::class::{is_hidden_test, quotes_hidden_tests};
+use crate::course::class::is_hidden_test;
 use crate::course::task::Task;
 use crate::course::{Course, Hole};
-
-/// Why a task fails.
-pub struct Fault {
-    /// A few words that can follow "failed".
-    pub headline: String,
-    pub detail: String,
-    /// The test that showed it, if the task got as far as its tests.
-    pub failure: Option<Failure>,
-    /// The detail would give away a hidden test.
-    pub hidden: bool,
-}
-
-impl Fault {
-    pub fn new(headline: &str, detail: String) -> Self {
-        Self {
-            headline: headline.into(),
-            hidden: quotes_hidden_tests(&detail),
-            detail,
-            failure: None,
-        }
-    }
-}
 
 pub struct Trial<'a> {
     pub course: &'a Course,
@@ -76,12 +55,11 @@ impl Trial<'_> {
                 "\nTask {later} comes later, so it is blank while {id} is tested: do without it."
             );
         }
-        let (number, count) = (failure.passed + 1, tests.len());
+        let count = tests.len();
         Ok(Some(Fault {
-            headline: format!("test {number} of {count}, {}", failure.test),
             detail,
             hidden: is_hidden_test(tests[failure.passed]),
-            failure: Some(failure),
+            cause: Cause::Test { failure, count },
         }))
     }
 }

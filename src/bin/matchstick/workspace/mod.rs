@@ -116,6 +116,17 @@ impl<'a> Workspace<'a> {
         files::read_if_there(&self.root.join(path)).map(drop)
     }
 
+    /// What to say of `problem`, which is that part of a task's files is gone or cannot be read.
+    pub fn remedy(&self, task: &Task, problem: &str) -> String {
+        let id = task.id;
+        match task.files().try_for_each(|file| self.reach(file)) {
+            Ok(()) => {
+                format!("{problem}\n`matchstick reset {id}` restores it, and keeps a backup.")
+            }
+            Err(obstacle) => format!("{obstacle:#}"),
+        }
+    }
+
     pub fn work(&self, task: &'a Task) -> Work<'a> {
         let mut work = Work::new(self.course, task, &self.files);
         if !self.is_up_to_date {

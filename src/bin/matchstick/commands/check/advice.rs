@@ -2,19 +2,19 @@
 
 use std::process::Command;
 
+use crate::build::stages;
 use crate::course::task::Task;
 use crate::system::{files, machine};
 use crate::verdict::additions::Additions;
-use crate::verdict::judge::UNREADABLE;
-use crate::verdict::trial::Fault;
+use crate::verdict::fault::{Cause, Fault};
 use crate::workspace::Workspace;
 
 const MOST_PLACES: usize = 3;
 
 /// The fault's detail, and a paragraph on each thing in the workspace that may explain it.
 pub fn explain(workspace: &Workspace, additions: &Additions, task: &Task, fault: &Fault) -> String {
-    let paragraphs = match &*fault.headline {
-        UNREADABLE => vec![unreadable(workspace, task, fault)],
+    let paragraphs = match fault.cause {
+        Cause::Unreadable => vec![unreadable(workspace, task, fault)],
         _ => vec![
             fault.detail.trim_end().into(),
             new_dependencies(workspace, fault).join("\n"),
@@ -26,16 +26,11 @@ pub fn explain(workspace: &Workspace, additions: &Additions, task: &Task, fault:
 }
 
 fn unreadable(workspace: &Workspace, task: &Task, fault: &Fault) -> String {
-    if let Err(obstacle) = task.files().try_for_each(|file| workspace.reach(file)) {
-        return format!("{obstacle:#}");
-    }
-    let (detail, id) = (&fault.detail, task.id);
+    let detail = &fault.detail;
     let file = task.files().find(|file| detail.starts_with(file));
     let file = file.filter(|_| detail.contains("does not parse"));
-    file.and_then(|file| syntax_errors(workspace, file))
-        .unwrap_or(format!(
-            "{detail}\n`matchstick reset {id}` restores it, and keeps a backup."
-        ))
+    let errors = file.and_then(|file| syntax_errors(workspace, file));
+    errors.unwrap_or_else(|| workspace.remedy(task, detail))
 }
 
 /// The compiler explains a file that does not parse far better than the tool can.
@@ -53,13 +48,9 @@ fn syntax_errors(workspace: &Workspace, file: &str) -> Option<String> {
 }
 
 fn new_dependencies(workspace: &Workspace, fault: &Fault) -> Vec<String> {
-    let names = |manifest: Option<toml::Table>| {
-        let table = manifest.and_then(|mut it| it.remove("dependencies")?.try_into().ok());
-        Vec::from_iter(toml::Table::into_iter(table.unwrap_or_default()).map(|(name, _)| name))
-    };
-    let template = workspace.course.file("template/manifest.toml");
-    let given = names(template.ok().and_then(|text| text.parse().ok()));
-    let mut added = names(workspace.manifest().ok());
+    let names = |manifest: &[u8]| stages::dependencies(manifest).unwrap_or_default();
+    let given = names(workspace.course.files[stages::MANIFEST].as_bytes());
+    let mut added = names(workspace.files.get("Cargo.toml").map_or(&[], Vec::as_slice));
     added.retain(|name| {
         !given.contains(name) && (fault.detail).contains(&format!("`{}`", name.replace('-', "_")))
     });

@@ -11,7 +11,8 @@ use crate::course::Hole;
 use crate::course::task::{Task, TaskId};
 use crate::style::{bad, indented, say};
 use crate::verdict::blame::Case;
-use crate::verdict::trial::{Fault, Trial};
+use crate::verdict::fault::Fault;
+use crate::verdict::trial::Trial;
 use crate::workspace::progress::Progress;
 
 impl<'a> Checker<'a> {
@@ -20,7 +21,7 @@ impl<'a> Checker<'a> {
         if failed.is_empty() {
             return Ok(String::new());
         }
-        if let Some((trial, failure)) = self.trial(task).zip(fault.failure.as_ref()) {
+        if let Some((trial, failure)) = self.trial(task).zip(fault.failure()) {
             let earlier = self.earlier(task, trial);
             let mut suspects = earlier.clone();
             suspects.retain(|hole| failed.contains(&hole.task.id));
@@ -66,7 +67,7 @@ impl<'a> Checker<'a> {
             .replace('\\', "/");
         let places = advice::places(self.workspace, &text).into_iter();
         let mut spots = places.map(|(file, line)| Spot::at(self.workspace, file, line));
-        let Some((trial, failure)) = self.trial(task).zip(fault.failure.as_ref()) else {
+        let Some((trial, failure)) = self.trial(task).zip(fault.failure()) else {
             return Ok((task, spots.next()));
         };
         if let Some(hole) = self.blame(trial, task, failure)? {

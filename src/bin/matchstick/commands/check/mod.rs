@@ -14,9 +14,10 @@ use crate::course::task::{Task, TaskId};
 use crate::course::work::Work;
 use crate::style::{bad, good, listed, say};
 use crate::verdict::additions::Additions;
+use crate::verdict::fault::Fault;
 use crate::verdict::judge::{Compiled, Judge};
 use crate::verdict::limits;
-use crate::verdict::trial::{Fault, Trial};
+use crate::verdict::trial::Trial;
 use crate::workspace::progress::Progress;
 use crate::workspace::{Standing, Workspace};
 
@@ -95,22 +96,10 @@ pub fn check(
 /// What the student has added, in the files that they have touched and that `grade` would read.
 fn additions(workspace: &Workspace, works: &BTreeMap<TaskId, Work>) -> Additions {
     let (course, mut files) = (workspace.course, workspace.files.clone());
-    let untouched = BTreeSet::from_iter(works.values().flat_map(Work::untouched_files));
-    let mut refused = BTreeMap::new();
-    files.retain(|path, contents| {
-        let is_given = course.files.get(path).map(String::as_bytes) == Some(contents);
-        // The root tells which release a workspace is from.
-        if (is_given && path != "src/lib.rs")
-            || untouched.contains(&**path)
-            || !path.ends_with(".rs")
-        {
-            return false;
-        }
-        let size = limits::check_size(contents.len() as u64);
-        let problem = size.and_then(|()| limits::check_tokens(contents)).err();
-        refused.extend(problem.map(|error| (path.clone(), error.to_string())));
-        !refused.contains_key(path)
-    });
+    for file in works.values().flat_map(Work::untouched_files) {
+        files.remove(file);
+    }
+    let refused = limits::take_oversized(course, &mut files);
     let mut additions = Additions::find(course, &files);
     additions.unreadable.extend(refused);
     additions
@@ -163,7 +152,7 @@ impl<'a> Checker<'a> {
             match fault {
                 Some(fault) => {
                     let remark = self.remark(task, fault, &failed)?;
-                    say!("{task}: {} {}{remark}", bad("failed"), fault.headline);
+                    say!("{task}: {} {}{remark}", bad("failed"), fault.cause);
                     failed.push(task.id);
                 }
                 None if borrowed.is_empty() => say!("{task}: {}", good("passed")),
@@ -260,9 +249,9 @@ impl<'a> Checker<'a> {
             let borrowed = listed(borrowed);
             say!("\nAs you asked, {borrowed} was borrowed from the reference.");
         }
-        for (id, Fault { headline, .. }) in broken {
+        for (id, Fault { cause, .. }) in broken {
             say!(
-                "\nTask {id} failed {headline}, so the reference stood in. See `matchstick check {id}`."
+                "\nTask {id} failed {cause}, so the reference stood in. See `matchstick check {id}`."
             );
         }
     }
