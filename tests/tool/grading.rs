@@ -44,7 +44,7 @@ impl Class {
         grade
             .current_dir(&self.0.0)
             .env("MATCHSTICK_CACHE", "cache");
-        grade.env("MATCHSTICK_TIMEOUT", "15");
+        grade.env("MATCHSTICK_TIMEOUT", "8");
         // With this set, a failing test would end with success.
         grade.env("MATCHSTICK_IN_CHILD", "1");
         grade
@@ -114,7 +114,7 @@ fn a_class_is_graded_on_its_holes_and_their_helpers_alone() {
     expect(&reports[0], &failed, "passed");
     let failed = [
         ("0.1", "ended in mid-test"),
-        ("0.2", "stopped after 15 s"),
+        ("0.2", "stopped after 8 s"),
         ("0.3", "the stack overflowed"),
         ("0.4", "ran out of memory"),
         ("1.1", "seed 7"),

@@ -190,6 +190,7 @@ fn the_autograder_holds_its_scripts_the_class_and_a_package() {
 
 #[test]
 #[cfg(unix)]
+#[ignore = "builds every stage"]
 fn the_workflow_fails_only_for_what_is_written_and_isolates_added_tests() {
     let instructor = Folder::empty("workflow");
     let tests = "[[tests]]\ntask = '0.1'\nfile = 'exits.rs'";

@@ -84,25 +84,29 @@ impl Tensor {
             amounts.len() <= shape.len(),
             "cannot pad {shape:?} by {amounts:?}: too few axes"
         );
-        let mut padded = self.clone();
+        let (mut kept, mut starts, mut whole) = (self.clone(), Vec::new(), shape.to_vec());
         for (axis, &(before, after)) in (0..shape.len()).rev().zip(amounts) {
             let [skipped, dropped] = [before, after].map(|amount| amount.min(0).unsigned_abs());
             let [before, after] = [before, after].map(|amount| amount.max(0).unsigned_abs());
-            let Some(kept) = shape[axis].checked_sub(skipped.saturating_add(dropped)) else {
+            let Some(length) = shape[axis].checked_sub(skipped.saturating_add(dropped)) else {
                 panic!("cannot pad {shape:?} by {amounts:?}: axis {axis} is too short to cut so");
             };
-            if kept == shape[axis] && before + after == 0 {
-                continue;
+            if length < shape[axis] || before + after > 0 {
+                kept = kept.narrow(axis, skipped, length);
+                whole[axis] = length.saturating_add(before + after);
+                starts.push((axis, before));
             }
-            let length = kept.saturating_add(before + after);
-            padded = Tensor::place(
-                &[(&padded.narrow(axis, skipped, kept), before)],
-                axis,
-                1,
-                length,
-            );
         }
-        padded
+        // The first axis alone could take gigabytes, before a later one turned out not to fit.
+        self.check_room(
+            "pad",
+            &to_shape("pad a tensor to", whole.clone()),
+            self.dtype(),
+        );
+        for (axis, start) in starts {
+            kept = Tensor::place(&[(&kept, start)], axis, 1, whole[axis]);
+        }
+        kept
     }
 
     /// The reverse of a [`slice`](Self::slice): zeros, `length` long on `axis`, with this tensor's

@@ -38,19 +38,19 @@ pub fn audit(versions: &Versions, runner: &Runner, task: &Task) -> Result<Vec<St
     if let Some(failure) = run(&tests, &|_, _| Version::Reference)? {
         return Ok(vec![failed("the reference fails", failure)]);
     }
-    if let Some(failure) = alone(&tests, &|_| Version::Reference)? {
-        return Ok(vec![failed(
-            "it fails while later tasks are blank",
-            failure,
-        )]);
-    }
     let mut problems = Vec::new();
     let needed = course.prerequisites(task);
-    let bare = run(&tests, &|other, _| {
-        filled_if(other.id == task.id || needed.contains(&other.id))
-    })?;
-    problems
-        .extend(bare.map(|failure| failed("it needs a task that `requires` leaves out", failure)));
+    let is_needed = |other: &Task| other.id == task.id || needed.contains(&other.id);
+    if let Some(failure) = run(&tests, &|other, _| filled_if(is_needed(other)))? {
+        if let Some(failure) = alone(&tests, &|_| Version::Reference)? {
+            let what = "it fails while later tasks are blank";
+            return Ok(vec![failed(what, failure)]);
+        }
+        problems.push(failed(
+            "it needs a task that `requires` leaves out",
+            failure,
+        ));
+    }
     for test in &tests {
         if alone(&[test], &|_| BLANK)?.is_none() {
             problems.push(format!("{test} passes while the task is blank"));

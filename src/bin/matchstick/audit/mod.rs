@@ -16,6 +16,7 @@ use anyhow::{Context, Result};
 
 use crate::build::runner::Runner;
 use crate::build::scratch::{Scratch, summary};
+use crate::build::stages;
 use crate::course::Course;
 use crate::course::starter;
 use crate::course::task::Task;
@@ -75,7 +76,8 @@ pub fn audit(course: &Course, options: &AuditOptions) -> Result<bool> {
     let mut package = blank.clone();
     chapters::add_doctests(course, &tasks, which.is_none(), &mut package)?;
     let scratch = Scratch::open(root, "audit")?;
-    let (build, switch) = versions.build(&scratch, &package)?;
+    let switch = versions.install(&scratch, &package)?;
+    let build = scratch.build(stages::ALL_TESTS)?;
     let errors = build
         .errors
         .iter()
@@ -110,7 +112,7 @@ pub fn audit(course: &Course, options: &AuditOptions) -> Result<bool> {
 
     let scratch = Scratch::open(root, "audit-blank")?;
     scratch.fill(&blank)?;
-    let build = scratch.build(&["--all-targets", "--features=projects", "--profile=test"])?;
+    let build = scratch.check(&["--all-targets", "--features=projects"])?;
     let complaints =
         Some(summary(build.errors.iter().chain(&build.warnings))).filter(|text| !text.is_empty());
     report(

@@ -10,6 +10,7 @@ use super::mutants;
 use super::versions::Versions;
 use crate::build::runner::Runner;
 use crate::build::scratch::{Diagnostic, Scratch, summary};
+use crate::build::stages;
 use crate::build::switch::{self, Version};
 use crate::course::Course;
 use crate::course::starter;
@@ -47,7 +48,7 @@ pub fn measure(course: &Course, tasks: &[&Task]) -> Result<bool> {
         mutants::of_task(course, task, &listed)
     })?;
     let scratch = Scratch::open(checkout, "mutants")?;
-    let runner = build_viable(&mut versions, &scratch)?;
+    let runner = build_viable(&mut versions, tasks, &scratch)?;
 
     let (mut all, mut accounted) = (Vec::new(), true);
     for task in tasks {
@@ -97,11 +98,14 @@ fn tally(fates: &[Fate]) -> String {
 }
 
 /// Builds the tests, leaving out the mutants that do not compile.
-fn build_viable(versions: &mut Versions, scratch: &Scratch) -> Result<Runner> {
+fn build_viable(versions: &mut Versions, tasks: &[&Task], scratch: &Scratch) -> Result<Runner> {
     let blank = starter::package(versions.course, |_| false)?;
     let mut left_out = 0;
     loop {
-        let (build, switch) = versions.build(scratch, &blank)?;
+        let switch = versions.install(scratch, &blank)?;
+        let build = stages::build_tests(versions.course, tasks.iter().copied(), |args| {
+            scratch.build(args)
+        })?;
         if build.errors.is_empty() {
             say!("{left_out} mutants do not compile, and are left out.");
             return Runner::new(&build.program.context("cargo built no tests")?);

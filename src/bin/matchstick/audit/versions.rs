@@ -6,8 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 
 use super::attempts::Attempt;
-use crate::build::scratch::{Build, Diagnostic, Scratch};
-use crate::build::stages;
+use crate::build::scratch::{Diagnostic, Scratch};
 use crate::build::switch::{self, Other, Switch, Version};
 use crate::course::Course;
 use crate::course::task::{Task, TaskId};
@@ -56,8 +55,8 @@ impl<'a> Versions<'a> {
         })
     }
 
-    /// Builds the tests of a blank `package`, with every version of every hole put into it.
-    pub fn build(&self, scratch: &Scratch, package: &Tree) -> Result<(Build, Switch<'a>)> {
+    /// Fills `scratch` with a blank `package`, with every version of every hole put into it.
+    pub fn install(&self, scratch: &Scratch, package: &Tree) -> Result<Switch<'a>> {
         let bytes = |(path, text): (&String, &String)| (path.clone(), text.clone().into());
         let mut package = package.iter().map(bytes).collect();
         let (holes, mut others) = (self.course.holes(), Vec::new());
@@ -74,7 +73,7 @@ impl<'a> Versions<'a> {
         }
         let switch = Switch::install(self.course, &mut package, &holes, &others, None)?;
         scratch.fill(&package)?;
-        Ok((scratch.build(stages::ALL_TESTS)?, switch))
+        Ok(switch)
     }
 
     /// A compile error, after the name of the file that its code came from.

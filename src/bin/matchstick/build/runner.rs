@@ -75,7 +75,8 @@ impl Runner {
 
     /// From now on, later tests run beside the one that is awaited, and are stopped if that fails.
     pub fn use_every_core(&mut self) {
-        self.width = std::thread::available_parallelism().map_or(1, usize::from);
+        // Tests are awaited in order, so some in the queue have ended and hold no core.
+        self.width = 2 + std::thread::available_parallelism().map_or(1, usize::from);
     }
 
     /// The full names of a task's tests, in the order of `source`, which is easiest first.

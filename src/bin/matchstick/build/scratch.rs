@@ -202,14 +202,23 @@ impl Scratch {
 
     /// Builds the targets that `args` name. Code that does not compile is not an `Err`.
     pub fn build(&self, args: &[&str]) -> Result<Build> {
-        let (build, complaint) = self.run_build(args, None)?;
+        self.compile("build", args)
+    }
+
+    /// As [`build`](Self::build), for the errors and warnings alone.
+    pub fn check(&self, args: &[&str]) -> Result<Build> {
+        self.compile("check", args)
+    }
+
+    fn compile(&self, verb: &str, args: &[&str]) -> Result<Build> {
+        let (build, complaint) = self.run_cargo(verb, args, None)?;
         complaint.map_or(Ok(build), |complaint| Err(anyhow!(complaint)))
     }
 
     /// As [`build`](Self::build), for code that may hang or crash the compiler. That counts as an
     /// error which has no place. The `limits` are for each crate.
     pub fn build_within(&self, args: &[&str], limits: Limits) -> Result<Build> {
-        let (mut build, complaint) = self.run_build(args, Some(limits))?;
+        let (mut build, complaint) = self.run_cargo("build", args, Some(limits))?;
         build.errors.extend(complaint.map(|rendered| Diagnostic {
             rendered,
             ..Diagnostic::default()
@@ -218,8 +227,13 @@ impl Scratch {
     }
 
     /// With the build comes what went wrong, if the compiler found no error to explain it.
-    fn run_build(&self, args: &[&str], limits: Option<Limits>) -> Result<(Build, Option<String>)> {
-        let mut cargo = self.cargo(&["build", "--message-format=json-diagnostic-rendered-ansi"]);
+    fn run_cargo(
+        &self,
+        verb: &str,
+        args: &[&str],
+        limits: Option<Limits>,
+    ) -> Result<(Build, Option<String>)> {
+        let mut cargo = self.cargo(&[verb, "--message-format=json-diagnostic-rendered-ansi"]);
         cargo.args(args).stderr(Stdio::piped());
         let count = || self.count_crates(args);
         // The grader shows its own progress.

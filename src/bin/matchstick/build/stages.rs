@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
 
-use super::scratch::Diagnostic;
+use super::scratch::{Build, Diagnostic};
 use crate::course::Course;
 use crate::course::task::Task;
 
@@ -14,12 +14,25 @@ pub const MANIFEST: &str = "template/manifest.toml";
 /// What to give [`Scratch::build`](super::scratch::Scratch::build) for the tests of every task.
 pub const ALL_TESTS: &[&str] = &["--profile=test", "--test=course"];
 
-/// What to add to [`ALL_TESTS`] to leave out the stages that none of `tasks` reaches.
-pub fn only<'a>(course: &Course, tasks: impl Iterator<Item = &'a Task>) -> Result<[String; 2]> {
+/// Has `build` make the tests of `tasks`, with no more stages than they and their solutions need.
+pub fn build_tests<'a>(
+    course: &Course,
+    tasks: impl Iterator<Item = &'a Task>,
+    build: impl Fn(&[&str]) -> Result<Build>,
+) -> Result<Build> {
     let main = course.file("tests/course/main.rs")?;
     let stages = BTreeSet::from_iter(tasks.filter_map(|task| stage(main, task)));
-    let features = format!("--features={}", Vec::from_iter(stages).join(","));
-    Ok(["--no-default-features".into(), features])
+    let own = Vec::from_iter(stages).join(",");
+    // Every stage but the first includes this one, and it has most of what a solution might reach for.
+    let next = own.is_empty().then_some("tensors");
+    for features in [&*own].into_iter().chain(next) {
+        let only = ["--no-default-features", &format!("--features={features}")];
+        let built = build(&[ALL_TESTS, &only].concat())?;
+        if built.errors.is_empty() || !is_one_missing(course, &built.errors)? {
+            return Ok(built);
+        }
+    }
+    build(ALL_TESTS)
 }
 
 /// The feature that stands above the `mod` line of a task's tests.
@@ -30,7 +43,7 @@ fn stage<'a>(main: &'a str, task: &Task) -> Option<&'a str> {
 }
 
 /// Whether one of `errors` is about a module or a crate of some other stage. A solution may use any.
-pub fn is_one_missing(course: &Course, errors: &[Diagnostic]) -> Result<bool> {
+fn is_one_missing(course: &Course, errors: &[Diagnostic]) -> Result<bool> {
     let crates = dependencies(course.file(MANIFEST)?.as_bytes())?.into_iter();
     let crates = Vec::from_iter(crates.map(|name| format!("crate `{}`", name.replace('-', "_"))));
     let is_missing = |error: &Diagnostic| {

@@ -119,13 +119,9 @@ impl<'a> Judge<'a, '_> {
             Some(limits) => self.scratch.build_within(args, limits),
             None => self.scratch.build(args),
         };
-        let tested = course.tasks.iter();
-        let only = stages::only(course, tested.filter(|task| self.tested.contains(&task.id)))?;
-        let small = build(&[stages::ALL_TESTS, &[&only[0], &only[1]]].concat())?;
-        if !small.errors.is_empty() && stages::is_one_missing(course, &small.errors)? {
-            return Ok((package, build(stages::ALL_TESTS)?));
-        }
-        Ok((package, small))
+        let tasks = course.tasks.iter();
+        let tested = tasks.filter(|task| self.tested.contains(&task.id));
+        Ok((package, stages::build_tests(course, tested, build)?))
     }
 
     /// No student is blamed for a build that fails without them.
