@@ -56,9 +56,12 @@ pub fn audit(versions: &Versions, runner: &Runner, task: &Task) -> Result<Vec<St
             problems.push(format!("{test} passes while the task is blank"));
         }
     }
+    // The tests before the first that misses a hole never call it, so no change to it can fail them.
+    let mut first_calls = Vec::new();
     for blank in task.functions() {
-        if alone(&tests, &|hole| filled_if(hole != blank))?.is_none() {
-            problems.push(format!("the tests pass while `{blank}` is blank"));
+        match alone(&tests, &|hole| filled_if(hole != blank))? {
+            Some(failure) => first_calls.push((blank, failure.passed)),
+            None => problems.push(format!("the tests pass while `{blank}` is blank")),
         }
     }
 
@@ -73,8 +76,12 @@ pub fn audit(versions: &Versions, runner: &Runner, task: &Task) -> Result<Vec<St
     );
     for (place, attempt) in attempts.iter().enumerate() {
         let path = &attempt.path;
+        let changed = first_calls
+            .iter()
+            .filter(|(hole, _)| attempt.source.function(hole).is_ok());
+        let tests = &tests[changed.map(|&(_, first)| first).min().unwrap_or(0)..];
         problems.extend(
-            match (alone(&tests, &|_| Version::Other(place))?, &attempt.message) {
+            match (alone(tests, &|_| Version::Other(place))?, &attempt.message) {
                 (None, None) => forbidden_use(course, task, Some(&attempt.source))
                     .map(|problem| format!("{path}: {problem}")),
                 (Some(failure), None) => Some(failed(&format!("{path} is rejected"), failure)),

@@ -55,7 +55,7 @@ impl Base {
 
     /// Writes this and then its marker.
     pub fn store(&self, root: &Path) -> Result<()> {
-        let mut packed = GzEncoder::new(Vec::new(), Compression::default());
+        let mut packed = GzEncoder::new(Vec::new(), Compression::fast());
         packed.write_all(&serde_json::to_vec(self)?)?;
         files::write(&root.join(FILE), packed.finish()?)?;
         self.marker.write(root)
