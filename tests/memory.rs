@@ -28,6 +28,7 @@ fn most_held(count: usize, mut step: impl FnMut()) -> usize {
 fn memory_is_bounded() {
     memory_is_flat_over_training_and_generation();
     shared_factors_and_long_texts_fit_in_100_megabytes();
+    padding_that_cannot_fit_is_refused_before_any_is_made();
     four_gibibytes_fit_in_256_megabytes_on_many_threads();
 }
 
@@ -55,6 +56,14 @@ fn memory_is_flat_over_training_and_generation() {
         most <= before + keys_and_values + SLACK,
         "generation grew from {before} to {most}"
     );
+}
+
+/// The last axis alone would fit, in 256 megabytes.
+fn padding_that_cannot_fit_is_refused_before_any_is_made() {
+    let pad = || Tensor::ones([1, 1]).pad(&[(0, 1 << 26), (0, 1 << 26)]);
+    let before = ALLOCATOR.max_allocated();
+    assert!(std::panic::catch_unwind(pad).is_err());
+    assert!(ALLOCATOR.max_allocated() < before + 1_000_000);
 }
 
 /// Done plainly, each of these would take over 500 megabytes.
