@@ -74,12 +74,16 @@ pub mod prelude {
     pub use crate::define_module;
     pub use crate::module::{Buffer, Mode, ModeCell, Module, Parameter};
     pub use crate::nn::{
-        AvgPool2d, BatchNorm, Conv1d, Conv2d, Dropout, Embedding, Flatten, Gelu, GeluTanh, Layer,
-        LayerNorm, Linear, MaxPool2d, Model, MultiheadAttention, Projection, Relu, Sequential,
-        Sigmoid, Silu, Tanh, ZeroPad2d, bce_with_logits, cross_entropy, mse_loss,
+        AdaptiveAvgPool2d, AvgPool2d, BatchNorm, Conv1d, Conv2d, ConvTranspose2d, CrossEntropyLoss,
+        Dropout, Embedding, Flatten, Gelu, GeluTanh, GroupNorm, Gru, Identity, Layer, LayerNorm,
+        Linear, Lstm, MaxPool2d, Model, MultiheadAttention, Projection, RecurrentOptions,
+        Reduction, Relu, RmsNorm, Sequential, Sigmoid, Silu, Tanh, Upsample, ZeroPad2d,
+        bce_with_logits, cross_entropy, huber_loss, l1_loss, mse_loss, skip_init,
     };
-    pub use crate::optim::{Adam, AdamW, Optimizer, RateSchedule, Sgd};
+    pub use crate::optim::{Adam, AdamW, Optimizer, ParameterGroup, RateSchedule, Sgd};
     pub use crate::random::manual_seed;
-    pub use crate::tensor::{ConvOptions, Gradients, Mask, Tensor, keepdim, no_grad};
+    pub use crate::tensor::{
+        ConvOptions, Gradients, Interpolation, Mask, Tensor, keepdim, no_grad,
+    };
     pub use crate::tensor_ops::{DType, Device, with_device};
 }

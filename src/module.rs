@@ -53,6 +53,17 @@ pub trait Module<T: ParameterValue> {
     /// Tells this module alone of a change of mode. Most modules have no use for it.
     fn set_own_mode(&self, _mode: Mode) {}
 
+    /// What this module is called when a model is printed.
+    fn type_name(&self) -> &'static str {
+        std::any::type_name::<Self>()
+    }
+
+    /// A deep copy, as a `Box<Self>` inside the box. `define_module!` writes this method.
+    #[doc(hidden)]
+    fn boxed_copy(&self) -> Option<Box<dyn std::any::Any>> {
+        None
+    }
+
     /// Every parameter at or below this module, each with its path from here.
     ///
     /// A path is the names of the children on the way and then the parameter's, joined by dots:

@@ -24,6 +24,8 @@ pub struct GptConfig {
     pub heads: usize,
     /// How many blocks there are.
     pub layers: usize,
+    /// d_ff: the width of each feed-forward network's hidden layer. `None` is four times the width.
+    pub hidden: Option<usize>,
     /// What each layer norm adds to the variance.
     pub epsilon: f64,
 }
@@ -37,6 +39,7 @@ impl GptConfig {
             width: 128,
             heads: 4,
             layers: 4,
+            hidden: None,
             epsilon: 1e-5,
         }
     }
@@ -61,7 +64,7 @@ define_module! {
         pub attention: MultiheadAttention,
         /// Comes before `up`.
         pub norm2: LayerNorm,
-        /// The feed-forward network's first layer, from the width to four times that.
+        /// The feed-forward network's first layer, from the width to the hidden size.
         pub up: Linear,
         /// Its second layer, back to the width.
         pub down: Linear,
@@ -72,13 +75,13 @@ impl GptBlock {
     /// A randomly initialised block.
     #[track_caller]
     pub fn new(config: &GptConfig) -> Self {
-        let width = config.width;
+        let (width, hidden) = (config.width, config.hidden.unwrap_or(4 * config.width));
         Self {
             norm1: config.norm(),
             attention: MultiheadAttention::new(width, config.heads, Mask::Causal),
             norm2: config.norm(),
-            up: Linear::new(width, 4 * width),
-            down: Linear::new(4 * width, width),
+            up: Linear::new(width, hidden),
+            down: Linear::new(hidden, width),
         }
     }
 

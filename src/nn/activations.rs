@@ -1,7 +1,7 @@
 //! Activation functions as layers, for use in a [`Sequential`](super::Sequential).
 
 use super::Layer;
-use crate::module::Module;
+use super::copy::stateless;
 use crate::tensor::Tensor;
 
 macro_rules! activation {
@@ -10,7 +10,7 @@ macro_rules! activation {
         #[derive(Clone, Copy, Debug, Default)]
         pub struct $layer;
 
-        impl Module<Tensor> for $layer {}
+        stateless!($layer);
 
         impl Layer for $layer {
             fn forward(&self, input: &Tensor) -> Tensor {
@@ -26,3 +26,15 @@ activation!(Tanh, tanh);
 activation!(Gelu, gelu);
 activation!(GeluTanh, gelu_tanh);
 activation!(Silu, silu);
+
+/// The layer that returns its input.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Identity;
+
+stateless!(Identity);
+
+impl Layer for Identity {
+    fn forward(&self, input: &Tensor) -> Tensor {
+        input.clone()
+    }
+}

@@ -1,14 +1,17 @@
 //! Multi-head self-attention.
 
+use std::any::Any;
+
 use super::init::uniform;
-use super::{Layer, Linear};
+use super::{Field, Layer, Linear, boxed};
 use crate::module::{Module, Parameter};
 use crate::tensor::{Mask, Tensor};
 
 /// Multi-head self-attention, in which each position of `[batch, positions, width]` attends to the others.
 ///
 /// `positions` is the sequence length, `width` is d_model, and a head's `size` is head_dim.
-/// Its parameters have the names and layout of PyTorch's layer of this name.
+/// Its parameters have the names and layout of PyTorch's layer of this name. For padding, or for
+/// cross-attention, call [`attend`](Self::attend).
 ///
 /// ```
 /// # use matchstick::prelude::*;
@@ -22,8 +25,8 @@ pub struct MultiheadAttention {
     pub in_proj: Linear,
     /// The output projection, from the heads' concatenated results to the output.
     pub out_proj: Linear,
-    heads: usize,
-    mask: Mask,
+    pub(super) heads: usize,
+    pub(super) mask: Mask,
 }
 
 impl MultiheadAttention {
@@ -79,21 +82,28 @@ impl MultiheadAttention {
 
 impl Module<Tensor> for MultiheadAttention {
     fn own_parameters(&self) -> Vec<(String, Parameter<Tensor>)> {
-        vec![
-            ("in_proj_weight".into(), self.in_proj.weight.clone()),
-            ("in_proj_bias".into(), self.in_proj.bias.clone()),
-        ]
+        let own = self.in_proj.own_parameters().into_iter();
+        own.map(|(name, it)| (format!("in_proj_{name}"), it))
+            .collect()
     }
 
     fn children(&self) -> Vec<(String, &dyn Module<Tensor>)> {
         vec![("out_proj".into(), &self.out_proj)]
+    }
+
+    fn boxed_copy(&self) -> Option<Box<dyn Any>> {
+        boxed(Self {
+            in_proj: self.in_proj.duplicate()?,
+            out_proj: self.out_proj.duplicate()?,
+            ..*self
+        })
     }
 }
 
 impl Layer for MultiheadAttention {
     #[track_caller]
     fn forward(&self, input: &Tensor) -> Tensor {
-        let (shape, width) = (input.shape(), self.out_proj.bias.value().size());
+        let (shape, width) = (input.shape(), self.in_proj.weight.value().shape()[1]);
         assert!(
             matches!(*shape, [_, _, given] if given == width),
             "cannot attend within {shape:?}: it must be [batch, positions, {width}]"

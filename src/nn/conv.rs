@@ -1,7 +1,9 @@
 //! Convolutional layers.
 
-use super::Layer;
+use std::any::Any;
+
 use super::init::by_fan_in;
+use super::{Field, Layer, boxed};
 use crate::module::{Module, Parameter};
 use crate::tensor::{ConvOptions, PerAxis, Tensor};
 
@@ -71,6 +73,18 @@ impl<const N: usize> Module<Tensor> for Conv<N> {
         let mut own = vec![("weight".into(), self.weight.clone())];
         own.extend(self.bias.clone().map(|bias| ("bias".into(), bias)));
         own
+    }
+
+    fn type_name(&self) -> &'static str {
+        if N == 1 { "Conv1d" } else { "Conv2d" }
+    }
+
+    fn boxed_copy(&self) -> Option<Box<dyn Any>> {
+        boxed(Self {
+            weight: self.weight.duplicate()?,
+            bias: self.bias.duplicate()?,
+            options: self.options,
+        })
     }
 }
 

@@ -1,16 +1,13 @@
 //! Declaring a module, without listing its parameters by hand.
 
-use super::Layer;
-use crate::module::{Buffer, ModeCell, Module, Parameter};
-use crate::tensor::{ConvOptions, Mask, Tensor};
-
-/// Declares a struct, and makes it a [`Module`] of whatever its fields hold.
+/// Declares a struct, and makes it a [`Module`](crate::module::Module) of whatever its fields hold.
 ///
-/// Parameters, buffers and modules are listed under their fields' names, and those in a `Vec` or an
-/// array under `name.0`, `name.1` and so on. A [`ModeCell`] follows `train` and `eval`. Each
-/// field's type must be a [`Field`]. A plain `Tensor` is a constant, which is neither trained nor
-/// saved, so listing the parameters panics if it is tracked. The struct has named fields, and no
-/// type parameters.
+/// Parameters, buffers and modules are listed under their fields' names. Those in a `Vec`, an array
+/// or a tuple are under `name.0`, `name.1` and so on, and those in a map under `name.key`. A
+/// `ModeCell` follows `train` and `eval`. Each field's type must be a [`Field`](crate::nn::Field). A
+/// plain `Tensor` is a constant, which is neither trained nor saved, so listing the parameters panics
+/// if it is tracked. The struct has named fields, and no type parameters. It prints as its
+/// [`summary`](crate::nn::Model::summary).
 ///
 /// ```
 /// use matchstick::prelude::*;
@@ -74,112 +71,21 @@ macro_rules! define_module {
                 fn set_own_mode(&self, mode: $crate::module::Mode) {
                     parts(self).modes.iter().for_each(|cell| cell.set(mode));
                 }
+
+                fn boxed_copy(&self) -> ::std::option::Option<::std::boxed::Box<dyn ::std::any::Any>> {
+                    #[allow(unused_imports)]
+                    use $crate::nn::{ByClone as _, ByField as _};
+                    $crate::nn::boxed($name {
+                        $($field: (&$crate::nn::Original(&self.$field)).copy()),*
+                    })
+                }
+            }
+
+            impl ::std::fmt::Display for $name {
+                fn fmt(&self, f: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
+                    f.write_str(&$crate::nn::Model::summary(self))
+                }
             }
         };
     };
 }
-
-/// What a module's [`Field`]s hold, with their names.
-#[derive(Default)]
-#[non_exhaustive]
-pub struct Parts<'a> {
-    /// What training changes.
-    pub parameters: Vec<(String, Parameter<Tensor>)>,
-    /// What is saved, and not trained.
-    pub buffers: Vec<(String, Buffer<Tensor>)>,
-    /// The modules directly below.
-    pub children: Vec<(String, &'a dyn Module<Tensor>)>,
-    /// What `train` and `eval` set.
-    pub modes: Vec<&'a ModeCell>,
-}
-
-/// A type that a field of [`define_module!`](crate::define_module) may have.
-///
-/// For settings of your own that hold no parameters, write `impl Field for Settings {}`. That is
-/// not assumed of every type, so that no parameter is left untrained in silence.
-#[diagnostic::on_unimplemented(
-    message = "a module does not know what a field of `{Self}` holds",
-    note = "if it holds no parameters, write `impl matchstick::nn::Field for {Self} {{}}`"
-)]
-pub trait Field {
-    /// Adds what this field holds to `parts`, under `name`. By default it holds nothing.
-    fn add_to<'a>(&'a self, _name: &str, _parts: &mut Parts<'a>) {}
-}
-
-impl<M: Module<Tensor>> Field for M {
-    fn add_to<'a>(&'a self, name: &str, parts: &mut Parts<'a>) {
-        parts.children.push((name.into(), self));
-    }
-}
-
-impl Field for Box<dyn Layer> {
-    fn add_to<'a>(&'a self, name: &str, parts: &mut Parts<'a>) {
-        parts.children.push((name.into(), &**self));
-    }
-}
-
-impl Field for Parameter<Tensor> {
-    fn add_to(&self, name: &str, parts: &mut Parts) {
-        parts.parameters.push((name.into(), self.clone()));
-    }
-}
-
-impl Field for Tensor {
-    fn add_to(&self, name: &str, _parts: &mut Parts) {
-        assert!(
-            !self.is_tracked(),
-            "cannot train the field `{name}`, a tensor that is tracked (`requires_grad`) and not a \
-             parameter: make it a `Parameter<Tensor>`, or `detach` it if it is a constant"
-        );
-    }
-}
-
-impl Field for Buffer<Tensor> {
-    fn add_to(&self, name: &str, parts: &mut Parts) {
-        parts.buffers.push((name.into(), self.clone()));
-    }
-}
-
-impl Field for ModeCell {
-    fn add_to<'a>(&'a self, _name: &str, parts: &mut Parts<'a>) {
-        parts.modes.push(self);
-    }
-}
-
-impl<F: Field> Field for Option<F> {
-    fn add_to<'a>(&'a self, name: &str, parts: &mut Parts<'a>) {
-        self.iter().for_each(|field| field.add_to(name, parts));
-    }
-}
-
-impl<F: Field> Field for [F] {
-    fn add_to<'a>(&'a self, name: &str, parts: &mut Parts<'a>) {
-        for (number, field) in self.iter().enumerate() {
-            field.add_to(&format!("{name}.{number}"), parts);
-        }
-    }
-}
-
-impl<F: Field> Field for Vec<F> {
-    fn add_to<'a>(&'a self, name: &str, parts: &mut Parts<'a>) {
-        self[..].add_to(name, parts);
-    }
-}
-
-impl<F: Field, const N: usize> Field for [F; N] {
-    fn add_to<'a>(&'a self, name: &str, parts: &mut Parts<'a>) {
-        self[..].add_to(name, parts);
-    }
-}
-
-macro_rules! settings {
-    ($($type:ty),*) => { $(impl Field for $type {})* };
-}
-
-settings!(
-    bool, u8, u32, u64, usize, i32, i64, isize, f32, f64, String, &str, Mask
-);
-
-impl<const N: usize> Field for ConvOptions<N> {}
-
-impl Field for fn(&Tensor) -> Tensor {}

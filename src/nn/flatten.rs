@@ -1,14 +1,14 @@
 //! The layer that turns images into vectors.
 
 use super::Layer;
-use crate::module::Module;
+use super::copy::stateless;
 use crate::tensor::Tensor;
 
 /// Turns `[batch, more..]` into `[batch, features]`, by joining every axis after the first.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Flatten;
 
-impl Module<Tensor> for Flatten {}
+stateless!(Flatten);
 
 impl Layer for Flatten {
     #[track_caller]

@@ -1,7 +1,9 @@
 //! The fully connected layer.
 
-use super::Layer;
+use std::any::Any;
+
 use super::init::by_fan_in;
+use super::{Field, Layer, boxed};
 use crate::module::{Module, Parameter};
 use crate::tensor::Tensor;
 
@@ -17,7 +19,7 @@ use crate::tensor::Tensor;
 pub struct Linear {
     /// `[outputs, inputs]`, as in PyTorch: row `j` holds the weights of output `j`.
     pub weight: Parameter<Tensor>,
-    /// `[outputs]`.
+    /// `[outputs]`, or empty in a layer [without a bias](Self::without_bias).
     pub bias: Parameter<Tensor>,
 }
 
@@ -30,22 +32,43 @@ impl Linear {
             bias: by_fan_in(&[outputs], inputs),
         }
     }
+
+    /// This layer with no bias to add, to train or to save.
+    #[must_use]
+    pub fn without_bias(mut self) -> Self {
+        self.bias = Parameter::new(Tensor::zeros(0));
+        self
+    }
+
+    /// The bias, unless it was taken away.
+    pub(super) fn bias(&self) -> Option<Tensor> {
+        Some(self.bias.value())
+            .filter(|bias| bias.size() > 0 || self.weight.value().shape()[0] == 0)
+    }
 }
 
 impl Module<Tensor> for Linear {
     fn own_parameters(&self) -> Vec<(String, Parameter<Tensor>)> {
-        vec![
-            ("weight".into(), self.weight.clone()),
-            ("bias".into(), self.bias.clone()),
-        ]
+        let mut own = vec![("weight".into(), self.weight.clone())];
+        own.extend(self.bias().map(|_| ("bias".into(), self.bias.clone())));
+        own
+    }
+
+    fn boxed_copy(&self) -> Option<Box<dyn Any>> {
+        let (weight, bias) = (self.weight.duplicate()?, self.bias.duplicate()?);
+        boxed(Self { weight, bias })
     }
 }
 
 impl Layer for Linear {
     #[track_caller]
     fn forward(&self, input: &Tensor) -> Tensor {
-        let fused = input.fused_linear(&self.weight.value(), Some(&self.bias.value()));
-        fused.unwrap_or_else(|| self.affine(input))
+        let (weight, bias) = (self.weight.value(), self.bias());
+        match input.fused_linear(&weight, bias.as_ref()) {
+            Some(fused) => fused,
+            None if bias.is_some() => self.affine(input),
+            None => input.composed_linear(&weight, None),
+        }
     }
 }
 

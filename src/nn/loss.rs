@@ -11,6 +11,26 @@ pub fn mse_loss(predictions: &Tensor, targets: &Tensor) -> Tensor {
     (&error * &error).mean_all()
 }
 
+/// The mean absolute difference between two tensors of one shape.
+#[track_caller]
+pub fn l1_loss(predictions: &Tensor, targets: &Tensor) -> Tensor {
+    check_same_shape("mean absolute error", predictions, targets);
+    (predictions - targets).abs().mean_all()
+}
+
+/// The mean Huber loss: half an error's square up to a size of `delta`, and a straight line beyond.
+#[track_caller]
+pub fn huber_loss(predictions: &Tensor, targets: &Tensor, delta: f64) -> Tensor {
+    check_same_shape("Huber loss", predictions, targets);
+    assert!(
+        delta > 0.0,
+        "cannot take a Huber loss with a delta of {delta}: it must be above 0"
+    );
+    let error = predictions - targets;
+    let slope = error.clamp(-delta, delta);
+    (&slope * (error - &slope * 0.5)).mean_all()
+}
+
 /// The mean binary cross-entropy.
 ///
 /// Each logit's sigmoid is the predicted probability of class 1. `targets` has the same shape, and
@@ -25,7 +45,7 @@ pub fn bce_with_logits(logits: &Tensor, targets: &Tensor) -> Tensor {
 ///
 /// `logits` is `[classes]`, `[batch, classes]` or `[batch, classes, more..]`. `targets` holds either
 /// i64 labels, in that shape without the class axis, or each class's true probability, in that very shape.
-/// An example labelled -100 is left out.
+/// An example labelled -100 is left out. [`CrossEntropyLoss`](super::CrossEntropyLoss) has options.
 ///
 /// ```
 /// # use matchstick::prelude::*;
@@ -34,22 +54,10 @@ pub fn bce_with_logits(logits: &Tensor, targets: &Tensor) -> Tensor {
 /// ```
 #[track_caller]
 pub fn cross_entropy(logits: &Tensor, targets: &Tensor) -> Tensor {
-    let (shape, given, dtype) = (logits.shape(), targets.shape(), targets.dtype());
-    assert!(
-        !shape.is_empty(),
-        "cannot take the cross-entropy of []: it needs a class axis"
-    );
-    let axis = usize::from(shape.len() > 1);
-    if dtype.is_float() && given == shape {
+    let (shape, axis) = (logits.shape(), class_axis(logits, targets));
+    if targets.dtype().is_float() {
         return -(logits.log_softmax(axis) * targets).sum(axis).mean_all();
     }
-    let wanted = || shape[..axis].iter().chain(&shape[axis + 1..]);
-    assert!(
-        dtype == DType::I64 && given.iter().eq(wanted()),
-        "cannot take the cross-entropy of {shape:?} against {dtype} {given:?}: \
-         with the classes on axis {axis}, it needs i64 labels of {:?}, or float probabilities of {shape:?}",
-        wanted().collect::<Vec<_>>()
-    );
     if shape.len() != 2 {
         let class_last: Vec<usize> = (0..shape.len())
             .filter(|&a| a != axis)
@@ -66,6 +74,25 @@ pub fn cross_entropy(logits: &Tensor, targets: &Tensor) -> Tensor {
         Some(loss) => loss,
         None => mean_loss(logits, targets),
     }
+}
+
+/// The axis of `logits` that counts the classes, once it is known that `targets` fit.
+#[track_caller]
+pub(super) fn class_axis(logits: &Tensor, targets: &Tensor) -> usize {
+    let (shape, given, dtype) = (logits.shape(), targets.shape(), targets.dtype());
+    assert!(
+        !shape.is_empty(),
+        "cannot take the cross-entropy of []: it needs a class axis"
+    );
+    let axis = usize::from(shape.len() > 1);
+    let wanted = || shape[..axis].iter().chain(&shape[axis + 1..]);
+    assert!(
+        dtype.is_float() && given == shape || dtype == DType::I64 && given.iter().eq(wanted()),
+        "cannot take the cross-entropy of {shape:?} against {dtype} {given:?}: \
+         with the classes on axis {axis}, it needs i64 labels of {:?}, or float probabilities of {shape:?}",
+        wanted().collect::<Vec<_>>()
+    );
+    axis
 }
 
 /// The mean of the [`example_losses`] that are not left out.

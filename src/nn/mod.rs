@@ -12,34 +12,51 @@ mod activations;
 mod attention;
 mod batch_norm;
 mod conv;
+mod conv_transpose;
+mod copy;
+mod cross_attention;
 mod define;
 mod dropout;
 mod embedding;
+mod field;
 mod flatten;
 mod init;
 mod layer_norm;
 mod linear;
 mod loss;
+mod loss_options;
+mod norms;
 mod pool;
 mod projection;
+mod recurrent;
+mod resize;
 mod sequential;
 mod state;
+mod summary;
 
-pub use activations::{Gelu, GeluTanh, Relu, Sigmoid, Silu, Tanh};
+pub use activations::{Gelu, GeluTanh, Identity, Relu, Sigmoid, Silu, Tanh};
 pub use attention::MultiheadAttention;
 pub use batch_norm::BatchNorm;
 pub use conv::{Conv, Conv1d, Conv2d};
-pub use define::{Field, Parts};
+pub use conv_transpose::ConvTranspose2d;
+#[doc(hidden)]
+pub use copy::{ByClone, ByField, Original, boxed};
 pub use dropout::Dropout;
 pub use embedding::Embedding;
+pub use field::{Field, Parts};
 pub use flatten::Flatten;
+pub use init::skip_init;
 pub use layer_norm::LayerNorm;
 pub use linear::Linear;
-pub use loss::{bce_with_logits, cross_entropy, mse_loss};
+pub use loss::{bce_with_logits, cross_entropy, huber_loss, l1_loss, mse_loss};
+pub use loss_options::{CrossEntropyLoss, Reduction};
+pub use norms::{GroupNorm, RmsNorm};
 pub use pool::{AvgPool2d, MaxPool2d, ZeroPad2d};
 pub use projection::Projection;
+pub use recurrent::{Gru, Lstm, Recurrent, RecurrentOptions};
+pub use resize::{AdaptiveAvgPool2d, Upsample};
 pub use sequential::Sequential;
-pub use state::{Model, StateDict, StateError};
+pub use state::{LoadReport, Model, StateDict, StateError};
 pub(crate) use state::{StateCell, StateCells};
 
 use crate::module::Module;
@@ -65,7 +82,7 @@ use crate::tensor::Tensor;
 /// let block = Residual { inner: Linear::new(4, 4) };
 /// assert_eq!(block.forward(&Tensor::ones([10, 4])).shape(), [10, 4]);
 /// ```
-pub trait Layer: Module<Tensor> + Send + Sync {
+pub trait Layer: Module<Tensor> + Send + Sync + copy::CopyLayer {
     /// The output for `input`.
     fn forward(&self, input: &Tensor) -> Tensor;
 }

@@ -1,7 +1,7 @@
 //! Pooling and padding layers, which have no parameters.
 
 use super::Layer;
-use crate::module::Module;
+use super::copy::stateless;
 use crate::tensor::{Int, PerAxis, Tensor};
 
 macro_rules! pool {
@@ -45,7 +45,7 @@ macro_rules! pool {
             }
         }
 
-        impl Module<Tensor> for $layer {}
+        stateless!($layer);
 
         impl Layer for $layer {
             #[track_caller]
@@ -70,7 +70,7 @@ impl ZeroPad2d {
     }
 }
 
-impl Module<Tensor> for ZeroPad2d {}
+stateless!(ZeroPad2d);
 
 impl Layer for ZeroPad2d {
     #[track_caller]

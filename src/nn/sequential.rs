@@ -1,6 +1,10 @@
 //! Layers applied one after another.
 
-use super::Layer;
+use std::any::Any;
+use std::sync::Arc;
+
+use super::copy::copied_layer;
+use super::{Layer, boxed};
 use crate::module::Module;
 use crate::tensor::Tensor;
 
@@ -13,7 +17,7 @@ use crate::tensor::Tensor;
 /// ```
 #[derive(Default)]
 pub struct Sequential {
-    layers: Vec<Box<dyn Layer>>,
+    layers: Vec<Arc<dyn Layer>>,
 }
 
 impl Sequential {
@@ -25,22 +29,26 @@ impl Sequential {
     /// This chain with `layer` added at its end.
     #[must_use]
     pub fn then(mut self, layer: impl Layer + 'static) -> Self {
-        self.layers.push(Box::new(layer));
+        self.layers.push(Arc::new(layer));
         self
     }
 
     /// This chain with a function that has no parameters added at its end, such as `Tensor::sin`.
     #[must_use]
     pub fn then_fn(self, function: impl Fn(&Tensor) -> Tensor + Send + Sync + 'static) -> Self {
-        self.then(Function(function))
+        self.then(Function(Arc::new(function)))
     }
 }
 
-struct Function<F>(F);
+struct Function<F>(Arc<F>);
 
-impl<F> Module<Tensor> for Function<F> {}
+impl<F: 'static> Module<Tensor> for Function<F> {
+    fn boxed_copy(&self) -> Option<Box<dyn Any>> {
+        boxed(Self(Arc::clone(&self.0)))
+    }
+}
 
-impl<F: Fn(&Tensor) -> Tensor + Send + Sync> Layer for Function<F> {
+impl<F: Fn(&Tensor) -> Tensor + Send + Sync + 'static> Layer for Function<F> {
     fn forward(&self, input: &Tensor) -> Tensor {
         self.0(input)
     }
@@ -63,6 +71,16 @@ impl Module<Tensor> for Sequential {
         numbered
             .map(|(number, layer)| (number.to_string(), &**layer as _))
             .collect()
+    }
+
+    fn boxed_copy(&self) -> Option<Box<dyn Any>> {
+        // A layer of no size holds nothing that two chains could share.
+        let copy = |layer: &Arc<dyn Layer>| match size_of_val(&**layer) {
+            0 => Arc::clone(layer),
+            _ => copied_layer(&**layer).into(),
+        };
+        let layers = self.layers.iter().map(copy).collect();
+        boxed(Self { layers })
     }
 }
 

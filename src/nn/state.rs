@@ -1,7 +1,10 @@
 //! All of a model's tensors at once: reading them, replacing them and converting them.
 
 use std::collections::{BTreeMap, HashSet};
+use std::fmt;
 
+use super::copy::deep_copy;
+use super::summary::summary;
 use crate::module::{Buffer, Id, Module, Parameter};
 use crate::tensor::Tensor;
 use crate::tensor_ops::{DType, Device};
@@ -40,7 +43,39 @@ pub trait Model: Module<Tensor> {
     ///
     /// If any entries are missing, extra or misshapen. It lists them all, and nothing is changed.
     fn load_state_dict(&self, state: &StateDict) -> Result<(), StateError> {
-        StateCells::of(self).load(state)
+        StateCells::of(self).load(state, false).map(drop)
+    }
+
+    /// Like [`load_state_dict`](Self::load_state_dict), but what is missing stays as it is, and what
+    /// is extra is passed over. This is PyTorch's `strict=False`.
+    ///
+    /// # Errors
+    ///
+    /// If an entry is misshapen, if none is the model's, or if one is missing that
+    /// [`skip_init`](super::skip_init) left without a value. Nothing is then changed.
+    fn load_partial(&self, state: &StateDict) -> Result<LoadReport, StateError> {
+        StateCells::of(self).load(state, true)
+    }
+
+    /// A model with the same values, mode and frozen parameters, that trains apart from this one.
+    /// Parameters that are tied here are tied there. No tensor is copied until one model changes it.
+    ///
+    /// # Panics
+    ///
+    /// If it holds a module whose `Module` is written by hand, a box of a trait other than
+    /// [`Layer`](super::Layer), or a setting that is not `Clone`.
+    #[must_use]
+    fn deep_copy(&self) -> Self
+    where
+        Self: Sized + 'static,
+    {
+        deep_copy(self)
+    }
+
+    /// The tree of modules, with each parameter's shape, and then a count of the parameters. The
+    /// library's layers and those of `define_module!` print as this.
+    fn summary(&self) -> String {
+        summary(self)
     }
 
     /// Converts every parameter and every buffer of floats. Do this before making an optimiser.
@@ -63,6 +98,33 @@ pub trait Model: Module<Tensor> {
 }
 
 impl<M: Module<Tensor> + ?Sized> Model for M {}
+
+/// What a partial load left out. It prints one entry a line.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LoadReport {
+    /// The model's parameters and buffers that were not given, and are as they were.
+    pub missing: Vec<String>,
+    /// The entries for which the model has no place.
+    pub extra: Vec<String>,
+}
+
+impl LoadReport {
+    fn lines(&self) -> impl Iterator<Item = String> {
+        let missing = self.missing.iter().map(|name| format!("{name} is missing"));
+        let extra = self.extra.iter().map(|name| name.escape_debug());
+        missing.chain(extra.map(|name| format!("{name} is extra")))
+    }
+}
+
+impl fmt::Display for LoadReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &Vec::from_iter(self.lines())[..] {
+            [] => f.write_str("nothing is missing or extra"),
+            lines => f.write_str(&lines.join("\n")),
+        }
+    }
+}
 
 /// Everything that keeps some tensors from fitting a model. It prints one entry a line.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -149,28 +211,46 @@ impl StateCells {
         }
     }
 
-    /// Fills every cell from `state`, or none.
-    pub fn load(&self, state: &StateDict) -> Result<(), StateError> {
-        let (mut values, mut faults) = (Vec::new(), Vec::new());
+    /// Every name under which a cell can be filled.
+    pub fn paths(&self) -> HashSet<&String> {
+        self.0.iter().flat_map(|(paths, _)| paths).collect()
+    }
+
+    /// Fills every cell from `state`, or with `partial` those that it has. After an error, none is filled.
+    pub fn load(&self, state: &StateDict, partial: bool) -> Result<LoadReport, StateError> {
+        let (mut values, mut faults, mut report) = (Vec::new(), Vec::new(), LoadReport::default());
+        let known = self.paths();
+        // Names that all differ are a mistake, such as a prefix, and not a part of the model.
+        let partial = partial && state.keys().any(|name| known.contains(name));
         for (paths, slot) in &self.0 {
+            let name = &paths[0];
             match fitted(paths, &slot.value(), state) {
-                Ok(value) => values.push((slot, value)),
+                Ok(Some(value)) => values.push((slot, value)),
+                Ok(None) if !partial => faults.push(format!("{name} is missing")),
+                Ok(None) if is_unset(&slot.value()) => {
+                    faults.push(format!(
+                        "{name} is missing, and `skip_init` gave it no value"
+                    ));
+                }
+                Ok(None) => report.missing.push(name.clone()),
                 Err(fault) => faults.push(fault),
             }
         }
-        let known: HashSet<&String> = self.0.iter().flat_map(|(paths, _)| paths).collect();
         let extra = state.keys().filter(|name| !known.contains(name));
-        faults.extend(extra.map(|name| format!("{} is extra", name.escape_debug())));
+        report.extra.extend(extra.cloned());
+        if !partial {
+            faults.extend(report.lines());
+        }
         if !faults.is_empty() {
             return Err(StateError { faults });
         }
         values.into_iter().for_each(|(slot, value)| slot.set(value));
-        Ok(())
+        Ok(report)
     }
 }
 
-/// The entry of `state` under any of `paths`, converted to stand in for `old`.
-fn fitted(paths: &[String], old: &Tensor, state: &StateDict) -> Result<Tensor, String> {
+/// The entry of `state` under any of `paths`, converted to stand in for `old`, if there is one.
+fn fitted(paths: &[String], old: &Tensor, state: &StateDict) -> Result<Option<Tensor>, String> {
     let is_count = paths[0].rsplit('.').next() == Some(BATCH_COUNT);
     let mut found: Option<(&String, Tensor)> = None;
     for (path, new) in paths.iter().filter_map(|path| state.get_key_value(path)) {
@@ -195,11 +275,13 @@ fn fitted(paths: &[String], old: &Tensor, state: &StateDict) -> Result<Tensor, S
             None => found = Some((path, new.contiguous())),
         }
     }
-    match found {
-        Some((_, value)) => Ok(value),
-        None if is_count => Ok(old.clone()),
-        None => Err(format!("{} is missing", paths[0])),
-    }
+    Ok((found.map(|(_, value)| value)).or_else(|| is_count.then(|| old.clone())))
+}
+
+/// Whether `x` begins with NaN, as what [`skip_init`](super::skip_init) makes does.
+fn is_unset(x: &Tensor) -> bool {
+    let first = || (0..x.dims()).fold(x.clone(), |x, _| x.select(0, 0));
+    x.size() > 0 && first().item().is_nan()
 }
 
 /// Whether any pair of elements differs. Here NaN agrees with NaN.

@@ -2,12 +2,12 @@
 
 use super::group::Group;
 use super::steps::{self, Moments, adamw_step};
-use super::{Optimizer, add_scaled, check_state, checked};
+use super::{Optimizer, ParameterGroup, add_scaled, check_state, checked};
 use crate::module::{Buffer, Parameter};
 use crate::tensor::{Gradients, Tensor, unrecorded};
 use crate::tensor_ops::{AdamStep, Device, Fusion, with_device};
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 struct Settings {
     learning_rate: f64,
     adamw: steps::Settings,
@@ -163,13 +163,23 @@ macro_rules! adam {
                 self.settings.adamw.weight_decay = checked("weight decay", weight_decay);
                 self
             }
+
+            /// Gives some parameters a learning rate or a weight decay of their own.
+            #[track_caller]
+            pub fn group(mut self, group: ParameterGroup) -> Self {
+                self.group.add(&group, self.settings.learning_rate, State::new);
+                self
+            }
         }
 
         impl Optimizer for $name {
             #[track_caller]
             fn step(&mut self, grads: &Gradients) {
-                self.group.step(grads, |value, grad, state| {
-                    state.step(value, grad.clone(), &self.settings)
+                let usual = [self.settings.learning_rate, self.settings.adamw.weight_decay];
+                self.group.step(grads, usual, |value, grad, state, own| {
+                    let mut settings = self.settings;
+                    [settings.learning_rate, settings.adamw.weight_decay] = own;
+                    state.step(value, grad.clone(), &settings)
                 });
             }
 
@@ -184,17 +194,19 @@ macro_rules! adam {
 
             fn state(&self) -> Vec<(Parameter<Tensor>, &'static str, Buffer<Tensor>)> {
                 let members = self.group.iter();
-                members.flat_map(|(parameter, state)| state.cells(parameter)).collect()
+                let cells = members.flat_map(|(parameter, state)| state.cells(parameter));
+                cells.chain(self.group.cells()).collect()
             }
 
             fn settings(&self) -> Vec<(&'static str, String)> {
                 let adamw = self.settings.adamw;
-                vec![
+                let own = [
                     ("kind", stringify!($name).into()),
                     ("betas", format!("({}, {})", adamw.beta1, adamw.beta2)),
                     ("epsilon", adamw.epsilon.to_string()),
                     ("weight_decay", adamw.weight_decay.to_string()),
-                ]
+                ];
+                own.into_iter().chain(self.group.setting()).collect()
             }
         }
     };

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use crate::module::Parameter;
+use super::parameter_group::{Overrides, ParameterGroup};
+use crate::module::{Buffer, Parameter};
 use crate::tensor::{Gradients, Tensor, no_grad};
 
 /// An optimiser's parameters, and the `State` that it keeps for each.
@@ -10,6 +11,7 @@ use crate::tensor::{Gradients, Tensor, no_grad};
 pub(super) struct Group<State> {
     parameters: Vec<Parameter<Tensor>>,
     states: Vec<State>,
+    overrides: Overrides,
 }
 
 impl<State> Group<State> {
@@ -23,17 +25,50 @@ impl<State> Group<State> {
         );
         let parameters = Vec::from_iter(distinct(parameters).cloned());
         let states = parameters.iter().map(|p| start(&p.value())).collect();
-        Self { parameters, states }
+        let overrides = Overrides::default();
+        Self {
+            parameters,
+            states,
+            overrides,
+        }
+    }
+
+    /// Takes in `group`, some of whose parameters may be new, while the optimiser's rate is `rate`.
+    #[track_caller]
+    pub fn add(&mut self, group: &ParameterGroup, rate: f64, start: impl Fn(&Tensor) -> State) {
+        self.overrides.add(group, rate);
+        let known = HashSet::<_>::from_iter(self.parameters.iter().map(Parameter::id));
+        for parameter in distinct(&group.parameters).filter(|it| !known.contains(&it.id())) {
+            self.parameters.push(parameter.clone());
+            self.states.push(start(&parameter.value()));
+        }
+    }
+
+    /// What a checkpoint saves of the parameter groups.
+    pub fn cells(&self) -> impl Iterator<Item = (Parameter<Tensor>, &'static str, Buffer<Tensor>)> {
+        self.parameters
+            .iter()
+            .flat_map(|it| self.overrides.cells(it))
+    }
+
+    /// What a checkpoint compares of the parameter groups.
+    pub fn setting(&self) -> Option<(&'static str, String)> {
+        self.overrides.setting()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&Parameter<Tensor>, &State)> {
         self.parameters.iter().zip(&self.states)
     }
 
-    /// Sets each parameter that is to move to `update` of its value, its gradient and its state.
-    /// If `grads` is refused, none has moved.
+    /// Sets each parameter that is to move to `update` of its value, its gradient, its state, and its
+    /// learning rate and weight decay, which are `usual` outside a group. If `grads` is refused, none has moved.
     #[track_caller]
-    pub fn step(&self, grads: &Gradients, update: impl Fn(&Tensor, &Tensor, &State) -> Tensor) {
+    pub fn step(
+        &self,
+        grads: &Gradients,
+        usual: [f64; 2],
+        update: impl Fn(&Tensor, &Tensor, &State, [f64; 2]) -> Tensor,
+    ) {
         check_reached("take a step", grads, &self.parameters);
         let moving = || {
             let unfrozen = self.iter().filter(|(parameter, _)| !parameter.is_frozen());
@@ -44,7 +79,8 @@ impl<State> Group<State> {
             check_alike(&parameter.value(), grad);
         }
         for (parameter, grad, state) in moving() {
-            parameter.set(no_grad(|| update(&parameter.value(), grad, state)));
+            let own = self.overrides.of(parameter, usual);
+            parameter.set(no_grad(|| update(&parameter.value(), grad, state, own)));
         }
     }
 }

@@ -19,6 +19,7 @@
 mod adam;
 mod clip;
 mod group;
+mod parameter_group;
 mod schedule;
 mod sgd;
 #[doc(hidden)]
@@ -26,6 +27,7 @@ pub mod steps;
 
 pub use adam::{Adam, AdamW};
 pub use clip::{clip_grad_norm, clip_grad_value};
+pub use parameter_group::ParameterGroup;
 pub use schedule::RateSchedule;
 pub use sgd::Sgd;
 
@@ -47,7 +49,7 @@ pub trait Optimizer {
     /// The learning rate of the next step.
     fn learning_rate(&self) -> f64;
 
-    /// Changes the learning rate.
+    /// Changes the learning rate. Those of any [groups](ParameterGroup) change in proportion.
     ///
     /// # Panics
     ///

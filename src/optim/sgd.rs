@@ -2,7 +2,7 @@
 
 use super::group::Group;
 use super::steps::momentum_step;
-use super::{Optimizer, add_scaled, check_state, checked};
+use super::{Optimizer, ParameterGroup, add_scaled, check_state, checked};
 use crate::module::{Buffer, Parameter};
 use crate::tensor::{Gradients, Tensor, unrecorded};
 use crate::tensor_ops::Fusion;
@@ -26,7 +26,7 @@ pub struct Sgd {
     settings: Settings,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 struct Settings {
     learning_rate: f64,
     momentum: f64,
@@ -41,7 +41,6 @@ impl Sgd {
         parameters: impl IntoIterator<Item = Parameter<Tensor>>,
         learning_rate: f64,
     ) -> Self {
-        let at_rest = |value: &Tensor| Buffer::new(value.zeros_like());
         let settings = Settings {
             learning_rate: checked("learning rate", learning_rate),
             momentum: 0.0,
@@ -72,6 +71,17 @@ impl Sgd {
         self.settings.weight_decay = checked("weight decay", weight_decay);
         self
     }
+
+    /// Gives some parameters a learning rate or a weight decay of their own.
+    #[track_caller]
+    pub fn group(mut self, group: ParameterGroup) -> Self {
+        self.group.add(&group, self.settings.learning_rate, at_rest);
+        self
+    }
+}
+
+fn at_rest(value: &Tensor) -> Buffer<Tensor> {
+    Buffer::new(value.zeros_like())
 }
 
 impl Settings {
@@ -103,8 +113,11 @@ impl Settings {
 impl Optimizer for Sgd {
     #[track_caller]
     fn step(&mut self, grads: &Gradients) {
-        self.group.step(grads, |value, grad, velocity| {
-            self.settings.moved(value, grad.clone(), velocity)
+        let usual = [self.settings.learning_rate, self.settings.weight_decay];
+        self.group.step(grads, usual, |value, grad, velocity, own| {
+            let mut settings = self.settings;
+            [settings.learning_rate, settings.weight_decay] = own;
+            settings.moved(value, grad.clone(), velocity)
         });
     }
 
@@ -121,15 +134,17 @@ impl Optimizer for Sgd {
         let moving = self.group.iter().filter(|_| self.settings.momentum > 0.0);
         moving
             .map(|(parameter, velocity)| (parameter.clone(), "momentum_buffer", velocity.clone()))
+            .chain(self.group.cells())
             .collect()
     }
 
     fn settings(&self) -> Vec<(&'static str, String)> {
-        vec![
+        let own = [
             ("kind", "Sgd".into()),
             ("momentum", self.settings.momentum.to_string()),
             ("nesterov", self.settings.nesterov.to_string()),
             ("weight_decay", self.settings.weight_decay.to_string()),
-        ]
+        ];
+        own.into_iter().chain(self.group.setting()).collect()
     }
 }

@@ -13,7 +13,7 @@ use crate::random::{generator_state, set_generator_state};
 use crate::tensor::Tensor;
 
 /// The version of the layout that is written, and the newest that can be read.
-const VERSION: u64 = 2;
+const VERSION: u64 = 3;
 
 const VERSION_KEY: &str = "matchstick.checkpoint";
 const RATE_KEY: &str = "learning_rate";
@@ -22,7 +22,7 @@ const SETTING_PREFIX: &str = "optimizer.";
 const NOTE_PREFIX: &str = "note.";
 
 /// How the optimiser's tensors begin. No field of a model can have a slash in its name.
-const OPTIMIZER_PREFIX: &str = "optimizer/";
+pub(super) const OPTIMIZER_PREFIX: &str = "optimizer/";
 
 /// Text of your own that a checkpoint keeps: the epoch, the losses so far, a vocabulary.
 pub type Notes = BTreeMap<String, String>;
@@ -37,25 +37,6 @@ pub fn save_model(
     model: &(impl Module<Tensor> + ?Sized),
 ) -> Result<(), StoreError> {
     save_safetensors(path, &model.state_dict())
-}
-
-/// Fills a model from a safetensors file, or from the model's part of a checkpoint, as
-/// [`load_state_dict`](Model::load_state_dict) does.
-///
-/// # Errors
-///
-/// If the file cannot be read, or any entries are missing, extra or misshapen. One error lists them
-/// all, and the model is unchanged.
-pub fn load_model(
-    path: impl AsRef<Path>,
-    model: &(impl Module<Tensor> + ?Sized),
-) -> Result<(), StoreError> {
-    on_file(path, |path| {
-        let reader = SafetensorsReader::open(path)?;
-        let checkpoint = is_checkpoint(&reader.metadata())?;
-        let state = reader.tensors(|name| !(checkpoint && name.starts_with(OPTIMIZER_PREFIX)))?;
-        Ok(model.load_state_dict(&state)?)
-    })
 }
 
 /// Writes all that a run needs to carry on: the model, the optimiser's state, learning rate and
@@ -135,7 +116,7 @@ pub fn load_checkpoint(
         })?;
         check_settings(&metadata, optimizer)?;
         // The first step that changes anything is the last that can fail.
-        let loaded = slots(model, optimizer)?.load(&reader.tensors(|_| true)?);
+        let loaded = slots(model, optimizer)?.load(&reader.tensors()?, false);
         if let Err(misfit) = &loaded {
             let faults = misfit.faults();
             require!(
@@ -203,7 +184,7 @@ fn slots(
 }
 
 /// Whether the file is a checkpoint. One that is too new to read is an error.
-fn is_checkpoint(metadata: &Metadata) -> Result<bool, Cause> {
+pub(super) fn is_checkpoint(metadata: &Metadata) -> Result<bool, Cause> {
     if !metadata.contains_key(VERSION_KEY) {
         return Ok(false);
     }

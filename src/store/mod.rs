@@ -41,13 +41,15 @@ pub mod records;
 mod region;
 pub(crate) mod reorder;
 mod safetensors;
+mod shards;
+mod weights;
 
-pub use self::safetensors::{load_safetensors, save_safetensors};
+pub use self::safetensors::save_safetensors;
 use crate::atomic::replace_file;
 pub use array_file::{ArrayFile, save_arrays};
 #[cfg(feature = "blosc2")]
 pub use blosc2::{load_b2nd, save_b2nd};
-pub use checkpoint::{Notes, load_checkpoint, load_model, read_notes, save_checkpoint, save_model};
+pub use checkpoint::{Notes, load_checkpoint, read_notes, save_checkpoint, save_model};
 pub use error::{Cause, StoreError};
 pub use format::ArrayInfo;
 #[cfg(feature = "hdf5")]
@@ -55,3 +57,5 @@ pub use hdf5::{load_hdf5, save_hdf5};
 pub use npy::{load_npy, save_npy};
 pub use npz::{load_npz, save_npz, save_npz_deflated};
 pub use records::save_beton;
+pub use shards::load_safetensors;
+pub use weights::{LoadOptions, load_model, load_model_with};

@@ -22,21 +22,10 @@ use crate::nn::StateDict;
 use crate::tensor::Tensor;
 
 /// The longest header that the format allows.
-const MAX_HEADER_BYTES: u64 = 100_000_000;
+pub(super) const MAX_HEADER_BYTES: u64 = 100_000_000;
 
 /// The text that a header may carry beside its tensors.
 pub(super) type Metadata = HashMap<String, String>;
-
-/// Every tensor in a safetensors file.
-///
-/// # Errors
-///
-/// If the file cannot be read, is damaged, or holds a type or rank that a tensor cannot have.
-pub fn load_safetensors(path: impl AsRef<Path>) -> Result<StateDict, StoreError> {
-    on_file(path, |path| {
-        SafetensorsReader::open(path)?.tensors(|_| true)
-    })
-}
 
 /// Writes `tensors` as a safetensors file.
 ///
@@ -88,17 +77,20 @@ impl SafetensorsReader {
         self.header.metadata().clone().unwrap_or_default()
     }
 
-    /// Reads the tensors whose names are `wanted`.
-    pub fn tensors(self, wanted: impl Fn(&str) -> bool) -> Result<StateDict, Cause> {
-        let read = |ArrayInfo { name, shape, .. }| {
-            self.read_region(&name, &whole(&shape))
-                .map(|tensor| (name, tensor))
-        };
-        let arrays = self.arrays()?.into_iter();
-        arrays
-            .filter(|array| wanted(&array.name))
-            .map(read)
-            .collect()
+    /// The names of the tensors, in the file's order.
+    pub fn names(&self) -> Vec<String> {
+        self.header.offset_keys()
+    }
+
+    /// Reads the tensor of one of the [`names`](Self::names).
+    pub fn tensor(&self, name: &str) -> Result<Tensor, Cause> {
+        self.read_region(name, &whole(&self.info(name).shape))
+    }
+
+    /// Reads every tensor.
+    pub fn tensors(&self) -> Result<StateDict, Cause> {
+        let read = |name: String| self.tensor(&name).map(|tensor| (name, tensor));
+        self.names().into_iter().map(read).collect()
     }
 
     fn info(&self, name: &str) -> &TensorInfo {
@@ -118,12 +110,7 @@ impl Format for SafetensorsReader {
                 name,
             }
         };
-        Ok(self
-            .header
-            .offset_keys()
-            .into_iter()
-            .map(describe)
-            .collect())
+        Ok(self.names().into_iter().map(describe).collect())
     }
 
     fn read_region(&self, name: &str, region: &[Range<usize>]) -> Result<Tensor, Cause> {

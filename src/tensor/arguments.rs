@@ -1,17 +1,26 @@
 //! Shapes and axes as arguments: any common integer type, alone or in a list.
 
+use std::ops::RangeFull;
+
 use smallvec::SmallVec;
 
 use super::Tensor;
 use crate::tensor_data::{Dims, checked_size};
 
 /// An axis or a position: `usize`, or a signed integer that counts from the end when negative.
+#[diagnostic::on_unimplemented(message = "an axis or a position is an integer, and not `{Self}`")]
 pub trait Int: Copy {
     /// The same number. One too large to be any size is capped.
     fn to_isize(self) -> isize;
 }
 
 /// A shape or a list of axes: one [`Int`], an array, slice or `Vec` of them, or `()` for none.
+///
+/// A tuple of up to six may mix their types, as `(rows, -1)` does.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a shape or a list of axes",
+    note = "write integers, such as `3`, `[2, 3]` or `(rows, -1)`"
+)]
 pub trait Ints {
     /// The numbers, in order.
     fn to_isizes(&self) -> impl Iterator<Item = isize>;
@@ -34,6 +43,24 @@ macro_rules! int {
 }
 
 int!(i32, i64, isize, usize);
+int!(u32, u64);
+
+macro_rules! tuples {
+    () => {};
+    ($first:ident $($rest:ident)*) => {
+        #[diagnostic::do_not_recommend]
+        impl<$first: Int, $($rest: Int),*> Ints for ($first, $($rest,)*) {
+            #[allow(non_snake_case)]
+            fn to_isizes(&self) -> impl Iterator<Item = isize> {
+                let &($first, $($rest,)*) = self;
+                [$first.to_isize(), $($rest.to_isize()),*].into_iter()
+            }
+        }
+        tuples!($($rest)*);
+    };
+}
+
+tuples!(A B C D E F);
 
 impl Ints for () {
     fn to_isizes(&self) -> impl Iterator<Item = isize> {
@@ -67,8 +94,11 @@ impl<T: Ints + ?Sized> Ints for &T {
 
 /// The axes that a reduction combines: [`Ints`], which then vanish, or [`keepdim`] of them.
 ///
-/// An empty list combines nothing.
+/// An empty list combines nothing, and `..` combines everything.
 pub trait Axes {
+    #[doc(hidden)]
+    const IS_ALL: bool = false;
+
     /// The axes, and whether they stay with size 1.
     fn into_parts(self) -> (impl Ints, bool);
 }
@@ -92,6 +122,14 @@ pub fn keepdim<A: Ints>(axes: A) -> KeepDim<A> {
 impl<A: Ints> Axes for A {
     fn into_parts(self) -> (impl Ints, bool) {
         (self, false)
+    }
+}
+
+impl Axes for RangeFull {
+    const IS_ALL: bool = true;
+
+    fn into_parts(self) -> (impl Ints, bool) {
+        ((), false)
     }
 }
 

@@ -8,6 +8,7 @@ use rand_distr::StandardNormal;
 use super::arguments::to_shape;
 use super::{Ints, Tensor, or_panic};
 use crate::random::with_generator;
+use crate::scoped::{self, Setting};
 use crate::tensor_data::{TensorData, reserve};
 use crate::tensor_ops::{Array, DType, Device, Element, with_type};
 
@@ -38,6 +39,51 @@ impl<T: Nested, const N: usize> Nested for [T; N] {
     }
 }
 
+/// What [`Tensor::from_vec`] takes: an [`Element`], or an integer that becomes an i64.
+#[diagnostic::on_unimplemented(
+    message = "a tensor cannot be made of `{Self}`",
+    note = "give one flat `Vec` of numbers or of `bool`, and a shape"
+)]
+pub trait IntoElement: Sized {
+    /// What the tensor holds.
+    type Element: Element;
+    /// The same numbers.
+    fn convert(elements: Vec<Self>) -> Vec<Self::Element>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Element> IntoElement for T {
+    type Element = T;
+
+    fn convert(elements: Vec<T>) -> Vec<T> {
+        elements
+    }
+}
+
+macro_rules! into_i64 {
+    ($($type:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl IntoElement for $type {
+            type Element = i64;
+
+            #[track_caller]
+            fn convert(elements: Vec<Self>) -> Vec<i64> {
+                if let Some(n) = elements.iter().find(|&&n| n as i128 > i64::MAX.into()) {
+                    panic!("cannot make a tensor of {n}: it does not fit in an i64");
+                }
+                elements.into_iter().map(|n| n as i64).collect()
+            }
+        }
+    )*};
+}
+
+into_i64!(i8, i16, i32, isize, u16, u32, u64, usize);
+
+thread_local! {
+    /// Set inside [`skip_init`](crate::nn::skip_init).
+    pub(crate) static SKIPS_DRAWS: Setting<()> = const { Setting::new(None) };
+}
+
 impl<T: Element> From<TensorData<T>> for Tensor {
     /// Shares the array's storage, and keeps its layout.
     #[track_caller]
@@ -64,10 +110,11 @@ impl Tensor {
 
     /// A tensor of any element type, from its elements in row-major order.
     ///
-    /// Rust takes a literal such as `1.0` for an f64 here, so write `1.0_f32` for f32.
+    /// Rust takes a literal such as `1.0` for an f64 here, so write `1.0_f32` for f32. Every integer
+    /// type but u8 becomes i64.
     #[track_caller]
-    pub fn from_vec<T: Element>(elements: Vec<T>, shape: impl Ints) -> Tensor {
-        let data = TensorData::new(elements, to_shape(MAKE, shape));
+    pub fn from_vec<T: IntoElement>(elements: Vec<T>, shape: impl Ints) -> Tensor {
+        let data = TensorData::new(T::convert(elements), to_shape(MAKE, shape));
         or_panic(data, format_args!("make a tensor")).into()
     }
 
@@ -129,6 +176,9 @@ impl Tensor {
     /// Random f32, uniformly distributed from 0 up to but not including 1.
     #[track_caller]
     pub fn rand(shape: impl Ints) -> Tensor {
+        if let Some(undrawn) = Tensor::undrawn(&shape) {
+            return undrawn;
+        }
         Tensor::from_fn(shape, |_| {
             with_generator(|generator| generator.random::<f32>())
         })
@@ -137,7 +187,18 @@ impl Tensor {
     /// The draws of [`rand`](Self::rand), in this tensor's shape, float type and device.
     #[track_caller]
     pub fn rand_like(&self) -> Tensor {
-        let draws = Tensor::rand(self.shape()).to_device(self.device);
+        self.alike(Tensor::rand(self.shape()))
+    }
+
+    /// The draws of [`randn`](Self::randn), in this tensor's shape, float type and device.
+    #[track_caller]
+    pub fn randn_like(&self) -> Tensor {
+        self.alike(Tensor::randn(self.shape()))
+    }
+
+    #[track_caller]
+    fn alike(&self, draws: Tensor) -> Tensor {
+        let draws = draws.to_device(self.device);
         if self.dtype().is_float() {
             draws.to_dtype(self.dtype())
         } else {
@@ -148,9 +209,19 @@ impl Tensor {
     /// Random f32 from the normal distribution with mean 0 and variance 1.
     #[track_caller]
     pub fn randn(shape: impl Ints) -> Tensor {
+        if let Some(undrawn) = Tensor::undrawn(&shape) {
+            return undrawn;
+        }
         Tensor::from_fn(shape, |_| {
             with_generator(|generator| generator.sample::<f32, _>(StandardNormal))
         })
+    }
+
+    /// What stands for random numbers if none are to be drawn: one NaN, viewed in `shape`.
+    #[track_caller]
+    pub(crate) fn undrawn(shape: impl Ints) -> Option<Tensor> {
+        scoped::get(&SKIPS_DRAWS)?;
+        Some(Tensor::new(f32::NAN).expand(&to_shape(MAKE, shape)[..]))
     }
 
     /// Random i64, uniformly distributed over `range`, which must not be empty.

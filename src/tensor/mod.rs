@@ -16,10 +16,12 @@ mod arguments;
 mod autograd;
 mod construct;
 mod convert;
+mod derived;
 pub(crate) mod functional;
 mod operand;
 mod ops;
 mod parameter;
+pub mod transforms;
 
 use std::fmt;
 use std::hint::black_box;
@@ -33,7 +35,11 @@ pub use autograd::graph::{Operation, no_grad};
 pub(crate) use autograd::graph::{is_recording, with_recording};
 #[doc(hidden)]
 pub use autograd::unbroadcast::unbroadcast;
-pub use construct::Nested;
+pub(crate) use construct::SKIPS_DRAWS;
+pub use construct::{IntoElement, Nested};
+pub use derived::masking::Masking;
+pub use derived::resample::Interpolation;
+pub use derived::subscripts::{Subscript, Subscripts};
 pub use functional::attention::Mask;
 #[doc(hidden)]
 pub use functional::batch_norm::{channel_moments, normalize_channels};

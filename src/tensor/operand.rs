@@ -2,14 +2,14 @@
 
 use super::Tensor;
 use crate::module::Parameter;
-use crate::tensor_data::{checked_size, shape_broadcast};
+use crate::tensor_data::{TensorData, checked_size, shape_broadcast};
 use crate::tensor_ops::DType;
 
-/// A tensor, a reference to one or to a parameter, an f64 or an i32: whatever can stand beside `+`.
+/// A tensor, a reference to one or to a parameter, or any number: whatever can follow `+`.
 ///
-/// A number takes the type of the tensor that it meets. If that holds no floats, an f64 becomes f32
-/// and an i32 becomes i64. Where two tensors meet, truth values give way to bytes, bytes to i64, and
-/// i64 to floats. Two float types or two devices never mix.
+/// A number takes the type of the tensor that it meets. If that holds no floats, a float becomes f32
+/// and an integer becomes i64. Where two tensors meet, truth values give way to bytes, bytes to i64,
+/// and i64 to floats. Two float types or two devices never mix.
 #[derive(Clone, Debug)]
 pub struct Operand(pub(super) Kind);
 
@@ -17,7 +17,7 @@ pub struct Operand(pub(super) Kind);
 pub(super) enum Kind {
     Tensor(Tensor),
     Number(f64),
-    Whole(f64),
+    Whole(i128),
 }
 
 impl From<Tensor> for Operand {
@@ -32,17 +32,29 @@ impl From<&Tensor> for Operand {
     }
 }
 
-impl From<f64> for Operand {
-    fn from(number: f64) -> Self {
-        Self(Kind::Number(number))
+/// One of Rust's numbers. With one `From` for them all, a compile error lists few types.
+pub trait Number {
+    fn operand(self) -> Operand;
+}
+
+impl<N: Number> From<N> for Operand {
+    fn from(number: N) -> Self {
+        number.operand()
     }
 }
 
-impl From<i32> for Operand {
-    fn from(number: i32) -> Self {
-        Self(Kind::Whole(number.into()))
-    }
+macro_rules! numbers {
+    ($kind:ident: $($type:ty),*) => {$(
+        impl Number for $type {
+            fn operand(self) -> Operand {
+                Operand(Kind::$kind(self as _))
+            }
+        }
+    )*};
 }
+
+numbers!(Number: f32, f64);
+numbers!(Whole: i8, i16, i32, i64, isize, u8, u16, u32, u64, usize);
 
 impl From<&Parameter<Tensor>> for Operand {
     fn from(parameter: &Parameter<Tensor>) -> Self {
@@ -52,14 +64,41 @@ impl From<&Parameter<Tensor>> for Operand {
 
 impl Operand {
     /// This operand as a tensor that can meet `other`.
+    #[track_caller]
     pub(super) fn beside(self, other: &Tensor) -> Tensor {
         match self.0 {
             Kind::Tensor(tensor) => tensor,
-            Kind::Number(number) | Kind::Whole(number) if other.dtype().is_float() => {
-                other.number(number, other.dtype())
+            _ if other.dtype().is_float() => self.converted(other.dtype(), other),
+            Kind::Number(_) => self.converted(DType::F32, other),
+            Kind::Whole(_) => self.converted(DType::I64, other),
+        }
+    }
+
+    /// This operand as a tensor of `dtype`. A number goes on the device of `other`.
+    #[track_caller]
+    pub(super) fn converted(self, dtype: DType, other: &Tensor) -> Tensor {
+        match self.0 {
+            Kind::Tensor(tensor) => tensor.to_dtype(dtype),
+            Kind::Number(number) => other.number(number, dtype),
+            Kind::Whole(number) if dtype.is_float() => other.number(number as f64, dtype),
+            Kind::Whole(number) => {
+                let Ok(exact) = i64::try_from(number) else {
+                    panic!(
+                        "cannot use {number} with a tensor of {dtype}: it does not fit in an i64"
+                    );
+                };
+                let data = TensorData::new(vec![exact], []).expect("rank 0 holds one element");
+                Tensor::on(other.device, data.into()).to_dtype(dtype)
             }
-            Kind::Number(number) => other.number(number, DType::F32),
-            Kind::Whole(number) => other.number(number, DType::I64),
+        }
+    }
+
+    /// The number that this is, perhaps rounded, unless it is a tensor.
+    pub(super) fn number(&self) -> Option<f64> {
+        match self.0 {
+            Kind::Tensor(_) => None,
+            Kind::Number(number) => Some(number),
+            Kind::Whole(number) => Some(number as f64),
         }
     }
 }

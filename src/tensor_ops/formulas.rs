@@ -39,6 +39,8 @@ operations!(UnaryOp {
     Sigmoid: "sigmoid",
     LogSigmoid: "logsigmoid",
     NormalCdf: "normal_cdf",
+    Erf: "erf",
+    Floor: "floor",
 });
 
 operations!(BinaryOp {
@@ -49,6 +51,8 @@ operations!(BinaryOp {
     Pow: "pow",
     Maximum: "maximum",
     Minimum: "minimum",
+    Remainder: "remainder",
+    Atan2: "atan2",
 });
 
 operations!(Reduction {
@@ -79,6 +83,17 @@ pub(super) trait Arithmetic: Element {
     fn times(self, other: Self) -> Self;
     fn over(self, other: Self) -> Self;
     fn power(self, exponent: Self) -> Self;
+    /// What is left after a division that rounds toward 0.
+    fn left_over(self, other: Self) -> Self;
+
+    /// What is left after a division that rounds down. It has the sign of `other`.
+    fn remainder(self, other: Self) -> Self {
+        let (rest, zero) = (self.left_over(other), Self::default());
+        match rest != zero && (rest < zero) != (other < zero) {
+            true => rest.plus(other),
+            false => rest,
+        }
+    }
 
     fn is_nan(self) -> bool {
         self.partial_cmp(&self).is_none()
@@ -117,7 +132,7 @@ macro_rules! number {
     ($float:ty) => {
         number!($float, f64, <$float>::NEG_INFINITY, <$float>::INFINITY,
             plus: |x, y| x + y, minus: |x, y| x - y, times: |x, y| x * y, over: |x, y| x / y,
-            power: <$float>::powf);
+            power: <$float>::powf, left_over: |x, y| x % y);
     };
 }
 
@@ -125,7 +140,7 @@ number!(f32);
 number!(f64);
 number!(i64, i64, i64::MIN, i64::MAX,
     plus: i64::wrapping_add, minus: i64::wrapping_sub, times: i64::wrapping_mul,
-    over: i64::wrapping_div, power: integer_power);
+    over: i64::wrapping_div, power: integer_power, left_over: i64::wrapping_rem);
 
 /// A negative exponent gives a fraction, which rounds toward 0.
 fn integer_power(base: i64, exponent: i64) -> i64 {
@@ -156,6 +171,8 @@ pub(super) fn map<L: Loops, T: Element + Float>(op: UnaryOp, x: &TensorData<T>) 
         UnaryOp::NormalCdf => L::map(x, |x| {
             T::from_float(0.5 * libm::erfc(-x.cast::<f64>() * std::f64::consts::FRAC_1_SQRT_2))
         }),
+        UnaryOp::Erf => L::map(x, |x| T::from_float(libm::erf(x.cast()))),
+        UnaryOp::Floor => L::map(x, T::floor),
     }
 }
 
@@ -172,6 +189,10 @@ pub(super) fn zip<L: Loops, T: Arithmetic>(
         BinaryOp::Pow => L::zip(left, right, T::power),
         BinaryOp::Maximum => L::zip(left, right, T::maximum),
         BinaryOp::Minimum => L::zip(left, right, T::minimum),
+        BinaryOp::Remainder => L::zip(left, right, T::remainder),
+        BinaryOp::Atan2 => L::zip(left, right, |y, x| {
+            T::from_float(y.cast::<f64>().atan2(x.cast()))
+        }),
     }
 }
 

@@ -84,7 +84,8 @@ impl<L: Loops> Backend for L {
     }
 
     fn scatter_add(&self, values: &Array, axis: usize, index: &Array, shape: &[usize]) -> Array {
-        with_data!(values, [F32, F64] x => slices::scatter_add(x, axis, index.typed(), shape).into())
+        let index = index.typed();
+        with_data!(values, [F32, F64, I64] x => slices::scatter_add(x, axis, index, shape).into())
     }
 
     fn place(&self, parts: &[(&Array, usize)], axis: usize, step: usize, shape: &[usize]) -> Array {

@@ -1,11 +1,12 @@
 //! Starting a backward pass, running one node's rules, and looking up the gradients.
 
 use std::collections::HashMap;
-use std::ops::Index;
+use std::iter::Sum;
+use std::ops::{Add, AddAssign, Index};
 use std::sync::Arc;
 
 use super::engine::backpropagate;
-use super::graph::{Contributions, Edge, Node, Rule, with_recording};
+use super::graph::{Contributions, Edge, Node, Rule, as_leaves, with_recording};
 use crate::module::{Id, Parameter};
 use crate::tensor::Tensor;
 use crate::tensor_data::shape_broadcast;
@@ -42,9 +43,9 @@ impl Tensor {
         grads
     }
 
-    /// The gradient of the sum of this tensor's elements for the leaf `x`, which can be
-    /// differentiated in turn. It is zeros if this tensor was computed from other leaves alone, or
-    /// from a constant gradient that this method or `backward_with_graph` gave.
+    /// The gradient of the sum of this tensor's elements for `x`, which may be a leaf or lie in the
+    /// middle of the graph. It can be differentiated in turn. It is zeros if this tensor was computed
+    /// from others alone, or from a constant gradient that this method or `backward_with_graph` gave.
     ///
     /// If each row depends on its own row of `x` alone, that is each row's derivative:
     ///
@@ -57,22 +58,26 @@ impl Tensor {
     ///
     /// # Panics
     ///
-    /// If `x` is not a leaf, or if this tensor is not tracked and comes from no such gradient.
+    /// If `x` is not tracked, or if this tensor is not and comes from no such gradient.
     #[track_caller]
     pub fn gradient_for(&self, x: &Tensor) -> Tensor {
-        if let Some(reason) = x.why_no_leaf() {
+        if let Some(reason) = x.why_no_leaf().filter(|_| !x.is_tracked()) {
             panic!("cannot take a gradient for this tensor: {reason}");
         }
         let grads = match self.constant_slope {
             true => Gradients::default(),
-            false => self.propagate(self.ones_like(), true),
+            // Outside the closure, the refusal is blamed on the caller's line.
+            false if !self.is_tracked() => self.propagate(self.clone(), true),
+            false => as_leaves(std::slice::from_ref(x), || {
+                self.propagate(self.ones_like(), true)
+            }),
         };
         let mut gradient = grads.get(x).cloned().unwrap_or_else(|| x.zeros_like());
         gradient.mark_if_constant();
         gradient
     }
 
-    fn mark_if_constant(&mut self) {
+    pub(in crate::tensor) fn mark_if_constant(&mut self) {
         self.constant_slope = !self.is_tracked();
     }
 
@@ -184,7 +189,7 @@ pub struct Gradients(HashMap<Id, Tensor>);
 impl Gradients {
     /// The gradient for a leaf or parameter, or `None` if the result was not computed from it.
     ///
-    /// Gradients for tensors in between are not kept.
+    /// Gradients for tensors in between are not kept: [`Tensor::gradient_for`] finds those.
     pub fn get(&self, key: &impl GradientKey) -> Option<&Tensor> {
         self.0.get(&key.gradient_id()?)
     }
@@ -196,6 +201,35 @@ impl Gradients {
 
     pub(crate) fn insert(&mut self, parameter: &Parameter<Tensor>, gradient: Tensor) {
         self.0.insert(parameter.id(), gradient);
+    }
+}
+
+/// Gradient accumulation: each leaf gets the sum of its gradients, where either side has one.
+impl AddAssign for Gradients {
+    #[track_caller]
+    fn add_assign(&mut self, other: Self) {
+        for (id, mut total) in other.0 {
+            if let Some(so_far) = self.0.get(&id) {
+                total += so_far;
+            }
+            self.0.insert(id, total);
+        }
+    }
+}
+
+impl Add for Gradients {
+    type Output = Self;
+
+    #[track_caller]
+    fn add(mut self, other: Self) -> Self {
+        self += other;
+        self
+    }
+}
+
+impl Sum for Gradients {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::default(), Add::add)
     }
 }
 
@@ -235,7 +269,7 @@ impl GradientKey for Tensor {
             None => Some("it is not tracked. Call `requires_grad` before computing with it"),
             Some(node) if node.is_leaf() => None,
             Some(_) => Some(
-                "it is not a leaf, as it was computed from one. `detach().requires_grad()` makes it one",
+                "it is not a leaf, as it was computed from one. `gradient_for` finds such a gradient",
             ),
         }
     }

@@ -4,7 +4,7 @@
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::engine::{add_edge, needs_edge, record};
 use crate::module::{Id, ParameterValue};
@@ -21,8 +21,8 @@ pub(in crate::tensor) struct Node {
     pub(super) dtype: DType,
     pub(super) device: Device,
     edges: Vec<Edge>,
-    /// Whether [`as_leaves`] is hiding the edges.
-    is_cut: AtomicBool,
+    /// How many calls of [`as_leaves`] are hiding the edges, each from its own thread.
+    cuts: AtomicUsize,
 }
 
 /// Leads from an operation's node to that of one tracked input.
@@ -42,7 +42,7 @@ impl Node {
             dtype: output.dtype(),
             device: output.device,
             edges,
-            is_cut: AtomicBool::new(false),
+            cuts: AtomicUsize::new(0),
         }
     }
 
@@ -58,7 +58,8 @@ impl Node {
 
     /// One edge for each use of a tracked input, so `x * x` has two.
     pub fn edges(&self) -> &[Edge] {
-        match self.is_cut.load(Ordering::Relaxed) {
+        let is_cut_here = || scoped::get(&CUT).is_some_and(|ids| ids.contains(&self.id));
+        match self.cuts.load(Ordering::Relaxed) > 0 && is_cut_here() {
             true => &[],
             false => &self.edges,
         }
@@ -70,15 +71,12 @@ impl Node {
     }
 }
 
-/// Runs `work`, in which `tensors` count as leaves. No other thread may be using their nodes.
-pub(super) fn as_leaves<R>(tensors: &[Tensor], work: impl FnOnce() -> R) -> R {
-    let cut = |is_cut| {
-        for node in tensors.iter().filter_map(Tensor::node) {
-            node.is_cut.store(is_cut, Ordering::Relaxed);
-        }
-    };
-    cut(true);
-    scopeguard::defer!(cut(false));
+/// Runs `work`, in which `tensors` count as leaves.
+pub(in crate::tensor) fn as_leaves<R>(tensors: &[Tensor], work: impl FnOnce() -> R) -> R {
+    let nodes = || tensors.iter().filter_map(Tensor::node);
+    let _restore = scoped::set(&CUT, nodes().map(|node| node.id).collect());
+    nodes().for_each(|node| _ = node.cuts.fetch_add(1, Ordering::Relaxed));
+    scopeguard::defer!(nodes().for_each(|node| _ = node.cuts.fetch_sub(1, Ordering::Relaxed)));
     work()
 }
 
@@ -96,6 +94,7 @@ pub(in crate::tensor) enum Rule {
 
 thread_local! {
     static RECORDING: Setting<bool> = const { Setting::new(None) };
+    static CUT: Setting<Vec<Id>> = const { Setting::new(None) };
 }
 
 /// Runs `work` without recording what the calling thread computes, which saves time and memory.
@@ -250,7 +249,7 @@ impl Tensor {
     }
 
     /// This tensor's node, if it is tracked.
-    pub(super) fn node(&self) -> Option<&Arc<Node>> {
+    pub(in crate::tensor) fn node(&self) -> Option<&Arc<Node>> {
         self.node.as_ref()
     }
 

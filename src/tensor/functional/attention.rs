@@ -3,8 +3,9 @@
 
 use crate::tensor::arguments::to_shape;
 use crate::tensor::autograd::fused::recomputed;
+use crate::tensor::derived::masking::{masked_weights, with_heads_of};
 use crate::tensor::operand::{common_shape, promote_all};
-use crate::tensor::{Tensor, fuse};
+use crate::tensor::{Masking, Tensor, fuse};
 use crate::tensor_ops::Fusion;
 
 /// The most scores that attention with no fused kernel holds at once: on a CPU, and on a GPU.
@@ -12,7 +13,7 @@ const MOST_SCORES: [usize; 2] = [1 << 22, 1 << 25];
 /// Each part reads every key, so it is not worth cutting one down to fewer queries than this.
 const FEWEST_QUERIES: usize = 32;
 
-/// An attention mask: which keys each query may attend to.
+/// An attention mask that follows a rule. [`Masking`] describes the others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Mask {
@@ -42,14 +43,24 @@ impl Tensor {
     /// `keys` is `[.., keys, size]` and `values` is `[.., keys, outputs]`. The result is
     /// `[.., queries, outputs]`, and the leading axes broadcast. `size` is the head dimension.
     ///
+    /// The third axis from the end counts the heads. Keys and values may have fewer than the queries,
+    /// by a whole factor, and then each serves that many neighbours: this is grouped-query attention.
+    /// `mask` is a [`Mask`], a tensor, or [both](Masking). Memory is linear in the lengths.
+    ///
     /// ```
     /// # use matchstick::prelude::*;
     /// let (alike, values) = (Tensor::ones([2, 4]), Tensor::new([[10.], [20.]]));
     /// assert_eq!(alike.attention(&alike, &values, Mask::Causal).to_vec::<f32>(), [10., 15.]);
     /// ```
     #[track_caller]
-    pub fn attention(&self, keys: &Tensor, values: &Tensor, mask: Mask) -> Tensor {
+    pub fn attention(&self, keys: &Tensor, values: &Tensor, mask: impl Into<Masking>) -> Tensor {
+        self.attend(keys, values, mask.into())
+    }
+
+    #[track_caller]
+    fn attend(&self, keys: &Tensor, values: &Tensor, mask: Masking) -> Tensor {
         let [queries, keys, values] = promote_all("attend with", [self, keys, values]);
+        let [keys, values] = [keys, values].map(|x| with_heads_of(&queries, x));
         let batch = queries.check_keys(&keys);
         let (k, v) = (keys.shape(), values.shape());
         assert!(
@@ -66,22 +77,24 @@ impl Tensor {
             .concat(),
         );
         self.check_room("attend with", &shape, queries.dtype());
-        let (offset, inputs) = (mask.causal_offset(&keys), [queries, keys, values]);
+        let (offset, given) = (
+            mask.rule.causal_offset(&keys),
+            mask.checked(&batch, &queries, &keys),
+        );
+        let mut inputs = vec![queries, keys, values];
+        inputs.extend(given);
         let composed = move |inputs: &[Tensor]| compose(inputs, offset);
         // The kernel stores a gradient for each copy of broadcast keys and values. That must not
         // take more memory than the scores would.
         let [count, size] = matrix(&inputs[0]);
-        if count >= size
-            || inputs[1..]
-                .iter()
-                .all(|x| x.shape()[..x.dims() - 2] == batch)
+        let is_whole = |x: &Tensor| x.shape()[..x.dims() - 2] == batch;
+        if let [queries, keys, values] = &inputs[..]
+            && (count >= size || is_whole(keys) && is_whole(values))
         {
-            let alike = inputs
-                .each_ref()
-                .map(|x| match x.shape()[..x.dims() - 2] == batch {
-                    true => x.clone(),
-                    false => x.expand([&batch[..], &matrix(x)].concat()),
-                });
+            let alike = [queries, keys, values].map(|x| match is_whole(x) {
+                true => x.clone(),
+                false => x.expand([&batch[..], &matrix(x)].concat()),
+            });
             if let Some(result) = fuse(Fusion::Attention { offset }, &alike.each_ref(), composed) {
                 return result;
             }
@@ -95,10 +108,16 @@ impl Tensor {
 
     /// The weight that [`attention`](Self::attention) gives each key, as `[.., queries, keys]`.
     #[track_caller]
-    pub fn attention_weights(&self, keys: &Tensor, mask: Mask) -> Tensor {
+    pub fn attention_weights(&self, keys: &Tensor, mask: impl Into<Masking>) -> Tensor {
         let [queries, keys] = promote_all("attend with", [self, keys]);
-        queries.check_keys(&keys);
-        weigh_keys(&queries, &keys, mask.causal_offset(&keys))
+        let (keys, mask) = (with_heads_of(&queries, keys), mask.into());
+        let given = mask.checked(&queries.check_keys(&keys), &queries, &keys);
+        weights(
+            &queries,
+            &keys,
+            given.as_ref(),
+            mask.rule.causal_offset(&keys),
+        )
     }
 
     /// The batch axes of these queries and `keys` together, once it is known that they fit.
@@ -128,13 +147,26 @@ fn scores(inputs: &[Tensor], batch: &[usize]) -> usize {
     queries.saturating_mul(matrix(&inputs[1])[0])
 }
 
+/// `inputs` are the queries, the keys, the values and perhaps a mask.
 fn compose(inputs: &[Tensor], offset: Option<usize>) -> Tensor {
-    weigh_keys(&inputs[0], &inputs[1], offset).matmul(&inputs[2])
+    weights(&inputs[0], &inputs[1], inputs.get(3), offset).matmul(&inputs[2])
+}
+
+fn weights(
+    queries: &Tensor,
+    keys: &Tensor,
+    mask: Option<&Tensor>,
+    offset: Option<usize>,
+) -> Tensor {
+    match mask {
+        Some(mask) => masked_weights(queries, keys, mask, offset),
+        None => weigh_keys(queries, keys, offset),
+    }
 }
 
 /// Attention in parts of about `most` scores, of which only one is in memory at a time.
 fn in_parts(
-    mut inputs: [Tensor; 3],
+    mut inputs: Vec<Tensor>,
     batch: Vec<usize>,
     offset: Option<usize>,
     most: usize,
@@ -144,9 +176,9 @@ fn in_parts(
         .map(|offset| queries + offset)
         .filter(|&seen| seen < keys)
     {
-        inputs[1..]
-            .iter_mut()
-            .for_each(|x| *x = x.narrow(-2, 0, seen));
+        for (x, axis) in inputs[1..].iter_mut().zip([-2, -2, -1]) {
+            *x = x.slice(axis, 0, seen, 1);
+        }
     }
     let long = batch.iter().position(|&size| size > 1);
     if scores(&inputs, &batch) <= most || long.is_none() && queries < 2 * FEWEST_QUERIES {
@@ -156,7 +188,10 @@ fn in_parts(
     let halves = [(0, length / 2), (length / 2, length - length / 2)].map(|(first, count)| {
         let (mut inputs, mut batch) = (inputs.clone(), batch.clone());
         if long.is_none() {
-            inputs[0] = inputs[0].narrow(-2, first, count);
+            // The queries, and a mask if it has a row for each.
+            for x in inputs.iter_mut().step_by(3).filter(|x| matrix(x)[0] > 1) {
+                *x = x.narrow(-2, first, count);
+            }
             return in_parts(inputs, batch, offset.map(|offset| offset + first), most);
         }
         for x in &mut inputs {

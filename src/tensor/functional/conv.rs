@@ -17,9 +17,9 @@ use crate::tensor_ops::{Fusion, Sliding, Window, places_along};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct ConvOptions<const N: usize> {
-    stride: [usize; N],
-    padding: [usize; N],
-    dilation: [usize; N],
+    pub(in crate::tensor) stride: [usize; N],
+    pub(in crate::tensor) padding: [usize; N],
+    pub(in crate::tensor) dilation: [usize; N],
     pub(crate) groups: usize,
 }
 

@@ -36,7 +36,8 @@ impl Tensor {
             .finish()
     }
 
-    fn col2im(&self, window: Window, image: [usize; 2]) -> Tensor {
+    #[track_caller]
+    pub(in crate::tensor) fn col2im(&self, window: Window, image: [usize; 2]) -> Tensor {
         let shape = [&self.shape()[..self.dims() - 4], &image].concat();
         let backend = self.backend_for("add up the windows of", &shape, self.dtype());
         let totals = backend.col2im(&self.dense(), window, image);

@@ -6,7 +6,7 @@ use crate::tensor_ops::{BinaryOp, DType};
 
 /// Runs a kernel, and returns the operation begun with its result, and the inputs as it saw them.
 #[track_caller]
-fn begin(
+pub(in crate::tensor) fn begin(
     op: BinaryOp,
     action: &'static str,
     x: &Tensor,

@@ -50,18 +50,24 @@ impl Tensor {
         self.compare_with(Comparison::NotEqual, other.into())
     }
 
-    /// Integers meet a number in f64, since f32 cannot tell large ones apart.
+    /// Integers meet a float in f64, since f32 cannot tell large ones apart.
     #[track_caller]
     fn compare_with(&self, op: Comparison, other: Operand) -> Tensor {
         match other.0 {
-            Kind::Number(number) | Kind::Whole(number) if self.dtype().is_float() => {
-                compare(op, self, &self.number(number, self.dtype()))
-            }
-            Kind::Number(number) | Kind::Whole(number) if !self.device.is_gpu() => {
-                compare(op, self, &self.number(number, DType::F64))
-            }
-            Kind::Number(number) | Kind::Whole(number) => self.compare_without_f64(op, number),
             Kind::Tensor(tensor) => compare(op, self, &tensor),
+            _ if self.dtype().is_float() => compare(op, self, &other.beside(self)),
+            Kind::Number(number) if self.device.is_gpu() => self.compare_without_f64(op, number),
+            Kind::Number(number) => compare(op, self, &self.number(number, DType::F64)),
+            Kind::Whole(number) if self.holds(number) => compare(op, self, &other.beside(self)),
+            Kind::Whole(number) => self.compare_with(op, (number as f64 * f64::INFINITY).into()),
+        }
+    }
+
+    /// Whether an i64 on this tensor's device can be `number`.
+    fn holds(&self, number: i128) -> bool {
+        match self.device.is_gpu() {
+            true => i32::try_from(number).is_ok(),
+            false => i64::try_from(number).is_ok(),
         }
     }
 
@@ -124,39 +130,72 @@ impl Tensor {
 
     /// This tensor, with `value` wherever `mask` is true. The element type stays.
     #[track_caller]
-    pub fn masked_fill(&self, mask: &Tensor, value: f64) -> Tensor {
-        mask.choose(&self.number(value, self.dtype()), self)
+    pub fn masked_fill(&self, mask: &Tensor, value: impl Into<Operand>) -> Tensor {
+        mask.choose(&value.into().converted(self.dtype(), self), self)
     }
 
     /// Each element raised to at least `low`, and then lowered to at most `high`.
     ///
-    /// Either may be infinite. The gradient passes strictly between the two, as relu's does above 0.
+    /// Integers stay exact unless a bound is a float. The gradient passes strictly between two
+    /// numbers, as relu's does above 0.
     #[track_caller]
-    pub fn clamp(&self, low: f64, high: f64) -> Tensor {
-        let mut x = self.floats();
-        if low.is_nan() || high.is_nan() {
-            return x * f64::NAN;
+    pub fn clamp(&self, low: impl Into<Operand>, high: impl Into<Operand>) -> Tensor {
+        self.clamp_min(low).clamp_max(high)
+    }
+
+    /// A [`clamp`](Self::clamp) with no upper bound.
+    #[track_caller]
+    pub fn clamp_min(&self, low: impl Into<Operand>) -> Tensor {
+        self.bounded(low.into(), false)
+    }
+
+    /// A [`clamp`](Self::clamp) with no lower bound.
+    #[track_caller]
+    pub fn clamp_max(&self, high: impl Into<Operand>) -> Tensor {
+        self.bounded(high.into(), true)
+    }
+
+    #[track_caller]
+    fn bounded(&self, bound: Operand, is_upper: bool) -> Tensor {
+        let x = match &bound.0 {
+            Kind::Tensor(bound) if is_upper => return self.minimum(bound),
+            Kind::Tensor(bound) => return self.maximum(bound),
+            Kind::Number(number) if number.is_nan() => return self * f64::NAN,
+            Kind::Number(_) => self.floats(),
+            Kind::Whole(_) => self.numbers(),
+        };
+        let is_out_of_reach = match bound.0 {
+            Kind::Whole(n) => !x.dtype().is_float() && !x.holds(n) && (n > 0) == is_upper,
+            Kind::Number(n) => n.is_infinite() && (n > 0.0) == is_upper,
+            Kind::Tensor(_) => false,
+        };
+        match is_upper {
+            _ if is_out_of_reach => x,
+            true => x.masked_fill(&x.ge(bound.clone()), bound),
+            false => x.masked_fill(&x.le(bound.clone()), bound),
         }
-        if low > f64::NEG_INFINITY {
-            x = x.masked_fill(&x.le(low), low);
-        }
-        if high < f64::INFINITY {
-            x = x.masked_fill(&x.ge(high), high);
-        }
-        x
     }
 
     /// Each matrix along the last two axes, with zeros above a diagonal: 0 is the main one, and
     /// higher numbers are further up and to the right.
     #[track_caller]
     pub fn tril(&self, diagonal: isize) -> Tensor {
+        self.masked_fill(&self.diagonals("lower").gt(diagonal), 0.0)
+    }
+
+    /// Like [`tril`](Self::tril), with zeros below the diagonal.
+    #[track_caller]
+    pub fn triu(&self, diagonal: isize) -> Tensor {
+        self.masked_fill(&self.diagonals("upper").lt(diagonal), 0.0)
+    }
+
+    /// The diagonal on which each place of a matrix lies.
+    #[track_caller]
+    fn diagonals(&self, side: &str) -> Tensor {
         let &[.., rows, columns] = self.shape() else {
-            panic!(
-                "cannot take the lower triangle of {:?}: it needs two axes",
-                self.shape()
-            );
+            let shape = self.shape();
+            panic!("cannot take the {side} triangle of {shape:?}: it needs two axes");
         };
-        let rightward = self.positions(columns, |i| i) - self.positions(rows, |i| i).unsqueeze(1);
-        self.masked_fill(&rightward.gt(diagonal as f64), 0.0)
+        self.positions(columns, |i| i) - self.positions(rows, |i| i).unsqueeze(1)
     }
 }

@@ -149,7 +149,7 @@ impl Tensor {
     pub(in crate::tensor) fn negated(&self) -> Tensor {
         assert!(
             self.dtype() != DType::Bool,
-            "cannot negate a tensor of bool: `eq(0.0)` gives the opposite mask"
+            "cannot negate a tensor of bool: `!` gives the opposite mask"
         );
         if !self.dtype().is_float() {
             return arithmetic::sub(&self.zeros_like(), self);
@@ -160,7 +160,7 @@ impl Tensor {
     }
 
     #[track_caller]
-    fn begin(&self, op: UnaryOp, name: &'static str) -> Operation {
+    pub(in crate::tensor) fn begin(&self, op: UnaryOp, name: &'static str) -> Operation {
         Operation::new(name, self.map(op, name))
     }
 

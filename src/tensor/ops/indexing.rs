@@ -122,12 +122,18 @@ impl Tensor {
         };
         let index = index.clone();
         Operation::new("gather", picked)
-            .rule(self, move |grad| grad.scatter_add(axis, &index, &shape))
+            .rule(self, move |grad| grad.scattered(axis, &index, &shape))
             .finish()
     }
 
     /// Adds each element into zeros of `shape`, at the place that a gather would take it from.
-    fn scatter_add(&self, axis: usize, index: &Tensor, shape: &[usize]) -> Tensor {
+    #[track_caller]
+    pub(in crate::tensor) fn scattered(
+        &self,
+        axis: usize,
+        index: &Tensor,
+        shape: &[usize],
+    ) -> Tensor {
         let backend = self.backend_for("scatter", shape, self.dtype());
         let totals = backend.scatter_add(&self.array, axis, &index.array, shape);
         let index = index.clone();

@@ -4,7 +4,7 @@
 //! spoil. A part of a product may be far outside the range of a float where the whole is not, so
 //! exponents are kept apart until the end.
 
-use crate::tensor::{Axes, Operation, Tensor};
+use crate::tensor::{Axes, Int, Operation, Tensor};
 use crate::tensor_ops::DType;
 
 impl Tensor {
@@ -43,6 +43,32 @@ impl Tensor {
     }
 }
 
+impl Tensor {
+    /// Running products along `axis`. Bytes and truth values are multiplied as i64.
+    #[track_caller]
+    pub fn cumprod(&self, axis: impl Int) -> Tensor {
+        let (axis, mut x) = (self.axis("accumulate", axis), self.numbers());
+        let length = x.length(axis);
+        // A Hillis-Steele scan: each round doubles how far back every product reaches.
+        let rounds = (0..length.next_power_of_two().ilog2()).map(|round| 1 << round);
+        let shifted = |x: &Tensor, by: usize, filler: f64| {
+            let front = x.narrow(axis, 0, by).full_like(filler);
+            Tensor::cat(&[front, x.narrow(axis, 0, length - by)], axis)
+        };
+        if !x.dtype().is_float() || length < 2 {
+            rounds.for_each(|by| x = &x * shifted(&x, by, 1.0));
+            return x;
+        }
+        let product = rounds.fold(Scaled::new(&x), |product, by| {
+            product.times(&Scaled {
+                mantissa: shifted(&product.mantissa, by, 1.0),
+                exponent: shifted(&product.exponent, by, 0.0),
+            })
+        });
+        product.value()
+    }
+}
+
 fn halves(rows: &Tensor) -> [Tensor; 2] {
     let half = rows.length(1) / 2;
     [0, half].map(|start| rows.narrow(1, start, half))
@@ -61,8 +87,8 @@ impl Scaled {
         // Most numbers can stay as they are, but finding that out would make a GPU wait.
         if !x.device().is_gpu()
             && x.size() > 0
-            && size.amin([0, 1]).item() > 1e-15
-            && size.amax([0, 1]).item() < 1e15
+            && size.amin(..).item() > 1e-15
+            && size.amax(..).item() < 1e15
         {
             let exponent = x.number(0.0, x.dtype()).expand(x.shape());
             return Self {

@@ -37,9 +37,12 @@ impl Tensor {
     }
 
     #[track_caller]
-    pub(in crate::tensor) fn plan(&self, action: &str, axes: impl Axes) -> Plan {
+    pub(in crate::tensor) fn plan<A: Axes>(&self, action: &str, axes: A) -> Plan {
         let (axes, keep) = axes.into_parts();
-        let mut axes = self.axes(action, axes);
+        let mut axes = match A::IS_ALL {
+            true => self.all_axes(),
+            false => self.axes(action, axes),
+        };
         axes.retain(|&axis| axis < self.dims());
         let (mut kept, mut shape, mut count) = (Vec::new(), Vec::new(), 1);
         for (axis, &size) in self.shape().iter().enumerate() {

@@ -65,8 +65,15 @@ impl Tensor {
     /// The variance of a sample along `axes`: it divides by one less than the count.
     #[track_caller]
     pub fn var(&self, axes: impl Axes) -> Tensor {
+        self.var_with(axes, 1)
+    }
+
+    /// The variance along `axes`, which divides by `correction` less than the count.
+    #[track_caller]
+    pub fn var_with(&self, axes: impl Axes, correction: usize) -> Tensor {
         let plan = self.float_plan("take the variance of", axes);
-        let (deviation, freedom) = (self.centred(&plan.axes), plan.count.saturating_sub(1));
+        let deviation = self.centred(&plan.axes);
+        let freedom = plan.count.saturating_sub(correction);
         // Dividing first keeps the total from overflowing, and by a power of two it loses nothing.
         let most = freedom.next_power_of_two() as f64;
         (&deviation / most * deviation).sum_by(plan) / (freedom as f64 / most)

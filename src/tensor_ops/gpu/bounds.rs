@@ -84,7 +84,8 @@ impl Interval {
                     high,
                 };
             }
-            BinaryOp::Div => unreachable!("integers are divided as floats"),
+            BinaryOp::Remainder => return other.with(Self::up_to(0)),
+            BinaryOp::Div | BinaryOp::Atan2 => unreachable!("these make floats of integers first"),
         };
         let corners = [self.low, self.high].map(|x| [other.low, other.high].map(|y| formula(x, y)));
         let corners = corners

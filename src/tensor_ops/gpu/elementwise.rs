@@ -43,6 +43,8 @@ impl GpuArray {
             UnaryOp::Sigmoid => "sigmoid(x)",
             UnaryOp::LogSigmoid => "log_sigmoid(x)",
             UnaryOp::NormalCdf => "normal_cdf(x)",
+            UnaryOp::Erf => "error_function(x)",
+            UnaryOp::Floor => "select(x, floor(x), is_finite(x))",
         };
         self.mapped(formula, DType::F32, Interval::UNUSED)
     }
@@ -113,5 +115,8 @@ pub(super) fn binary_formula(op: BinaryOp, dtype: DType) -> &'static str {
         (BinaryOp::Maximum, WordType::Integer) => "max(x, y)",
         (BinaryOp::Minimum, WordType::Float) => "minimum(x, y)",
         (BinaryOp::Minimum, WordType::Integer) => "min(x, y)",
+        (BinaryOp::Remainder, WordType::Float) => "float_remainder(x, y)",
+        (BinaryOp::Remainder, WordType::Integer) => "integer_remainder(x, y)",
+        (BinaryOp::Atan2, _) => "angle_of(x, y)",
     }
 }

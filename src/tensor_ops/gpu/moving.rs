@@ -48,6 +48,7 @@ impl GpuArray {
         if index.size() == 0 {
             return totals;
         }
+        totals.bounds = Interval::of_result([self], |[x]| x.summed(index.shape()[axis]));
         let program = Program::new(
             "scatter_add",
             [include_str!("kernels/scatter_add.wgsl"), ""],

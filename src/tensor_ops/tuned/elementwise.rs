@@ -40,7 +40,7 @@ pub fn binary(op: BinaryOp, left: &Data, right: &Data) -> Option<Array> {
         BinaryOp::Div => zip(left, right, |x, y| x / y),
         BinaryOp::Maximum => zip(left, right, Arithmetic::maximum),
         BinaryOp::Minimum => zip(left, right, Arithmetic::minimum),
-        BinaryOp::Pow => return None,
+        BinaryOp::Pow | BinaryOp::Remainder | BinaryOp::Atan2 => return None,
     })
 }
 

@@ -175,3 +175,49 @@ fn integer_power(x: i32, y: i32) -> i32 {
     }
     return value;
 }
+
+// A division would round. Taking away the divisor times each power of two in turn is exact.
+fn float_remainder(x: f32, y: f32) -> f32 {
+    let size = abs(y);
+    if !is_finite(x) || is_nan(y) || size == 0.0 {
+        return nan();
+    }
+    var rest = abs(x);
+    var part = size;
+    while is_finite(y) && part <= rest * 0.5 {
+        part *= 2.0;
+    }
+    for (; is_finite(y) && part >= size; part *= 0.5) {
+        rest -= select(0.0, part, rest >= part);
+    }
+    return flip_sign(rest, x < 0.0) + select(0.0, y, rest != 0.0 && (x < 0.0) != (y < 0.0));
+}
+
+fn integer_remainder(x: i32, y: i32) -> i32 {
+    let rest = x - x / y * y;
+    return rest + select(0, y, rest != 0 && (rest < 0) != (y < 0));
+}
+
+// Near 0 a series takes over, since the difference from 1 would lose digits.
+fn error_function(x: f32) -> f32 {
+    let q = x * x;
+    let tail = -1.0 / 42.0 + q * (1.0 / 216.0 + q * (-1.0 / 1320.0 + q / 9360.0));
+    let series = 1.1283792 * x * (1.0 + q * (-1.0 / 3.0 + q * (0.1 + q * tail)));
+    let far = flip_sign(1.0 - 2.0 * normal_cdf(-1.4142135 * abs(x)), x < 0.0);
+    return or_nan(x, select(far, series, q < 0.25));
+}
+
+// The angle of the point (x, y). The built-in promises only three decimal places, and nothing on the axes.
+fn angle_of(y: f32, x: f32) -> f32 {
+    let low = min(abs(x), abs(y));
+    let high = max(abs(x), abs(y));
+    let slope = select(select(low / high, 0.0, low == 0.0 || !is_finite(high)), 1.0, !is_finite(low));
+    // Halving the angle twice leaves a tangent of at most 0.2, for which a short series will do.
+    var t = slope / (1.0 + sqrt(1.0 + slope * slope));
+    t /= 1.0 + sqrt(1.0 + t * t);
+    let q = t * t;
+    var angle = 4.0 * t * (1.0 + q * (-1.0 / 3.0 + q * (0.2 + q * (-1.0 / 7.0 + q / 9.0))));
+    angle = select(angle, 1.5707964 - angle, abs(y) > abs(x));
+    angle = select(angle, 3.1415927 - angle, bitcast<i32>(x) < 0);
+    return or_nan(x, or_nan(y, flip_sign(angle, bitcast<i32>(y) < 0)));
+}

@@ -1,0 +1,80 @@
+//! Combining truth values: `!`, `&`, `|` and `^`, and `any` and `all`.
+
+use std::borrow::Borrow;
+use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, BitXor, BitXorAssign, Not};
+
+use crate::tensor::{Axes, Tensor};
+use crate::tensor_ops::DType;
+
+impl Tensor {
+    /// Whether each element is NaN.
+    #[track_caller]
+    pub fn isnan(&self) -> Tensor {
+        self.ne(self)
+    }
+
+    /// Whether any element along `axes` is true, or not 0.
+    #[track_caller]
+    pub fn any(&self, axes: impl Axes) -> Tensor {
+        self.ne(0).sum(axes).gt(0)
+    }
+
+    /// Whether all the elements along `axes` are true, or not 0.
+    #[track_caller]
+    pub fn all(&self, axes: impl Axes) -> Tensor {
+        self.eq(0).sum(axes).eq(0)
+    }
+
+    #[track_caller]
+    fn truths(&self, sign: &str) -> &Tensor {
+        let dtype = self.dtype();
+        assert!(
+            dtype == DType::Bool,
+            "cannot apply `{sign}` to a tensor of {dtype}: compare it first, as `ne(0)` does"
+        );
+        self
+    }
+}
+
+macro_rules! connective {
+    ($sign:literal, $by:ident, $name:ident $method:ident, $assign:ident $assign_method:ident) => {
+        connective!($sign, $by, $name $method for Tensor);
+        connective!($sign, $by, $name $method for &Tensor);
+
+        impl<R: Borrow<Tensor>> $assign<R> for Tensor {
+            #[track_caller]
+            fn $assign_method(&mut self, other: R) {
+                *self = $name::$method(&*self, other);
+            }
+        }
+    };
+    ($sign:literal, $by:ident, $name:ident $method:ident for $tensor:ty) => {
+        impl<R: Borrow<Tensor>> $name<R> for $tensor {
+            type Output = Tensor;
+            #[track_caller]
+            fn $method(self, other: R) -> Tensor {
+                self.truths($sign).$by(other.borrow().truths($sign))
+            }
+        }
+    };
+}
+
+connective!("&", minimum, BitAnd bitand, BitAndAssign bitand_assign);
+connective!("|", maximum, BitOr bitor, BitOrAssign bitor_assign);
+connective!("^", ne, BitXor bitxor, BitXorAssign bitxor_assign);
+
+impl Not for &Tensor {
+    type Output = Tensor;
+    #[track_caller]
+    fn not(self) -> Tensor {
+        self.truths("!").eq(0)
+    }
+}
+
+impl Not for Tensor {
+    type Output = Tensor;
+    #[track_caller]
+    fn not(self) -> Tensor {
+        !&self
+    }
+}

@@ -1,0 +1,107 @@
+//! Measures of size, and the normalisations that divide by one.
+
+use crate::tensor::operand::promote_all;
+use crate::tensor::{Axes, Tensor, keepdim};
+use crate::tensor_ops::Reduction;
+
+impl Tensor {
+    /// The vector norm along `axes`: the `order`-th root of the sum of the sizes to that power.
+    ///
+    /// An order of ∞ gives the largest size, −∞ the smallest, and 0 counts the elements that are not
+    /// 0. No power overflows, and the gradient for an element that is 0 counts as 0.
+    ///
+    /// ```
+    /// # use matchstick::prelude::*;
+    /// assert_eq!(Tensor::new([3., -4.]).norm(2, ..).item(), 5.0);
+    /// ```
+    #[track_caller]
+    pub fn norm(&self, order: impl Into<f64>, axes: impl Axes) -> Tensor {
+        let (order, plan) = (order.into(), self.float_plan("take the norm of", axes));
+        let (size, axes) = (self.abs(), keepdim(&plan.axes));
+        let norm = match order {
+            0.0 => size.sign().sum(axes),
+            1.0 => size.sum(axes),
+            f64::INFINITY => size.amax(axes),
+            f64::NEG_INFINITY => size.amin(axes),
+            _ => {
+                let extreme = [Reduction::Min, Reduction::Max][usize::from(order > 0.0)];
+                let unit = size.reduce(extreme, &plan).reshape(&plan.kept);
+                let unit = (unit.gt(0) & unit.lt(f64::INFINITY)).if_else(&unit, 1);
+                let powers = match order {
+                    // A square is smooth at 0, where `abs` would lose its second derivative.
+                    2.0 => (self / &unit).pow(2),
+                    _ => flat_at_zero(&(size / &unit), order),
+                };
+                flat_at_zero(&powers.sum(axes), order.recip()) * unit
+            }
+        };
+        norm.reshape(plan.shape)
+    }
+
+    /// The standard deviation of a sample along `axes`: the root of its [`var`](Self::var).
+    #[track_caller]
+    pub fn std(&self, axes: impl Axes) -> Tensor {
+        self.std_with(axes, 1)
+    }
+
+    /// The root of [`var_with`](Self::var_with). Where it is 0, its gradient counts as 0.
+    #[track_caller]
+    pub fn std_with(&self, axes: impl Axes, correction: usize) -> Tensor {
+        let plan = self.float_plan("take the standard deviation of", axes);
+        let root = (plan.count.saturating_sub(correction) as f64).sqrt();
+        (self.centred(&plan.axes).norm(2, &plan.axes) / root).reshape(plan.shape)
+    }
+
+    /// Divides the last axes by their root mean square, then multiplies by `weight`, which has their
+    /// shape. `epsilon` is added to the mean square.
+    #[track_caller]
+    pub fn rms_norm(&self, weight: &Tensor, epsilon: f64) -> Tensor {
+        let (shape, last) = (self.shape(), weight.shape());
+        assert!(
+            !last.is_empty() && shape.ends_with(last),
+            "cannot normalise {shape:?} with a weight of {last:?}: it needs the shape of the last axes"
+        );
+        let axes = Vec::from_iter(shape.len() - last.len()..shape.len());
+        let [x, weight] = promote_all("normalise", [self, weight]);
+        &x / ((&x * &x).mean(keepdim(axes)) + epsilon).sqrt() * weight
+    }
+
+    /// Splits the channels of each sample of `[batch, channels, more..]` into `groups`, and brings each
+    /// group to mean 0 and variance 1. Then each channel is multiplied by its `weight`, and gets its `bias`.
+    #[track_caller]
+    pub fn group_norm(
+        &self,
+        groups: usize,
+        weight: &Tensor,
+        bias: &Tensor,
+        epsilon: f64,
+    ) -> Tensor {
+        let (shape, each, other) = (self.shape(), weight.shape(), bias.shape());
+        assert!(
+            shape.get(1..2) == Some(each) && each == other,
+            "cannot group-normalise {shape:?} with a weight of {each:?} and a bias of {other:?}: \
+             both need one number for each channel, which is axis 1"
+        );
+        assert!(
+            groups > 0 && shape[1].is_multiple_of(groups),
+            "cannot group-normalise {shape:?}: its channels do not split into {groups} groups"
+        );
+        let [x, weight, bias] = promote_all("group-normalise", [self, weight, bias]);
+        let size = shape[1..].iter().product::<usize>() / groups;
+        let [ones, zeros] = [1.0, 0.0].map(|value| x.number(value, x.dtype()).expand(size));
+        let normal = (x.reshape([shape[0], groups, size])).layer_norm(&ones, &zeros, epsilon);
+        let along = [each, &vec![1; shape.len() - 2]].concat();
+        normal.reshape(shape) * weight.reshape(&along) + bias.reshape(&along)
+    }
+}
+
+/// `x` to the power `exponent`, with a gradient of 0 at 0, where the true one may be infinite.
+fn flat_at_zero(x: &Tensor, exponent: f64) -> Tensor {
+    let is_zero = x.eq(0);
+    let base = x.masked_fill(&is_zero, 1);
+    let power = match exponent {
+        0.5 => base.sqrt(),
+        _ => base.pow(exponent),
+    };
+    power.masked_fill(&is_zero, 0_f64.powf(exponent))
+}

@@ -1,0 +1,75 @@
+//! Moving elements about, by rules that do not depend on their values.
+
+use crate::tensor::arguments::to_shape;
+use crate::tensor::{Int, Ints, Tensor};
+
+impl Tensor {
+    /// Views of consecutive parts of `axis`. `sizes` lists their lengths, which must fill the axis.
+    /// One size alone is that of every part, though the last may be shorter.
+    ///
+    /// ```
+    /// # use matchstick::prelude::*;
+    /// let x = Tensor::arange(0..5);
+    /// assert_eq!(x.split([1, 4], 0)[1].to_vec::<i64>(), [1, 2, 3, 4]);
+    /// assert_eq!(x.split(2, 0)[2].to_vec::<i64>(), [4]);
+    /// ```
+    #[track_caller]
+    pub fn split(&self, sizes: impl Ints, axis: impl Int) -> Vec<Tensor> {
+        let (axis, shape) = (self.axis("split", axis), self.shape());
+        let (mut sizes, length) = (Vec::from_iter(sizes.to_isizes()), self.length(axis));
+        if let [size @ 1..=isize::MAX] = sizes[..] {
+            let starts = (0..length.max(1)).step_by(size as usize);
+            sizes = Vec::from_iter(starts.map(|start| size.min((length - start) as isize)));
+        }
+        let add = |total: usize, &size: &isize| total.checked_add(size.try_into().ok()?);
+        assert!(
+            !shape.is_empty() && sizes.iter().try_fold(0, add) == Some(length),
+            "cannot split axis {axis} of {shape:?} into {sizes:?}: the sizes must add up to its length"
+        );
+        let mut end = 0;
+        let part = |size: isize| {
+            end += size as usize;
+            self.slice_between(axis, end - size as usize, end, 1)
+        };
+        sizes.into_iter().map(part).collect()
+    }
+
+    /// A copy with each element moved `shift` places along `axis`. What leaves one end enters the other.
+    #[track_caller]
+    pub fn roll(&self, shift: impl Int, axis: impl Int) -> Tensor {
+        let axis = self.axis("roll", axis);
+        let length = self.length(axis);
+        if length < 2 {
+            return self.clone();
+        }
+        let moved = shift.to_isize().rem_euclid(length as isize) as usize;
+        let tail = self.narrow(axis, length - moved, moved);
+        Tensor::cat(&[tail, self.narrow(axis, 0, length - moved)], axis)
+    }
+
+    /// Each slice along `axis`, `count` times in a row.
+    #[track_caller]
+    pub fn repeat_interleave(&self, count: usize, axis: impl Int) -> Tensor {
+        let (axis, x) = (self.axis("repeat", axis), self.with_an_axis());
+        let (before, after) = x.shape().split_at(axis + 1);
+        let stretched = to_shape("repeat a tensor into", [before, &[count], after].concat());
+        let mut shape = x.shape().to_vec();
+        shape[axis] = shape[axis].saturating_mul(count);
+        x.unsqueeze(axis + 1).expand(&stretched[..]).reshape(shape)
+    }
+
+    /// The elements whose position on axis `second` is `offset` more than that on axis `first`. Those
+    /// two axes vanish, and the diagonal is the result's last.
+    #[track_caller]
+    pub fn diagonal(&self, offset: isize, first: impl Int, second: impl Int) -> Tensor {
+        let pair = self.axes("take a diagonal of", (first, second));
+        let mut order = self.all_axes();
+        order.retain(|axis| !pair.contains(axis));
+        let x = self.permute([order, pair].concat());
+        let skipped = if offset < 0 { -2 } else { -1 };
+        let x = x.slice(skipped, offset.unsigned_abs(), usize::MAX, 1);
+        let side = x.length(x.dims() - 2).min(x.length(x.dims() - 1));
+        let square = x.narrow(-2, 0, side).narrow(-1, 0, side);
+        square.flatten(-2).slice(-1, 0, usize::MAX, side + 1)
+    }
+}

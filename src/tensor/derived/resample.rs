@@ -1,0 +1,132 @@
+//! Changing the size of images. Each pixel of the result is a weighted sum of a few neighbours, its
+//! *taps*, and the rows and the columns are done in turn.
+
+use std::ops::Range;
+
+use crate::tensor::arguments::to_shape;
+use crate::tensor::{PerAxis, Tensor};
+use crate::tensor_ops::{DType, with_device};
+
+/// How [`Tensor::interpolate`] finds a pixel. Each is PyTorch's with `align_corners=False`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Interpolation {
+    /// A copy of one pixel.
+    Nearest,
+    /// A straight line between the two nearest pixels, on each axis.
+    Bilinear,
+    /// A cubic through the four nearest, widened when shrinking so that every pixel counts. This is
+    /// `mode="bicubic", antialias=True`, and Pillow's bicubic filter.
+    BicubicAntialiased,
+}
+
+/// The positions that one pixel reads along an axis, each with its weight.
+type Taps = Vec<(usize, f64)>;
+
+impl Tensor {
+    /// `[batch, channels, height, width]`, whose batch axis may be left out, resized to `size`.
+    ///
+    /// An image of u8 stays u8, and is rounded after its columns and again after its rows, as in Pillow.
+    ///
+    /// ```
+    /// # use matchstick::prelude::*;
+    /// let wider = Tensor::new([[[0., 4.]]]).interpolate([1, 4], Interpolation::Bilinear);
+    /// assert_eq!(wider.to_vec::<f32>(), [0., 1., 3., 4.]);
+    /// ```
+    #[track_caller]
+    pub fn interpolate(&self, size: impl PerAxis<2>, mode: Interpolation) -> Tensor {
+        let mut x = self.clone();
+        for (axis, from, to) in self.resizing("resize", size.per_axis()) {
+            let scale = from as f64 / to as f64;
+            let centre = |i: usize| (i as f64 + 0.5) * scale;
+            x = match mode {
+                Interpolation::Nearest => {
+                    let nearest = |i: usize| (i as u128 * from as u128 / to as u128) as usize;
+                    x.index_select(axis, &x.positions(to, nearest))
+                }
+                Interpolation::Bilinear => x.blend(axis, to, |i| linear(centre(i), from)),
+                Interpolation::BicubicAntialiased => {
+                    x.blend(axis, to, |i| cubic(centre(i), scale.max(1.0), from))
+                }
+            };
+            if self.dtype() == DType::U8 && x.dtype().is_float() {
+                x = (x + 0.5).clamp(0, 255).to_dtype(DType::U8);
+            }
+        }
+        x
+    }
+
+    /// The means of a grid of `size` windows that cover `[batch, channels, height, width]`, whose
+    /// batch axis may be left out. Where `size` does not divide a side, neighbours overlap.
+    #[track_caller]
+    pub fn adaptive_avg_pool2d(&self, size: impl PerAxis<2>) -> Tensor {
+        let mut x = self.floats();
+        for (axis, from, to) in self.resizing("pool", size.per_axis()) {
+            let (before, after) = (&x.shape()[..axis], &x.shape()[axis + 1..]);
+            x = if from.is_multiple_of(to) {
+                let windows = x.reshape([before, &[to, from / to], after].concat());
+                windows.mean(axis + 1)
+            } else {
+                let window = |i: usize| i * from / to..((i + 1) * from).div_ceil(to);
+                x.blend(axis, to, |i| weighted(window(i), |_| 1.0))
+            };
+        }
+        x
+    }
+
+    /// Each axis whose length must change to give an image of `size`, with its two lengths.
+    #[track_caller]
+    fn resizing(&self, action: &str, size: [usize; 2]) -> Vec<(usize, usize, usize)> {
+        let (shape, dims) = (self.shape(), self.dims());
+        assert!(
+            matches!(dims, 3 | 4) && !shape[dims - 2..].contains(&0) && !size.contains(&0),
+            "cannot {action} {shape:?} to {size:?}: it needs 3 or 4 axes, and no side may be 0"
+        );
+        let result = to_shape("resize into", [&shape[..dims - 2], &size].concat());
+        self.check_room(action, &result, self.dtype());
+        let axes = [1, 0].map(|a| (dims - 2 + a, shape[dims - 2 + a], size[a]));
+        (axes.into_iter().filter(|(_, from, to)| from != to)).collect()
+    }
+
+    /// This tensor with `axis` made `length` long, by the `taps` of each new position.
+    fn blend(&self, axis: usize, length: usize, taps: impl Fn(usize) -> Taps) -> Tensor {
+        let (x, taps) = (self.floats(), Vec::from_iter((0..length).map(taps)));
+        let along = [&[length][..], &vec![1; x.dims() - 1 - axis]].concat();
+        let term = |tap: usize| {
+            let positions = x.positions(length, |i| taps[i].get(tap).unwrap_or(&taps[i][0]).0);
+            let weights =
+                Vec::from_iter(taps.iter().map(|own| own.get(tap).map_or(0.0, |it| it.1)));
+            let weights = with_device(x.device.host(), || Tensor::from_vec(weights, &along));
+            let weights = weights.to_dtype(x.dtype()).to_device(x.device);
+            // A tap that is not used must not make NaN of an infinity.
+            (x.index_select(axis, &positions)).masked_fill(&weights.eq(0), 0) * weights
+        };
+        let most = taps.iter().map(Vec::len).max().unwrap_or(1);
+        (1..most).fold(term(0), |sum, tap| sum + term(tap))
+    }
+}
+
+/// The taps at `positions`, with `weight` scaled so that they add up to 1.
+fn weighted(positions: Range<usize>, weight: impl Fn(usize) -> f64) -> Taps {
+    let total: f64 = positions.clone().map(&weight).sum();
+    positions.map(|i| (i, weight(i) / total)).collect()
+}
+
+/// Pixel `i` covers `i..i + 1`, and `centre` is in the same units.
+fn linear(centre: f64, length: usize) -> Taps {
+    let place = (centre - 0.5).clamp(0.0, (length - 1) as f64);
+    let neighbours = place as usize..length.min(place as usize + 2);
+    weighted(neighbours, |i| 1.0 - (i as f64 - place).abs())
+}
+
+/// Keys's cubic with a = −1/2, stretched `width` times.
+fn cubic(centre: f64, width: f64, length: usize) -> Taps {
+    let [start, end] = [-2.0, 2.0].map(|reach| (centre + reach * width + 0.5) as usize);
+    weighted(start..end.min(length), |i| {
+        match ((i as f64 + 0.5 - centre) / width).abs() {
+            d @ ..1.0 => (1.5 * d - 2.5) * d * d + 1.0,
+            d @ ..2.0 => ((2.5 - 0.5 * d) * d - 4.0) * d + 2.0,
+            _ => 0.0,
+        }
+    })
+}
