@@ -1,6 +1,5 @@
 //! A model's `config.json`, as Hugging Face's transformers library writes it.
 
-use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -8,16 +7,12 @@ use matchstick::models::GptConfig;
 use matchstick::nn::StateDict;
 use serde_json::{Value, json};
 
-/// A JSON file, which may begin with a byte order mark.
-pub fn read_json(path: &Path) -> Result<Value> {
-    let text = fs::read_to_string(path)?;
-    Ok(serde_json::from_str(text.trim_start_matches('\u{feff}'))?)
-}
+use crate::hub::read_json;
 
 pub struct Config {
     pub sizes: GptConfig,
-    /// The token with which the model ends a text.
-    pub end_of_text: Option<i64>,
+    /// The tokens with which the model ends a text.
+    pub end_of_text: Vec<i64>,
 }
 
 impl Config {
@@ -49,12 +44,22 @@ impl Config {
         let mut sizes = GptConfig::small(size("vocab_size")?);
         (sizes.context, sizes.layers) = (size("n_positions")?, size("n_layer")?);
         (sizes.width, sizes.heads) = (size("n_embd")?, size("n_head")?);
+        if !json["n_inner"].is_null() {
+            sizes.hidden = Some(size("n_inner")?);
+        }
         sizes.epsilon = json["layer_norm_epsilon"].as_f64().unwrap_or(1e-5);
         ensure!(
             sizes.width.is_multiple_of(sizes.heads),
             "n_head does not divide n_embd"
         );
-        let end_of_text = json["eos_token_id"].as_i64();
+        let ends = match &json["eos_token_id"] {
+            Value::Null => &[][..],
+            Value::Array(list) => list,
+            one => std::slice::from_ref(one),
+        };
+        let end_of_text = Option::from_iter(ends.iter().map(Value::as_i64));
+        let end_of_text =
+            end_of_text.context("eos_token_id is not a token's id or a list of them")?;
         Ok(Self { sizes, end_of_text })
     }
 
@@ -65,7 +70,8 @@ impl Config {
         let sizes = self.sizes;
         let [rows, layers, width] =
             [sizes.vocabulary + sizes.context, sizes.layers, sizes.width].map(|size| size as u128);
-        let needed = rows * width + 12 * layers * width * width;
+        let hidden = sizes.hidden.map_or(4 * width, |size| size as u128);
+        let needed = rows * width + layers * width * (4 * width + 2 * hidden);
         let held: usize = weights.values().map(|tensor| tensor.size()).sum();
         ensure!(
             needed <= 4 * held as u128,

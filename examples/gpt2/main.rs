@@ -5,11 +5,15 @@ mod common;
 mod config;
 #[path = "../common/device.rs"]
 mod device;
-mod source;
+#[path = "../common/hub.rs"]
+mod hub;
+#[path = "../common/tokens.rs"]
+mod tokens;
 #[path = "../common/writing.rs"]
 mod writing;
 
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 use std::time::Instant;
 
@@ -22,8 +26,9 @@ use matchstick::viz::{self, Svg};
 use tokenizers::Tokenizer;
 
 use common::Common;
-use config::{Config, read_json};
-use source::Source;
+use config::Config;
+use hub::Source;
+use tokens::{plain, read_tokenizer};
 use writing::Writing;
 
 /// How many of the likeliest next tokens are listed.
@@ -65,19 +70,13 @@ fn run(options: &Options) -> Result<String> {
     let start = Instant::now();
     let source = Source::new(&options.model)?;
     let config = source.read("config.json", Config::read)?;
-    let tokenizer: Tokenizer = source.read("tokenizer.json", |path| {
-        // Parsed here first, because the tokenizer's own reader can panic on a file cut short.
-        plain(read_json(path)?.to_string().parse())
-    })?;
+    let tokenizer = source.read("tokenizer.json", read_tokenizer)?;
     let encoding = plain(tokenizer.encode(options.prompt.as_str(), false))?;
     let prompt: Vec<i64> = encoding.get_ids().iter().map(|&id| id.into()).collect();
     // Before the weights, which may take minutes to download.
     config.sizes.check_prompt(&prompt)?;
-    let model = source.read("model.safetensors", |path| {
-        let weights = load_safetensors(path)?;
-        config.check_room(&weights)?;
-        Ok(Gpt::from_gpt2(config.sizes, &weights)?)
-    })?;
+    let path = source.weights()?;
+    let model = load(&config, &path).with_context(|| format!("cannot use {}", path.display()))?;
     let picture = attention_maps(&model, &tokenizer, &prompt)?;
     options.common.save("gpt2-attention", &picture)?;
 
@@ -85,7 +84,7 @@ fn run(options: &Options) -> Result<String> {
     let writing_began = Instant::now();
     let mut generation = model.generate(&prompt, options.writing.sampler())?;
     list_likeliest(generation.logits(), &tokenizer)?;
-    let tokens = generation.take_while(|&token| Some(token) != config.end_of_text);
+    let tokens = generation.take_while(|token| !config.end_of_text.contains(token));
     let written = stream(&options.prompt, tokens.take(options.tokens), &tokenizer)?;
 
     let speed = written as f64 / writing_began.elapsed().as_secs_f64();
@@ -93,6 +92,18 @@ fn run(options: &Options) -> Result<String> {
     Ok(format!(
         "prompt_tokens={read} tokens={written} tokens_per_second={speed:.1} seconds={seconds:.1}"
     ))
+}
+
+fn load(config: &Config, path: &Path) -> Result<Gpt> {
+    let mut weights = load_safetensors(path)?;
+    config.check_room(&weights)?;
+    // The model wants these transposed. Laid out so one at a time, they are never all held twice.
+    for (name, weight) in &mut weights {
+        if name.contains(".c_") && weight.dims() == 2 {
+            *weight = weight.transpose(0, 1).contiguous().transpose(0, 1);
+        }
+    }
+    Ok(skip_init(|| Gpt::from_gpt2(config.sizes, &weights))?)
 }
 
 /// Prints the prompt, and then each token as it comes. Returns how many came.
@@ -145,9 +156,4 @@ fn attention_maps(model: &Gpt, tokenizer: &Tokenizer, prompt: &[i64]) -> Result<
     let pictures: Vec<_> = maps.iter().enumerate().map(draw).collect();
     let rows = pictures.chunks(3).map(|row| ("", Svg::row(row.to_vec())));
     Ok(Svg::column(rows).titled("Attention weights over the start of the prompt"))
-}
-
-/// The tokenizer's errors are boxed, which `?` cannot convert.
-fn plain<T>(result: tokenizers::Result<T>) -> Result<T> {
-    result.map_err(anyhow::Error::from_boxed)
 }

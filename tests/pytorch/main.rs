@@ -1,6 +1,7 @@
 //! Replays what PyTorch computed, on every device and in both float types.
 
 mod case;
+mod layers;
 mod models;
 mod operations;
 mod training;
@@ -38,7 +39,12 @@ fn tensor(elements: Vec<f64>, shape: &[usize], dtype: DType) -> Tensor {
 }
 
 fn recorded_cases() -> Vec<Case> {
-    parse(include_str!("cases.jsonl"))
+    let files = [
+        include_str!("cases.jsonl"),
+        include_str!("more.jsonl"),
+        include_str!("corners.jsonl"),
+    ];
+    files.into_iter().flat_map(parse).collect()
 }
 
 fn parse(text: &str) -> Vec<Case> {

@@ -29,16 +29,19 @@ pub fn apply(op: &str, inputs: &[&Tensor], args: &[Value]) -> Option<Tensor> {
     };
     // A pool with no stride moves by its own size.
     let stride = || sizes::<2>(&args[usize::from(!args[1].is_null() && args[1] != json!([]))]);
+    let size = |i: usize| sizes::<1>(&args[i])[0];
+    // To PyTorch, an empty list of axes means all of them.
+    let axes = |i: usize| {
+        let axes: Option<Vec<i64>> = Some(ints(i)).filter(|axes| !axes.is_empty());
+        axes.unwrap_or_else(|| (0..x.dims() as i64).collect())
+    };
     macro_rules! reduce {
-        ($method:ident) => {{
-            // To PyTorch, an empty list of axes means all of them.
-            let axes = Some(ints(0)).filter(|axes| !axes.is_empty());
-            let axes = axes.unwrap_or_else(|| (0..x.dims() as i64).collect());
+        ($method:ident) => {
             match args.get(1) {
-                Some(Value::Bool(true)) => x.$method(keepdim(axes)),
-                _ => x.$method(axes),
+                Some(Value::Bool(true)) => x.$method(keepdim(axes(0))),
+                _ => x.$method(axes(0)),
             }
-        }};
+        };
     }
     Some(match op {
         "neg" => -x,
@@ -115,6 +118,60 @@ pub fn apply(op: &str, inputs: &[&Tensor], args: &[Value]) -> Option<Tensor> {
         "avg_pool2d" => x.avg_pool2d(sizes(&args[0]), stride(), sizes(&args[2])),
         "attention" if args[0] == true => x.attention(inputs[1], inputs[2], Mask::Causal),
         "attention" => x.attention(inputs[1], inputs[2], Mask::None),
+        "attention_masked" => x.attention(inputs[1], inputs[2], inputs[3]),
+        "log1p" => x.log1p(),
+        "expm1" => x.expm1(),
+        "rsqrt" => x.rsqrt(),
+        "erf" => x.erf(),
+        "sign" => x.sign(),
+        "floor" => x.floor(),
+        "ceil" => x.ceil(),
+        "round" => x.round(),
+        "tan" => x.tan(),
+        "atan" => x.atan(),
+        "atan2" => x.atan2(other()),
+        "remainder" => x.remainder(other()),
+        "isnan" => x.isnan(),
+        "softplus" => x.softplus(),
+        "elu" => x.elu(or(0, 1.0)),
+        "argmin" => x.argmin(int(0)),
+        "triu" => x.triu(or(0, 0.0) as isize),
+        "roll" => x.roll(int(0), int(1)),
+        "repeat_interleave" => x.repeat_interleave(size(0), int(1)),
+        "diagonal" => x.diagonal(int(0) as isize, int(1), int(2)),
+        "std" if args[1] == true => x.std_with(keepdim(axes(0)), size(2)),
+        "std" => x.std_with(axes(0), size(2)),
+        "norm" if args[2] == true => x.norm(number(&args[0]), keepdim(axes(1))),
+        "norm" => x.norm(number(&args[0]), axes(1)),
+        "any" => x.any(int(0)),
+        "all" => x.all(int(0)),
+        "cumprod" => x.cumprod(int(0)),
+        "sort" => x.sort(int(0), args[1] == true).0,
+        "argsort" => x.argsort(int(0), args[1] == true),
+        "topk" => x.topk(size(0), int(1)).0,
+        "one_hot" => x.one_hot(size(0)),
+        "scatter" => x.scatter(int(0), inputs[1], inputs[2]),
+        "scatter_add" => x.scatter_add(int(0), inputs[1], inputs[2]),
+        "masked_select" => x.masked_select(inputs[1]),
+        "nonzero" => x.nonzero(),
+        "einsum" => Tensor::einsum(args[0].as_str()?, inputs),
+        "conv_transpose2d" => {
+            let options = ConvOptions::new().stride(sizes(&args[0]));
+            let options = options.padding(sizes(&args[1])).groups(size(3));
+            x.conv_transpose2d(inputs[1], options, sizes(&args[2]))
+        }
+        "interpolate" => match args[1].as_str()? {
+            "nearest" => x.interpolate(sizes(&args[0]), Interpolation::Nearest),
+            "bilinear" => x.interpolate(sizes(&args[0]), Interpolation::Bilinear),
+            _ => return None,
+        },
+        "bicubic_antialiased" => x.interpolate(sizes(&args[0]), Interpolation::BicubicAntialiased),
+        "adaptive_avg_pool2d" => x.adaptive_avg_pool2d(sizes(&args[0])),
+        "group_norm" => x.group_norm(size(0), inputs[1], inputs[2], number(&args[1])),
+        "rms_norm" => x.rms_norm(inputs[1], number(&args[0])),
+        "cross_entropy_with" => cross_entropy_loss(args)?.forward(x, inputs[1]),
+        "l1_loss" => l1_loss(x, inputs[1]),
+        "huber_loss" => huber_loss(x, inputs[1], number(&args[0])),
         _ => return None,
     })
 }
@@ -133,6 +190,21 @@ fn sizes<const N: usize>(arg: &Value) -> [usize; N] {
         Some(size) => size as usize,
         None => panic!("cannot use {arg}: a size is negative"),
     })
+}
+
+fn cross_entropy_loss(args: &[Value]) -> Option<CrossEntropyLoss> {
+    let loss = CrossEntropyLoss::new().reduction(match args[0].as_str()? {
+        "mean" => Reduction::Mean,
+        "sum" => Reduction::Sum,
+        "none" => Reduction::None,
+        _ => return None,
+    });
+    let loss = loss.label_smoothing(number(&args[1]));
+    let Some(weights) = args[2].as_array() else {
+        return Some(loss);
+    };
+    let weights = || Tensor::from_vec(weights.iter().map(number).collect(), weights.len());
+    Some(loss.weight(&with_device(Device::Cpu, weights)))
 }
 
 fn conv_options<const N: usize>(args: &[Value]) -> ConvOptions<N> {

@@ -72,10 +72,10 @@ impl Tensor {
         let rule = |along: Tensor, across: Tensor, sign: f64| {
             move |grad: &Tensor| {
                 let unit = along.detach().abs().maximum(across.detach().abs());
-                let is_origin = unit.eq(0);
-                let unit = unit.masked_fill(&is_origin, 1);
-                let (a, b) = (&along / &unit, &across / &unit);
-                let squares = (&a * &a + &b * &b).masked_fill(&is_origin, f64::INFINITY);
+                let is_flat = unit.eq(0) | unit.eq(f64::INFINITY);
+                let unit = unit.masked_fill(&is_flat, 1);
+                let [a, b] = [&along, &across].map(|x| x.masked_fill(&is_flat, 0) / &unit);
+                let squares = (&a * &a + &b * &b).masked_fill(&is_flat, f64::INFINITY);
                 grad * (a / squares / unit * sign)
             }
         };
@@ -95,7 +95,9 @@ impl Tensor {
     #[track_caller]
     pub fn elu(&self, alpha: f64) -> Tensor {
         // Without the mask, an overflow in the branch that is not taken would spoil the gradient.
-        let is_positive = self.gt(0);
-        is_positive.if_else(self, self.masked_fill(&is_positive, 0).expm1() * alpha)
+        let is_negative = self.lt(0);
+        let curve = is_negative.if_else(self, 0).expm1() * alpha;
+        // At 0, PyTorch has the curve's slope and no second derivative.
+        is_negative.if_else(curve, self.leaky_relu(alpha))
     }
 }

@@ -20,6 +20,8 @@ pub enum Interpolation {
     BicubicAntialiased,
 }
 
+const FIXED_POINT: f64 = (1 << 22) as f64;
+
 /// The positions that one pixel reads along an axis, each with its weight.
 type Taps = Vec<(usize, f64)>;
 
@@ -49,9 +51,6 @@ impl Tensor {
                     x.blend(axis, to, |i| cubic(centre(i), scale.max(1.0), from))
                 }
             };
-            if self.dtype() == DType::U8 && x.dtype().is_float() {
-                x = (x + 0.5).clamp(0, 255).to_dtype(DType::U8);
-            }
         }
         x
     }
@@ -90,19 +89,35 @@ impl Tensor {
 
     /// This tensor with `axis` made `length` long, by the `taps` of each new position.
     fn blend(&self, axis: usize, length: usize, taps: impl Fn(usize) -> Taps) -> Tensor {
-        let (x, taps) = (self.floats(), Vec::from_iter((0..length).map(taps)));
-        let along = [&[length][..], &vec![1; x.dims() - 1 - axis]].concat();
+        let (is_bytes, mut taps) = (
+            self.dtype() == DType::U8,
+            Vec::from_iter((0..length).map(taps)),
+        );
+        // Pillow's weights have 22 bits, and its sums are exact. With the same, no byte rounds otherwise.
+        for (_, weight) in taps.iter_mut().flatten().filter(|_| is_bytes) {
+            *weight = (*weight * FIXED_POINT).round() / FIXED_POINT;
+        }
+        let floats = |x: Tensor| match is_bytes && !x.device.is_gpu() {
+            true => x.to_dtype(DType::F64),
+            false => x.floats(),
+        };
+        let along = [&[length][..], &vec![1; self.dims() - 1 - axis]].concat();
         let term = |tap: usize| {
-            let positions = x.positions(length, |i| taps[i].get(tap).unwrap_or(&taps[i][0]).0);
+            let positions = self.positions(length, |i| taps[i].get(tap).unwrap_or(&taps[i][0]).0);
             let weights =
                 Vec::from_iter(taps.iter().map(|own| own.get(tap).map_or(0.0, |it| it.1)));
-            let weights = with_device(x.device.host(), || Tensor::from_vec(weights, &along));
-            let weights = weights.to_dtype(x.dtype()).to_device(x.device);
+            let weights = with_device(self.device.host(), || Tensor::from_vec(weights, &along));
+            let read = floats(self.index_select(axis, &positions));
+            let weights = weights.to_dtype(read.dtype()).to_device(self.device);
             // A tap that is not used must not make NaN of an infinity.
-            (x.index_select(axis, &positions)).masked_fill(&weights.eq(0), 0) * weights
+            read.masked_fill(&weights.eq(0), 0) * weights
         };
         let most = taps.iter().map(Vec::len).max().unwrap_or(1);
-        (1..most).fold(term(0), |sum, tap| sum + term(tap))
+        let sum = (1..most).fold(term(0), |sum, tap| sum + term(tap));
+        match is_bytes {
+            true => (sum + 0.5).clamp(0, 255).to_dtype(DType::U8),
+            false => sum,
+        }
     }
 }
 

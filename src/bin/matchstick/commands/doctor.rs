@@ -89,7 +89,7 @@ pub fn doctor(course: Course) -> bool {
     let compiler = answer(program("CC", "cc"), &["--version"])
         .or_else(|| (cfg!(target_env = "msvc") && needed[2].1.is_ok()).then(|| "MSVC".into()));
     optional(
-        "For the gpt2 project, whose downloader has parts in C",
+        "For the pretrained models, whose downloader has parts in C",
         &[("C compiler", or_get(compiler, C_TOOLS))],
     );
     optional("For .h5 files", &[("HDF5", or_get(hdf5(), HDF5))]);

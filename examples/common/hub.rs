@@ -1,15 +1,25 @@
 //! Where a model's files come from: a folder, or the Hugging Face hub by way of its cache.
 
-use std::env;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use hf_hub::progress::{DownloadEvent, ProgressEvent, ProgressHandler};
 use hf_hub::{HFClient, HFError, HFRepositorySync, RepoTypeModel};
+use serde_json::Value;
 
-const GIVE_A_FOLDER: &str = "To do without the hub, pass --model DIR, a folder that holds \
-    the model's config.json, tokenizer.json and model.safetensors";
+const GIVE_A_FOLDER: &str =
+    "To do without the hub, pass --model DIR, a folder that holds the model's files";
+const WHOLE: &str = "model.safetensors";
+const INDEX: &str = "model.safetensors.index.json";
+
+/// A JSON file, which may begin with a byte order mark.
+pub fn read_json(path: &Path) -> Result<Value> {
+    let text = fs::read_to_string(path)?;
+    Ok(serde_json::from_str(text.trim_start_matches('\u{feff}'))?)
+}
 
 pub enum Source {
     Folder(PathBuf),
@@ -24,7 +34,7 @@ impl Source {
         }
         ensure!(
             is_hub_name(model) && !Path::new(model).exists(),
-            "--model {model:?} is neither a folder nor a name such as distilbert/distilgpt2"
+            "{model:?} is neither a folder nor a name such as distilbert/distilgpt2"
         );
         // The client reads HF_HOME, HF_HUB_CACHE, HF_ENDPOINT and HF_TOKEN by itself.
         let client = HFClient::builder().retry_max_attempts(2).build_sync();
@@ -35,16 +45,33 @@ impl Source {
 
     /// What `parse` makes of the model's file called `name`.
     pub fn read<T>(&self, name: &str, parse: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
+        let path = self.path(name)?;
+        parse(&path).with_context(|| format!("cannot use {}", path.display()))
+    }
+
+    /// The path of the model's weights: one file, or else the index of its shards.
+    pub fn weights(&self) -> Result<PathBuf> {
+        let index = match self.path(WHOLE) {
+            Ok(whole) => return Ok(whole),
+            Err(error) => self.path(INDEX).map_err(|_| error)?,
+        };
+        let places = self.read(INDEX, read_json)?["weight_map"].take();
+        let files = places.as_object().into_iter().flat_map(|map| map.values());
+        // Any other name is left for the loader to refuse.
+        let is_plain = |file: &&str| is_hub_name(file) && !file.contains('/');
+        for file in BTreeSet::from_iter(files.filter_map(Value::as_str).filter(is_plain)) {
+            self.path(file)?;
+        }
+        Ok(index)
+    }
+
+    fn path(&self, name: &str) -> Result<PathBuf> {
         let path = match self {
             Self::Folder(folder) => folder.join(name),
             Self::Hub(repository) => fetch(repository, name)?,
         };
-        ensure!(
-            path.is_file(),
-            "there is no file {}: a model's folder holds config.json, tokenizer.json and model.safetensors",
-            path.display()
-        );
-        parse(&path).with_context(|| format!("cannot use {}", path.display()))
+        ensure!(path.is_file(), "there is no file {}", path.display());
+        Ok(path)
     }
 }
 
