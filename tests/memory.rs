@@ -1,5 +1,6 @@
 //! Memory does not grow as a language model trains or writes, with the size of a batch that shares a
-//! weight, with the square of a text's length, or with a chunked array's size.
+//! weight, with the square of a text's length, or with a chunked array's size. Loading a model takes
+//! little more than its weights.
 //!
 //! The allocator counts for the whole process, so this is one test, in a program of its own.
 
@@ -11,6 +12,7 @@ use matchstick::prelude::*;
 use matchstick::store::chunks::{
     ChunkError, ChunkReader, ChunkSink, ChunkSource, EvalOptions, Expr, Reduce,
 };
+use matchstick::store::{load_model, save_model};
 
 #[global_allocator]
 static ALLOCATOR: cap::Cap<System> = cap::Cap::new(System, usize::MAX);
@@ -27,6 +29,7 @@ fn most_held(count: usize, mut step: impl FnMut()) -> usize {
 #[test]
 fn memory_is_bounded() {
     memory_is_flat_over_training_and_generation();
+    loading_takes_little_more_than_the_weights();
     shared_factors_and_long_texts_fit_in_100_megabytes();
     padding_that_cannot_fit_is_refused_before_any_is_made();
     four_gibibytes_fit_in_256_megabytes_on_many_threads();
@@ -58,6 +61,26 @@ fn memory_is_flat_over_training_and_generation() {
     );
 }
 
+fn loading_takes_little_more_than_the_weights() {
+    const BYTES: usize = 20 * 512 * 512 * size_of::<f32>();
+    let build = || {
+        (0..20).fold(Sequential::new(), |model, _| {
+            model.then(Linear::new(512, 512))
+        })
+    };
+    let file = tempfile::NamedTempFile::new().unwrap();
+    // These are views of one NaN, which are written out one at a time.
+    save_model(file.path(), &skip_init(build)).unwrap();
+    let before = ALLOCATOR.allocated();
+    let model = skip_init(build);
+    load_model(file.path(), &model).unwrap();
+    let most = ALLOCATOR.max_allocated() - before;
+    assert!(
+        (BYTES..BYTES + BYTES / 10).contains(&most),
+        "{BYTES} bytes took {most}"
+    );
+}
+
 /// The last axis alone would fit, in 256 megabytes.
 fn padding_that_cannot_fit_is_refused_before_any_is_made() {
     let pad = || Tensor::ones([1, 1]).pad(&[(0, 1 << 26), (0, 1 << 26)]);
@@ -75,7 +98,12 @@ fn shared_factors_and_long_texts_fit_in_100_megabytes() {
         let attend = |queries: &[usize], keys: &[usize]| {
             leaf(queries).attention(&leaf(keys), &leaf(keys), Mask::Causal)
         };
-        let jobs: [&dyn Fn() -> Tensor; 7] = [
+        let padded = |queries: &[usize], keys: &[usize]| {
+            let is_real = Tensor::arange(0..keys[2] as i64).gt(5);
+            leaf(queries).attention(&leaf(keys), &leaf(keys), (Mask::Causal, &is_real))
+        };
+        let jobs: [&dyn Fn() -> Tensor; 8] = [
+            &|| padded(&[1, 4, 3000, 8], &[1, 2, 3000, 8]),
             &|| leaf(&[512, 1, 512]).matmul(&weight),
             &|| weight.matmul(&leaf(&[512, 512, 1])),
             &|| layer.forward(&leaf(&[512, 1, 512])),

@@ -94,7 +94,7 @@ impl<L: Layer> CopyLayer for L {
     where
         Self: 'static,
     {
-        unboxed(self)
+        unboxed::<L>(self)
     }
 }
 

@@ -11,6 +11,7 @@
 mod activations;
 mod attention;
 mod batch_norm;
+mod containers;
 mod conv;
 mod conv_transpose;
 mod copy;
@@ -18,7 +19,6 @@ mod cross_attention;
 mod define;
 mod dropout;
 mod embedding;
-mod field;
 mod flatten;
 mod init;
 mod layer_norm;
@@ -41,9 +41,9 @@ pub use conv::{Conv, Conv1d, Conv2d};
 pub use conv_transpose::ConvTranspose2d;
 #[doc(hidden)]
 pub use copy::{ByClone, ByField, Original, boxed};
+pub use define::{Field, Parts};
 pub use dropout::Dropout;
 pub use embedding::Embedding;
-pub use field::{Field, Parts};
 pub use flatten::Flatten;
 pub use init::skip_init;
 pub use layer_norm::LayerNorm;

@@ -41,7 +41,14 @@ fn awkward() -> Tensor {
 
 #[test]
 fn functions_of_one_number() {
-    let functions: [(&str, Unary); 9] = [
+    let functions: [(&str, Unary); 16] = [
+        ("log1p", Tensor::log1p),
+        ("expm1", Tensor::expm1),
+        ("erf", Tensor::erf),
+        ("atan", Tensor::atan),
+        ("floor", Tensor::floor),
+        ("round", Tensor::round),
+        ("sign", Tensor::sign),
         ("exp", Tensor::exp),
         ("log", Tensor::log),
         ("sqrt", Tensor::sqrt),
@@ -70,7 +77,9 @@ fn sine_and_cosine_of_any_angle() {
 
 #[test]
 fn functions_of_two_numbers() {
-    let functions: [(&str, Binary); 7] = [
+    let functions: [(&str, Binary); 9] = [
+        ("atan2", |x, y| x.atan2(y)),
+        ("remainder", |x, y| x.remainder(y)),
         ("pow", |x, y| x.pow(y)),
         ("maximum", |x, y| x.maximum(y)),
         ("minimum", |x, y| x.minimum(y)),
@@ -117,4 +126,32 @@ fn integers_are_compared_exactly_with_any_number() {
 fn a_cpu_function_is_checked_while_the_gpu_is_the_default() {
     let x = Tensor::new([0.5, -2.0]);
     with_device(Device::Gpu, || grad_check(|x| x[0].tanh(), &[x])).unwrap();
+}
+
+#[test]
+fn a_sort_of_any_length_is_stable_and_reads_nothing_back() {
+    for length in (0..20).chain([127, 128, 129, 1000]) {
+        for descending in [false, true] {
+            let keys = || Tensor::cat(&[awkward(), (Tensor::randn(length) * 3).round()], 0);
+            agrees("argsort", 0.0, 0.0, || {
+                keys().i(..length).argsort(0, descending)
+            });
+            agrees("argsort", 0.0, 0.0, || keys().argsort(0, descending));
+        }
+    }
+    crate::on_gpu(|| {
+        let (x, index) = (Tensor::randn([3, 50]), Tensor::randint(0..50, [3, 9]));
+        let work = || (x.topk(5, 1), x.scatter(1, &index, 1.0), index.one_hot(50));
+        assert_eq!(matchstick::tensor_ops::gpu::count(work).1.downloads, 0);
+    });
+}
+
+#[test]
+fn integers_are_clamped_and_compared_beyond_32_bits() {
+    let ids = || Tensor::from_vec(vec![-5, 16_777_217, i32::MAX], 3);
+    agrees("clamp", 0.0, 0.0, || {
+        ids().clamp(0, i64::MAX).eq(16_777_217)
+    });
+    agrees("lt", 0.0, 0.0, || ids().lt(1_i64 << 31));
+    agrees("remainder", 0.0, 0.0, || ids().remainder(-1000));
 }

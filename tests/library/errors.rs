@@ -5,6 +5,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
 use matchstick::prelude::*;
+use matchstick::tensor::transforms::{hessian, jacobian, jvp, vjp};
 use matchstick::tensor_data::strides_from_shape;
 
 use crate::DEVICES;
@@ -123,7 +124,7 @@ fn wrong_training() {
         x.sum_all().backward()[&x.exp()].clone() => "not a leaf";
         x.sum_all().backward()[&x.detach()].clone() => "not tracked";
         x.sum_all().backward()[&x.detach().requires_grad()].clone() => "does not depend on it";
-        x.gradient_for(&x.exp()) => "not a leaf";
+        x.gradient_for(&x.detach()) => "not tracked";
         mse_loss(&Tensor::ones([2, 1]), &Tensor::ones([2])) => "[2, 1] against [2]";
         bce_with_logits(&x, &Tensor::ones([3])) => "[2, 3] against [3]";
         cross_entropy(&x, &Tensor::ones([2])) => "i64 labels of [2]";
@@ -259,5 +260,47 @@ fn networks_that_do_not_fit() {
         MultiheadAttention::new(10, 3, Mask::None) => "among 3 heads";
         Dropout::new(f64::NAN) => "from 0 to 1";
         Adam::new([Parameter::new(four.clone())], 0.1).betas(0.9, 1.0) => "below 1";
+    }
+}
+
+#[test]
+fn derived_operations_that_do_not_fit() {
+    let (x, ids) = (Tensor::ones([2, 3]), Tensor::arange(0..2));
+    let (steps, weight) = (Tensor::ones([2, 5, 4]), Parameter::new(x.clone()));
+    let attention = MultiheadAttention::new(4, 2, Mask::None);
+    let group = || ParameterGroup::new([weight.clone()]).learning_rate(0.1);
+    refused! {
+        x.i((0, 0, 0)) => "3 axes of [2, 3]";
+        x.i((.., 3)) => "axis 1 has no position 3";
+        !&ids => "`!` to a tensor of i64";
+        x.gt(0) & &x => "`&` to a tensor of f32";
+        &ids + u64::MAX => "does not fit in an i64";
+        Tensor::from_vec(vec![u64::MAX], 1) => "does not fit in an i64";
+        ids.remainder(0) => "a divisor is 0";
+        ids.one_hot(1) => "no position 1";
+        x.split([1, 1], 1) => "must add up";
+        x.split(0, 1) => "must add up";
+        x.topk(4, 1) => "too few";
+        x.scatter(0, &ids, 1.0) => "by an index of [2]";
+        x.scatter_add(0, &ids.unsqueeze(0), ids.unsqueeze(0)) => "i64 into f32";
+        x.repeat_interleave(1 << 56, 0) => "memory";
+        x.interpolate(2, Interpolation::Nearest) => "3 or 4 axes";
+        steps.interpolate(1 << 28, Interpolation::Bilinear) => "memory";
+        Tensor::einsum("ij,jk", &[&x, &x]) => "j is both 3 and 2 long";
+        x.attention(&x, &x, &ids) => "as `ne(0)` gives";
+        x.attention(&x, &x, &x) => "broadcast to the scores, [2, 2]";
+        attention.attend(&steps, &steps, &x, None) => "values of [2, 3]";
+        attention.attend(&steps, &steps, &steps, Some(&x)) => "it must be [2, 5]";
+        Lstm::new(3, 2).forward(&steps) => "[batch, steps, 3]";
+        Gru::new(4, 2).forward_from(&steps, Some(x.clone())) => "it must be [1, 2, 2]";
+        GroupNorm::new(2, 3) => "into 2 groups";
+        ConvTranspose2d::new(3, 1, 1).forward(&steps) => "takes 3 channels, and the input has 2";
+        CrossEntropyLoss::new().weight(&ids).forward(&x, &ids) => "weight 3 classes by [2]";
+        Sgd::new([weight.clone()], 0.1).group(group()).group(group()) => "in two groups";
+        Sgd::new([weight.clone()], 0.0).group(group()) => "whose own is 0";
+        hessian(Tensor::exp, &x) => "a result of [2, 3]";
+        jacobian(|x| x.argmax(0), &x) => "holds i64";
+        vjp(|x| x.sum(0), &x, &x) => "it must be f32 [3]";
+        jvp(Tensor::exp, &x, &steps) => "it must be f32 [2, 3]";
     }
 }

@@ -72,3 +72,33 @@ fn attention_in_parts_has_second_derivatives() {
     let whole = |[x]: &[Tensor; 1]| slope(x, x.attention_weights(x, mask).matmul(x));
     agree(DType::F64, [&[2050, 2]], [&in_parts, &whole]);
 }
+
+#[test]
+fn attention_under_a_tensor_is_the_same_in_parts() {
+    let cases: [[&[usize]; 3]; 4] = [
+        [&[2, 4, 700, 2], &[2, 2, 800, 2], &[2, 1, 1, 800]],
+        [&[2, 1500, 2], &[1500, 2], &[1500, 1500]],
+        [&[1701, 2], &[2500, 2], &[2500]],
+        [&[2100, 2], &[2100, 2], &[2100, 1]],
+    ];
+    for (shapes, rule) in cases
+        .into_iter()
+        .zip([Mask::None, Mask::CausalAfter(3)].into_iter().cycle())
+    {
+        let whole = |[q, k, bias]: &[Tensor; 3]| {
+            // Some keys are hidden, and in the last case all of those of some queries.
+            let mask = bias.masked_fill(&bias.gt(1), f64::NEG_INFINITY);
+            let values = if k.dims() == 4 {
+                k.repeat_interleave(2, 1)
+            } else {
+                k.clone()
+            };
+            q.attention_weights(k, (rule, &mask)).matmul(&values) * bias.sin().mean(..)
+        };
+        let in_parts = |[q, k, bias]: &[Tensor; 3]| {
+            let mask = bias.masked_fill(&bias.gt(1), f64::NEG_INFINITY);
+            q.attention(k, k, (rule, &mask)) * bias.sin().mean(..)
+        };
+        agree(DType::F64, shapes, [&in_parts, &whole]);
+    }
+}

@@ -1,7 +1,12 @@
 //! Runs the projects in `examples/` as a user would.
 
 mod checkpoints;
+#[cfg(feature = "pretrained")]
+mod classify;
 mod contest;
+mod diffusion;
+#[cfg(feature = "pretrained")]
+mod embed;
 mod exercises;
 mod gpt;
 #[cfg(feature = "pretrained")]
@@ -18,5 +23,7 @@ mod mpirun;
 mod oscillator;
 mod parallel;
 mod points;
+#[cfg(feature = "pretrained")]
+mod pretrained;
 mod run;
 mod sentiment;

@@ -137,6 +137,12 @@ impl Run {
         text
     }
 
+    /// The path of a file in the default folder.
+    #[cfg(feature = "pretrained")]
+    pub fn output(&self, name: &str) -> PathBuf {
+        self.folder.path().join("out").join(name)
+    }
+
     /// The run ended with one line of error, which holds each of `fragments`.
     #[track_caller]
     pub fn assert_fails(&self, fragments: &[&str]) {

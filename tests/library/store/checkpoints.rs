@@ -174,7 +174,7 @@ fn a_checkpoint_has_the_layout_that_the_manual_gives() {
         "[16294208416658607535,7960286522194355700,487617019471545679,17909611376780542444]";
     let expected = [
         ("format", "pt"),
-        ("matchstick.checkpoint", "2"),
+        ("matchstick.checkpoint", "3"),
         ("optimizer.kind", "Adam"),
         ("optimizer.betas", "(0.9, 0.999)"),
         ("optimizer.epsilon", "0.00000001"),
@@ -302,8 +302,8 @@ fn a_newer_version_or_a_bad_field_is_refused_and_nothing_changes() {
         ("matchstick.checkpoint", "one", "matchstick.checkpoint"),
         (
             "matchstick.checkpoint",
-            "3",
-            "version 3, and this matchstick reads up to version 2",
+            "4",
+            "version 4, and this matchstick reads up to version 3",
         ),
     ] {
         let other = Sgd::new(saved.parameters(), 0.5);
@@ -319,8 +319,8 @@ fn a_newer_version_or_a_bad_field_is_refused_and_nothing_changes() {
         );
         assert_eq!(snapshot(&model, &optimizer), before);
     }
-    assert_refused(store::load_model(&path, &model), &path, "version 3");
-    assert_refused(store::read_notes(&path), &path, "version 3");
+    assert_refused(store::load_model(&path, &model), &path, "version 4");
+    assert_refused(store::read_notes(&path), &path, "version 4");
 }
 
 #[test]
@@ -355,5 +355,46 @@ fn an_optimiser_of_another_model_is_refused() {
         store::load_checkpoint(&path, &model, &mut stranger),
         &path,
         cause,
+    );
+}
+
+#[test]
+fn a_checkpoint_keeps_parameter_groups() {
+    let (_folder, path) = scratch("a.safetensors");
+    let start = |rate, decay, grouped: Range<usize>| {
+        manual_seed(0);
+        let model = network();
+        let group = ParameterGroup::new(model.parameters().drain(grouped));
+        let group = group.learning_rate(0.003).weight_decay(decay);
+        let optimizer = AdamW::new(model.parameters(), rate).group(group);
+        (model, optimizer)
+    };
+    let (model, mut optimizer) = start(0.01, 0.5, 0..2);
+    train(&model, &mut optimizer, 0..2);
+    store::save_checkpoint(&path, &model, &optimizer, &Notes::new()).unwrap();
+    train(&model, &mut optimizer, 2..4);
+    let unbroken = snapshot(&model, &optimizer);
+
+    // Another rate for the optimiser is another ratio for the group, until it is loaded.
+    let (model, mut optimizer) = start(0.7, 0.5, 0..2);
+    store::load_checkpoint(&path, &model, &mut optimizer).unwrap();
+    train(&model, &mut optimizer, 2..4);
+    assert_eq!(snapshot(&model, &optimizer), unbroken);
+
+    for ((model, mut other), cause) in [
+        (start(0.01, 0.1, 0..2), "group_weight_decays was [0.5]"),
+        (start(0.01, 0.5, 1..3), "0.weight.lr_scale is extra"),
+    ] {
+        assert_refused(
+            store::load_checkpoint(&path, &model, &mut other),
+            &path,
+            cause,
+        );
+    }
+    let mut plain = AdamW::new(model.parameters(), 0.01);
+    assert_refused(
+        store::load_checkpoint(&path, &model, &mut plain),
+        &path,
+        "another optimiser",
     );
 }

@@ -12,6 +12,7 @@ mod fuzzing;
 mod hdf5;
 mod records;
 mod replacing;
+mod weights;
 
 use std::fmt::Debug;
 use std::path::{Path, PathBuf};

@@ -195,3 +195,39 @@ fn a_folder_that_will_not_do_is_refused_with_the_reason() {
         run_folder(model.path(), "--prompt ab").assert_fails(&[reason]);
     }
 }
+
+#[test]
+#[ignore = "needs the feature pretrained"]
+fn it_honours_n_inner_and_a_list_of_ends() {
+    let model = scripted::model("cde");
+    scripted::configure(model.path(), "eos_token_id", json!([256, b'e']));
+    scripted::narrow(model.path(), 5);
+    let run = || run_folder(model.path(), "--prompt ab --greedy");
+    assert!(
+        run()
+            .stderr
+            .contains("blocks.0.up.bias has shape [5], not [64]")
+    );
+    scripted::configure(model.path(), "n_inner", json!(5));
+    assert_eq!(text(&run()), "abcd");
+    scripted::configure(model.path(), "eos_token_id", json!(["e"]));
+    run().assert_fails(&["eos_token_id"]);
+}
+
+#[test]
+#[ignore = "needs the feature pretrained"]
+fn shards_are_followed_in_a_folder_and_on_the_hub() {
+    let model = scripted::model("cd");
+    scripted::shard(model.path());
+    assert_eq!(
+        text(&run_folder(model.path(), "--prompt ab --greedy")),
+        "abcd"
+    );
+    let address = hub::serve(model.path().into());
+    let options = format!("--model {} --prompt ab --greedy", hub::MODEL);
+    let run = run_apart(
+        &options,
+        &[("HF_ENDPOINT", &address), ("HF_TOKEN", hub::TOKEN)],
+    );
+    assert_eq!(text(&run), "abcd");
+}

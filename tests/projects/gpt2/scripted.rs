@@ -5,7 +5,7 @@ use std::path::Path;
 
 use matchstick::nn::StateDict;
 use matchstick::prelude::*;
-use matchstick::store::save_safetensors;
+use matchstick::store::{load_safetensors, save_safetensors};
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
 
@@ -34,6 +34,31 @@ pub fn configure(folder: &Path, key: &str, value: Value) {
     let mut config: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
     config[key] = value;
     fs::write(path, config.to_string()).unwrap();
+}
+
+/// Cuts the feed-forward network of a model's weights down to `hidden` units.
+pub fn narrow(folder: &Path, hidden: usize) {
+    let mut state = load_safetensors(folder).unwrap();
+    for (name, axis) in [("c_fc.weight", 1), ("c_fc.bias", 0), ("c_proj.weight", 0)] {
+        let weight = state
+            .get_mut(&format!("transformer.h.0.mlp.{name}"))
+            .unwrap();
+        *weight = weight.narrow(axis, 0, hidden);
+    }
+    save_safetensors(folder.join("model.safetensors"), &state).unwrap();
+}
+
+/// Puts each of a model's tensors in a file of its own, with an index.
+pub fn shard(folder: &Path) {
+    let mut places = Map::new();
+    for (number, (name, tensor)) in load_safetensors(folder).unwrap().into_iter().enumerate() {
+        let file = format!("model-{number}.safetensors");
+        save_safetensors(folder.join(&file), &[(name.clone(), tensor)].into()).unwrap();
+        places.insert(name, json!(file));
+    }
+    fs::remove_file(folder.join("model.safetensors")).unwrap();
+    let index = json!({"weight_map": places}).to_string();
+    fs::write(folder.join("model.safetensors.index.json"), index).unwrap();
 }
 
 /// The block adds nothing, so the position's vector reaches the head, and picks out one token's row.
