@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::{fs, panic};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use matchstick::prelude::*;
 use serde::Deserialize;
 
@@ -38,10 +38,13 @@ pub fn read_jpeg(path: &Path) -> Result<Tensor> {
         let pixels: Vec<u8> = jpeg.rgb()?.read_scanlines()?;
         Ok(Tensor::from_vec(pixels, [height, width, 3]).permute([2, 0, 1]))
     });
-    decoded.unwrap_or_else(|cause| {
-        let cause = cause.downcast_ref::<String>().map_or("", String::as_str);
-        Err(anyhow!("it is not a JPEG that can be read: {cause}"))
-    })
+    let decoded = decoded.unwrap_or_else(|cause| {
+        Err(anyhow!(
+            "{}",
+            cause.downcast_ref::<String>().map_or("", String::as_str)
+        ))
+    });
+    decoded.context("it is not a JPEG that can be read")
 }
 
 impl Preparation {

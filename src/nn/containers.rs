@@ -91,6 +91,7 @@ impl<K: Display + Eq + Hash + Clone, F: Field, S: BuildHasher + Default> Field
 
 macro_rules! tuple {
     ($($type:ident $place:tt)*) => {
+        #[diagnostic::do_not_recommend]
         impl<$($type: Field),*> Field for ($($type,)*) {
             fn add_to<'a>(&'a self, name: &str, parts: &mut Parts<'a>) {
                 $(self.$place.add_to(&format!("{name}.{}", $place), parts);)*

@@ -98,43 +98,45 @@ impl<L: Layer> CopyLayer for L {
     }
 }
 
-/// A field to copy. On `&Original`, a call of `copy` finds [`ByClone`] first, if the field is `Clone`.
+/// A field for `define_module!` to copy, whose type may not be `Clone`. A call finds the inherent
+/// method if its bound holds, and otherwise that of [`Fallback`].
 pub struct Original<'a, F>(pub &'a F);
 
-/// Copies a field that has a duplicate, or that holds only settings.
-pub trait ByClone<F> {
-    /// The copy.
-    fn copy(&self) -> F;
+impl<F: Clone> Original<'_, F> {
+    /// A clone.
+    pub fn cloned(&self) -> Option<F> {
+        Some(self.0.clone())
+    }
 }
 
-impl<F: Field + Clone + 'static> ByClone<F> for Original<'_, F> {
-    fn copy(&self) -> F {
+impl<F: Field + 'static> Original<'_, F> {
+    /// The field's duplicate, or else `cloned` if it holds only settings.
+    pub fn copied(&self, cloned: Option<F>) -> F {
         let mut parts = Parts::default();
         self.0.add_to("", &mut parts);
         let cells = parts.parameters.len() + parts.buffers.len() + parts.modes.len();
-        match cells + parts.children.len() {
-            0 => self.0.clone(),
-            _ => ByField::copy(&self),
-        }
-    }
-}
-
-/// Copies a field that has a duplicate.
-pub trait ByField<F> {
-    /// The copy.
-    fn copy(&self) -> F;
-}
-
-impl<F: Field + 'static> ByField<F> for &Original<'_, F> {
-    fn copy(&self) -> F {
-        self.0.duplicate().unwrap_or_else(|| {
-            panic!(
-                "cannot copy a field of {}: derive `Clone` for a setting, or write its `Field::duplicate`",
-                type_name::<F>()
-            )
+        let cloned = cloned.filter(|_| cells + parts.children.len() == 0);
+        self.0.duplicate().or(cloned).unwrap_or_else(|| {
+            let name = type_name::<F>();
+            panic!("cannot copy a field of {name}: derive `Clone` for a setting, or write its `Field::duplicate`")
         })
     }
 }
+
+/// What an [`Original`] does where a bound fails.
+pub trait Fallback<F> {
+    /// Nothing.
+    fn cloned(&self) -> Option<F> {
+        None
+    }
+
+    /// Spares a type that is no [`Field`] a second compile error.
+    fn copied(&self, _cloned: Option<F>) -> F {
+        unreachable!("the module did not compile")
+    }
+}
+
+impl<F> Fallback<F> for Original<'_, F> {}
 
 /// Makes a `Copy` type that holds no tensors a module.
 macro_rules! stateless {

@@ -80,9 +80,12 @@ macro_rules! define_module {
 
                 fn boxed_copy(&self) -> ::std::option::Option<::std::boxed::Box<dyn ::std::any::Any>> {
                     #[allow(unused_imports)]
-                    use $crate::nn::{ByClone as _, ByField as _};
+                    use $crate::nn::Fallback as _;
                     $crate::nn::boxed($name {
-                        $($field: (&$crate::nn::Original(&self.$field)).copy()),*
+                        $($field: {
+                            let original = $crate::nn::Original(&self.$field);
+                            original.copied(original.cloned())
+                        }),*
                     })
                 }
             }

@@ -40,7 +40,7 @@ pub use batch_norm::BatchNorm;
 pub use conv::{Conv, Conv1d, Conv2d};
 pub use conv_transpose::ConvTranspose2d;
 #[doc(hidden)]
-pub use copy::{ByClone, ByField, Original, boxed};
+pub use copy::{Fallback, Original, boxed};
 pub use define::{Field, Parts};
 pub use dropout::Dropout;
 pub use embedding::Embedding;

@@ -45,6 +45,7 @@ impl<N: Number> From<N> for Operand {
 
 macro_rules! numbers {
     ($kind:ident: $($type:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
         impl Number for $type {
             fn operand(self) -> Operand {
                 Operand(Kind::$kind(self as _))

@@ -21,7 +21,7 @@ use std::collections::HashSet;
 use std::slice;
 
 use super::autograd::graph::as_leaves;
-use super::{Operation, Tensor, is_recording, with_recording};
+use super::{Gradients, Operation, Tensor, is_recording, with_recording};
 
 /// `f(x)`, and the vector-Jacobian product: the gradient for `x` of the sum of `f(x) * upstream`.
 ///
@@ -124,9 +124,10 @@ impl Trace {
     /// The input's gradient, given that of the output.
     fn pull(&self, upstream: &Tensor, keep_graph: bool) -> Tensor {
         let backward = || self.output.propagate(upstream.clone(), keep_graph);
-        let grads = (self.output.is_tracked())
-            .then(|| as_leaves(slice::from_ref(&self.input), backward))
-            .unwrap_or_default();
+        let grads = match self.output.is_tracked() {
+            true => as_leaves(slice::from_ref(&self.input), backward),
+            false => Gradients::default(),
+        };
         let found = grads.get(&self.input).cloned();
         let mut gradient = found.unwrap_or_else(|| self.input.zeros_like());
         if !keep_graph {

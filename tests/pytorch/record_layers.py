@@ -21,7 +21,9 @@ def record(layer: nn.Module, run: Run) -> dict[str, object]:
         parameter.data = wave(parameter.shape, sum(name.encode())) / 2
     output = run(layer).flatten()
     (output * wave(output.shape, 1)).sum().backward()
-    parameters = [[name, p.shape, p.grad.flatten().tolist()] for name, p in layer.named_parameters()]
+    parameters = [
+        [name, p.shape, p.grad.flatten().tolist()] for name, p in layer.named_parameters()
+    ]
     return {"output": output.tolist(), "parameters": parameters}
 
 

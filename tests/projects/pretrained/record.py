@@ -15,7 +15,14 @@ QUERY = "something to eat"
 def draw(path: Path) -> None:
     """A traffic light against the sky. Its sides are odd, so that the resize and the crop must round."""
     sky = Image.linear_gradient("L").resize((413, 301))
-    image = Image.merge("RGB", (sky.point(lambda v: 70 + v // 2), sky.point(lambda v: 140 + v // 3), sky.point(lambda _: 235)))
+    image = Image.merge(
+        "RGB",
+        (
+            sky.point(lambda v: 70 + v // 2),
+            sky.point(lambda v: 140 + v // 3),
+            sky.point(lambda _: 235),
+        ),
+    )
     pen = ImageDraw.Draw(image)
     pen.rectangle((198, 230, 214, 301), "#444")
     pen.rounded_rectangle((163, 25, 249, 245), 14, "#111")
@@ -43,4 +50,6 @@ if __name__ == "__main__":
     lines = (HERE / "lines.txt").read_text(encoding="utf-8").splitlines()
     with torch.no_grad():
         found = {"logits": logits(HERE / "photo.jpg"), "vectors": vectors([QUERY, *lines])}
-    print(json.dumps({key: [round(x, 6) for x in it.flatten().tolist()] for key, it in found.items()}))
+    print(
+        json.dumps({key: [round(x, 6) for x in it.flatten().tolist()] for key, it in found.items()})
+    )
