@@ -1,6 +1,6 @@
 //! Data-parallel training in which each rank keeps only a shard of the optimiser's state.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::error::require;
 use super::{
@@ -48,11 +48,13 @@ struct Cells {
 
 impl<'a, O: Optimizer> ShardedOptimizer<'a, O> {
     /// Gives this rank's `model` rank 0's weights, and has `make` build an optimiser for this rank's
-    /// piece of each parameter that is not frozen. A piece is a vector, and may be empty.
+    /// piece of each parameter that is not frozen. A piece is a vector, and may be empty. They come
+    /// in the order of the model's parameters, which is how to pick some for a group.
     ///
     /// # Errors
     ///
-    /// Where [`DataParallel::new`] fails, or if the ranks have frozen different parameters.
+    /// Where [`DataParallel::new`] fails, if the ranks have frozen different parameters, or if the
+    /// optimiser has state or a group for anything but the pieces.
     pub fn new(
         world: &'a dyn Communicator,
         model: &dyn Module<Tensor>,
@@ -77,10 +79,16 @@ impl<'a, O: Optimizer> ShardedOptimizer<'a, O> {
                 all.push(Bucket { parameters, pieces });
             }
         }
-        let pieces = all.iter().flat_map(|bucket| bucket.pieces.clone());
+        let pieces = Vec::from_iter(all.iter().flat_map(|bucket| bucket.pieces.clone()));
+        let ids = HashSet::<_>::from_iter(pieces.iter().map(Parameter::id));
+        let local = make(pieces);
+        require!(
+            local.state().iter().all(|(it, ..)| ids.contains(&it.id())),
+            "a sharded optimiser and its parameter groups must be made of the pieces, not the model's parameters"
+        );
         Ok(Self {
             world,
-            local: make(pieces.collect()),
+            local,
             buckets: all,
             frozen,
         })

@@ -3,7 +3,7 @@
 use super::{Classifier, Learner};
 use crate::data::Point;
 use crate::module::Module;
-use crate::nn::{Layer, Linear};
+use crate::nn::{Field, Layer, Linear, boxed};
 use crate::tensor::{Tensor, no_grad};
 
 /// Three layers, which take each position to a logit for class 1.
@@ -68,6 +68,11 @@ impl Module<Tensor> for TensorNetwork {
         numbered
             .map(|(number, layer)| (number.to_string(), layer as _))
             .collect()
+    }
+
+    fn boxed_copy(&self) -> Option<Box<dyn std::any::Any>> {
+        let layers = self.layers.duplicate()?;
+        boxed(Self { layers })
     }
 }
 

@@ -118,7 +118,7 @@ impl<F: Field + 'static> Original<'_, F> {
         let cloned = cloned.filter(|_| cells + parts.children.len() == 0);
         self.0.duplicate().or(cloned).unwrap_or_else(|| {
             let name = type_name::<F>();
-            panic!("cannot copy a field of {name}: derive `Clone` for a setting, or write its `Field::duplicate`")
+            panic!("cannot copy a field of {name}: write `Field::duplicate` for the settings in it, or make them a field of their own that is `Clone`")
         })
     }
 }

@@ -254,7 +254,9 @@ macro_rules! settings {
     )*};
 }
 
-settings!(bool, u8, u32, u64, usize, i32, i64, isize, f32, f64, String);
+settings!(
+    bool, u8, u32, u64, usize, i32, i64, isize, f32, f64, String, &str
+);
 settings!(
     Mask,
     Interpolation,
@@ -263,7 +265,12 @@ settings!(
     DType,
     Device
 );
-settings!(&str, fn(&Tensor) -> Tensor);
+
+impl Field for fn(&Tensor) -> Tensor {
+    fn duplicate(&self) -> Option<Self> {
+        Some(*self)
+    }
+}
 
 impl<const N: usize> Field for ConvOptions<N> {
     fn duplicate(&self) -> Option<Self> {

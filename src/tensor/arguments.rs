@@ -22,6 +22,10 @@ pub trait Int: Copy {
     note = "write integers, such as `3`, `[2, 3]` or `(rows, -1)`"
 )]
 pub trait Ints {
+    /// Whether this is one number alone, and not a list that may have only one.
+    #[doc(hidden)]
+    const IS_LONE: bool = false;
+
     /// The numbers, in order.
     fn to_isizes(&self) -> impl Iterator<Item = isize>;
 }
@@ -35,6 +39,8 @@ macro_rules! int {
         }
 
         impl Ints for $type {
+            const IS_LONE: bool = true;
+
             fn to_isizes(&self) -> impl Iterator<Item = isize> {
                 std::iter::once(self.to_isize())
             }
@@ -87,6 +93,8 @@ impl<T: Int> Ints for Vec<T> {
 }
 
 impl<T: Ints + ?Sized> Ints for &T {
+    const IS_LONE: bool = T::IS_LONE;
+
     fn to_isizes(&self) -> impl Iterator<Item = isize> {
         T::to_isizes(self)
     }

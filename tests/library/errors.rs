@@ -279,6 +279,7 @@ fn derived_operations_that_do_not_fit() {
         ids.remainder(0) => "a divisor is 0";
         ids.one_hot(1) => "no position 1";
         x.split([1, 1], 1) => "must add up";
+        x.split([2], 1) => "must add up";
         x.split(0, 1) => "must add up";
         x.topk(4, 1) => "too few";
         x.scatter(0, &ids, 1.0) => "by an index of [2]";

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use matchstick::models::{Gpt, GptConfig, ResNet};
+use matchstick::models::{Gpt, GptConfig, ResNet, TensorNetwork};
 use matchstick::nn::Field;
 use matchstick::prelude::*;
 
@@ -129,7 +129,8 @@ fn every_layer_of_the_library_can_be_copied() {
     .then(RmsNorm::new(2))
     .then(MaxPool2d::new(2))
     .then(Upsample::new(2));
-    let copy = layers.deep_copy();
+    let (copy, points) = (layers.deep_copy(), TensorNetwork::new(2));
+    assert_eq!(values(&points.deep_copy()), values(&points));
     assert_eq!(values(&copy), values(&layers));
     let mut pairs = copy.parameters().into_iter().zip(layers.parameters());
     assert!(pairs.all(|(new, old)| new.id() != old.id()));

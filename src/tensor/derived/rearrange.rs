@@ -14,10 +14,10 @@ impl Tensor {
     /// assert_eq!(x.split(2, 0)[2].to_vec::<i64>(), [4]);
     /// ```
     #[track_caller]
-    pub fn split(&self, sizes: impl Ints, axis: impl Int) -> Vec<Tensor> {
+    pub fn split<S: Ints>(&self, sizes: S, axis: impl Int) -> Vec<Tensor> {
         let (axis, shape) = (self.axis("split", axis), self.shape());
         let (mut sizes, length) = (Vec::from_iter(sizes.to_isizes()), self.length(axis));
-        if let [size @ 1..=isize::MAX] = sizes[..] {
+        if let (true, &[size @ 1..=isize::MAX]) = (S::IS_LONE, &sizes[..]) {
             let starts = (0..length.max(1)).step_by(size as usize);
             sizes = Vec::from_iter(starts.map(|start| size.min((length - start) as isize)));
         }

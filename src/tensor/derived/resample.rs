@@ -43,7 +43,8 @@ impl Tensor {
             let centre = |i: usize| (i as f64 + 0.5) * scale;
             x = match mode {
                 Interpolation::Nearest => {
-                    let nearest = |i: usize| (i as u128 * from as u128 / to as u128) as usize;
+                    // In f32, as in PyTorch, whose rounding decides the pixel at a boundary.
+                    let nearest = |i: usize| ((i as f32 * scale as f32) as usize).min(from - 1);
                     x.index_select(axis, &x.positions(to, nearest))
                 }
                 Interpolation::Bilinear => x.blend(axis, to, |i| linear(centre(i), from)),

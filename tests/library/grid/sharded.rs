@@ -92,3 +92,33 @@ fn mistakes_are_refused() {
         Ok(())
     });
 }
+
+#[test]
+fn a_parameter_group_is_made_of_pieces() {
+    let last =
+        |all: &[Parameter<Tensor>]| ParameterGroup::new(all.last().cloned()).learning_rate(0.5);
+    let loss = |model: &Sequential| {
+        model
+            .forward(&Tensor::ones([1, 3]).to_dtype(DType::F64))
+            .sum_all()
+    };
+    let alone = model(0);
+    let mut optimizer = adamw(alone.parameters()).group(last(&alone.parameters()));
+    optimizer.step(&loss(&alone).backward());
+    let trained = on_threads(2, |world| {
+        let model = model(0);
+        let of_wholes = |pieces| adamw(pieces).group(last(&model.parameters()));
+        let refused = ShardedOptimizer::new(world, &model, of_wholes).err();
+        assert!(refused.is_some_and(|it| it.to_string().contains("made of the pieces")));
+        let of_pieces = |pieces: Vec<_>| adamw(pieces.clone()).group(last(&pieces));
+        ShardedOptimizer::new(world, &model, of_pieces)?.step(1, || loss(&model))?;
+        Ok(model.parameters()[5].value().item())
+    });
+    let expected = alone.parameters()[5].value().item();
+    assert!(
+        trained
+            .unwrap()
+            .iter()
+            .all(|got| (got - expected).abs() < 1e-9)
+    );
+}
