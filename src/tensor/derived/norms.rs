@@ -19,7 +19,7 @@ impl Tensor {
         let (order, plan) = (order.into(), self.float_plan("take the norm of", axes));
         let (size, axes) = (self.abs(), keepdim(&plan.axes));
         let norm = match order {
-            0.0 => (size.sign() + size.isnan()).sum(axes),
+            0.0 => self.masked_fill(&self.isnan(), 1).sign().abs().sum(axes),
             1.0 => size.sum(axes),
             f64::INFINITY => size.amax(axes),
             f64::NEG_INFINITY => size.amin(axes),
