@@ -56,7 +56,7 @@ pub fn bce_with_logits(logits: &Tensor, targets: &Tensor) -> Tensor {
 pub fn cross_entropy(logits: &Tensor, targets: &Tensor) -> Tensor {
     let (shape, axis) = (logits.shape(), class_axis(logits, targets));
     if targets.dtype().is_float() {
-        return -(logits.log_softmax(axis) * targets).sum(axis).mean_all();
+        return -(logits.log_softmax(axis) * targets).mean_all() * shape[axis];
     }
     if shape.len() != 2 {
         let class_last: Vec<usize> = (0..shape.len())

@@ -84,8 +84,9 @@ impl CrossEntropyLoss {
             smoothing => exact * (1.0 - smoothing) + costs.mean(axis) * smoothing,
         };
         let (losses, counts) = if targets.dtype().is_float() {
+            // Each example counts once, or as NaN if there are no classes.
             let losses = smoothed((&costs * targets).sum(axis));
-            (losses.clone(), losses.ones_like())
+            (losses, costs.ones_like().mean(axis))
         } else {
             let is_left_out = targets.eq(IGNORED_LABEL);
             let labels = targets.masked_fill(&is_left_out, 0).unsqueeze(axis);

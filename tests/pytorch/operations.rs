@@ -65,6 +65,7 @@ pub fn apply(op: &str, inputs: &[&Tensor], args: &[Value]) -> Option<Tensor> {
         "sub" => x - other(),
         "mul" => x * other(),
         "div" => x / other(),
+        "pow_scalar" if args[0].is_f64() => x.pow(number(&args[0])),
         "pow" | "pow_scalar" => x.pow(other()),
         "maximum" => x.maximum(other()),
         "minimum" => x.minimum(other()),

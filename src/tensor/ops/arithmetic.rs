@@ -74,9 +74,17 @@ pub(in crate::tensor) fn div(x: &Tensor, y: &Tensor) -> Tensor {
 
 impl Tensor {
     /// Each element to the power `exponent`. Zero to the power 0 is 1.
+    ///
+    /// The number ±0.5 stands for a square root, as in PyTorch, which gives NaN at −∞.
     #[track_caller]
     pub fn pow(&self, exponent: impl Into<Operand>) -> Tensor {
-        let (power, x, n) = begin(BinaryOp::Pow, "raise", self, &exponent.into().beside(self));
+        let exponent = exponent.into();
+        match exponent.number() {
+            Some(0.5) => return self.sqrt(),
+            Some(-0.5) => return self.rsqrt(),
+            _ => {}
+        }
+        let (power, x, n) = begin(BinaryOp::Pow, "raise", self, &exponent.beside(self));
         let (base, exponent) = (x.clone(), n.clone());
         let power = power.rule(&x, move |grad| {
             // x⁰ is flat even at 0, where the formula would multiply 0 by infinity.

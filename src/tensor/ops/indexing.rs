@@ -34,16 +34,13 @@ impl Tensor {
     #[track_caller]
     pub fn index_select(&self, axis: impl Int, index: &Tensor) -> Tensor {
         let axis = self.axis("select from", axis);
-        let (x, count) = (self.with_an_axis(), index.size());
         assert!(
             index.dims() <= 1,
             "cannot select from {:?} by an index of {:?}: it must have one axis",
             self.shape(),
             index.shape()
         );
-        let (mut along, mut shape) = (vec![1; x.dims()], x.shape().to_vec());
-        (along[axis], shape[axis]) = (count, count);
-        let picked = x.pick("select from", axis, &index.reshape(along).expand(shape));
+        let picked = self.with_an_axis().pick_slices("select from", axis, index);
         if self.dims() == 0 {
             picked.reshape(())
         } else {
@@ -67,8 +64,7 @@ impl Tensor {
                 self.shape()
             );
         };
-        let index = ids.reshape([ids.size(), 1]).expand([ids.size(), width]);
-        let rows = self.pick("look up rows of", 0, &index);
+        let rows = self.pick_slices("look up rows of", 0, ids);
         rows.reshape([ids.shape(), &[width]].concat())
     }
 
@@ -103,6 +99,25 @@ impl Tensor {
             }
         }
         x
+    }
+
+    /// The slice along `axis` at each position in `index`.
+    #[track_caller]
+    fn pick_slices(&self, action: &str, axis: usize, index: &Tensor) -> Tensor {
+        let (mut along, mut shape) = (vec![1; self.dims()], self.shape().to_vec());
+        (along[axis], shape[axis]) = (index.size(), index.size());
+        let picked = self.pick(action, axis, &index.reshape(along).expand(shape));
+        // Slices with no elements are never looked up, so nothing has checked their positions.
+        if picked.size() == 0 && index.size() > 0 {
+            for position in index.to_vec::<i64>() {
+                assert!(
+                    usize::try_from(position).is_ok_and(|it| it < self.length(axis)),
+                    "cannot {action} {:?}: axis {axis} has no position {position}",
+                    self.shape()
+                );
+            }
+        }
+        picked
     }
 
     #[track_caller]
