@@ -1,5 +1,6 @@
 //! A JPEG, as timm prepares it for a model.
 
+use std::io::{self, BufReader, Read};
 use std::path::Path;
 use std::{fs, panic};
 
@@ -29,13 +30,15 @@ pub fn read_jpeg(path: &Path) -> Result<Tensor> {
     let bytes = fs::read(path)?;
     // The decoder reports a damaged file by unwinding.
     let decoded = panic::catch_unwind(|| {
-        let jpeg = mozjpeg::Decompress::new_mem(&bytes)?;
+        let mut end = End::default();
+        let jpeg = mozjpeg::Decompress::new_reader(BufReader::new(bytes.chain(&mut end)))?;
         let (width, height) = jpeg.size();
         ensure!(
             width * height <= MOST_PIXELS,
             "it has over {MOST_PIXELS} pixels"
         );
         let pixels: Vec<u8> = jpeg.rgb()?.read_scanlines()?;
+        ensure!(!end.was_reached, "it is cut short");
         Ok(Tensor::from_vec(pixels, [height, width, 3]).permute([2, 0, 1]))
     });
     let decoded = decoded.unwrap_or_else(|cause| {
@@ -45,6 +48,19 @@ pub fn read_jpeg(path: &Path) -> Result<Tensor> {
         ))
     });
     decoded.context("it is not a JPEG that can be read")
+}
+
+/// What follows a file. libjpeg reads so far only if part of the picture is missing, and makes that grey.
+#[derive(Default)]
+struct End {
+    was_reached: bool,
+}
+
+impl Read for End {
+    fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+        self.was_reached = true;
+        Ok(0)
+    }
 }
 
 impl Preparation {

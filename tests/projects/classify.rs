@@ -26,6 +26,7 @@ fn a_file_that_is_no_whole_jpeg_is_refused() {
         b"\x89PNG\r\n",
         &photo[..100],
         &photo[..photo.len() / 2],
+        &photo[..photo.len() - 10],
     ] {
         fs::write(&file, bytes).unwrap();
         run_with("classify", &[("--data", file.path())])
