@@ -1,10 +1,12 @@
-"""The book's chart: a bar for each workload's time over PyTorch's."""
+"""The book's chart: a bar for each time over PyTorch's."""
 
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
 
-LEFT, TOP, ROW, WIDTH = 130, 58, 24, 440
+from programs import write
+
+LEFT, TOP, ROW, WIDTH = 140, 58, 22, 440
 INK, WIN, LOSS = "currentColor", "#3d85d1", "#d9662b"
 STYLE = (
     "<style>svg{color:#1f2328}.paper{fill:#fff}"
@@ -16,17 +18,17 @@ STYLE = (
 class Bar:
     name: str
     ratio: float
-    target: float
 
 
 def text(x: float, y: float, words: str, style: str = "") -> str:
     return f'<text x="{x:.1f}" y="{y}" {style}>{escape(words)}</text>'
 
 
-def save(bars: list[Bar], path: Path) -> None:
-    unit = WIDTH / max(1.0, *(max(bar.ratio, bar.target) for bar in bars))
-    width, bottom, level = LEFT + WIDTH + 70, TOP + ROW * len(bars), LEFT + unit
-    size = f'width="{width}" height="{bottom + 34}" viewBox="0 0 {width} {bottom + 34}"'
+def save(groups: list[list[Bar]], path: Path) -> None:
+    rows = [bar for group in groups for bar in (*group, None)]
+    unit = WIDTH / max(1.0, *(bar.ratio for bar in rows if bar))
+    width, bottom, level = LEFT + WIDTH + 70, TOP + ROW * (len(rows) - 1), LEFT + unit
+    size = f'width="{width}" height="{bottom + 16}" viewBox="0 0 {width} {bottom + 16}"'
     font = f'font-family="sans-serif" font-size="13" fill="{INK}"'
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" {size} {font}>',
@@ -35,16 +37,14 @@ def save(bars: list[Bar], path: Path) -> None:
         text(16, 24, "Time, as a share of PyTorch's. Shorter is faster.", 'font-weight="bold"'),
         f'<path d="M{level:.1f} {TOP - 6}V{bottom}" stroke="{INK}" stroke-dasharray="4 3"/>',
         text(level, TOP - 12, "PyTorch", 'text-anchor="middle"'),
-        text(LEFT, bottom + 22, "The tick on each row is its target."),
     ]
-    for number, bar in enumerate(bars):
+    for number, bar in enumerate(rows):
+        if not bar:
+            continue
         y, colour = TOP + ROW * number, WIN if bar.ratio <= 1 else LOSS
         parts += [
             text(LEFT - 8, y + 14, bar.name, 'text-anchor="end"'),
             f'<rect x="{LEFT}" y="{y + 2}" width="{bar.ratio * unit:.1f}" height="16" fill="{colour}"/>',
-            f'<path d="M{LEFT + bar.target * unit:.1f} {y}v20" stroke="{INK}" stroke-width="2"/>',
             text(width - 16, y + 14, f"{bar.ratio:.2f}", 'text-anchor="end"'),
         ]
-    partial = path.with_suffix(".partial")
-    partial.write_text("\n".join([*parts, "</svg>\n"]), encoding="utf-8")
-    partial.replace(path)
+    write(path, "\n".join([*parts, "</svg>\n"]))

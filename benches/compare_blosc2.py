@@ -16,7 +16,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from compare import build
+from programs import build
 
 OUTPUTS = ("python.b2nd", "matchstick.b2nd")
 

@@ -18,7 +18,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from compare import build, run
+from programs import build, run
 from torch import Tensor
 from torch.utils.data import BatchSampler, DataLoader, RandomSampler, TensorDataset
 

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import torch
 import torch.nn.functional as F
-from compare import build, run
+from programs import build, run
 from pytorch_workloads import Gpt, lenet
 from torch import distributed
 from torch.multiprocessing.spawn import start_processes

@@ -24,8 +24,12 @@ pub fn get<T: Clone>(setting: &'static LocalKey<Setting<T>>) -> Option<T> {
 /// Gives `setting` a value until the result is dropped.
 #[must_use]
 pub fn set<T>(setting: &'static LocalKey<Setting<T>>, value: T) -> impl Sized {
-    let before = setting.replace(Some((WAITS.get(), value)));
-    scopeguard::guard(before, |before| setting.set(before))
+    scopeguard::guard(replace(setting, value), |before| setting.set(before))
+}
+
+/// Gives `setting` a value, and returns what it held, which the caller must put back.
+pub fn replace<T>(setting: &'static LocalKey<Setting<T>>, value: T) -> Option<(usize, T)> {
+    setting.replace(Some((WAITS.get(), value)))
 }
 
 /// Adds `item` to the list in `setting` until the result is dropped.

@@ -18,7 +18,11 @@ pub fn measure() -> Value {
     let rate = |work: &(dyn Fn(&[f32], &mut [f32]) + Sync)| -> f64 {
         let own_rate = |_: rayon::BroadcastContext| {
             let (from, mut to) = (vec![1.0; share], vec![2.0; share]);
-            super::median_seconds(&mut || work(black_box(&from), black_box(&mut to))).recip()
+            1e3 / super::timing::median_ms(
+                &mut || work(black_box(&from), black_box(&mut to)),
+                [3, 7],
+                1.0,
+            )
         };
         rayon::broadcast(own_rate).into_iter().sum()
     };

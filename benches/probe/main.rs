@@ -1,26 +1,29 @@
 //! Single measurements, each printed as JSON: `cargo bench --bench probe -- --help`.
 
-#[path = "../workloads/definitions.rs"]
-mod definitions;
-#[path = "../workloads/device.rs"]
-mod device;
 mod limits;
+#[path = "../models/definitions.rs"]
+mod models;
+#[path = "../workloads/timing.rs"]
+mod timing;
+#[path = "../workloads/workload.rs"]
+mod workload;
+#[path = "../workloads/definitions.rs"]
+mod workloads;
 
 use std::path::PathBuf;
-use std::time::Instant;
 
 use anyhow::{Context, Result};
 use clap::Parser;
 use matchstick::profile::profile;
 use serde_json::json;
 
-use definitions::{Sizes, WORKLOADS};
+use workload::{Sizes, prepare};
 
 /// Times one workload, or with none the machine's own limits
 #[derive(Parser)]
 #[command(name = "probe", allow_negative_numbers = true)]
 struct Options {
-    /// A workload, such as gpt_step
+    /// A workload or a model, such as gpt_step
     workload: Option<String>,
     /// Multiplies the batch, or the rows of a matrix
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=100))]
@@ -46,10 +49,11 @@ fn main() -> Result<()> {
         println!("{}", limits::measure());
         return Ok(());
     };
-    let found = WORKLOADS.iter().find(|(known, _)| *known == name);
-    let (_, set_up) =
-        found.with_context(|| format!("choose one of {:?}", WORKLOADS.map(|(name, _)| name)))?;
-    let mut workload = device::prepare(
+    let all = || workloads::WORKLOADS.iter().chain(&models::MODELS);
+    let found = all().find(|(known, _)| *known == name);
+    let (_, set_up) = found
+        .with_context(|| format!("choose one of {:?}", Vec::from_iter(all().map(|it| it.0))))?;
+    let mut workload = prepare(
         *set_up,
         Sizes {
             scale: options.scale.into(),
@@ -61,7 +65,7 @@ fn main() -> Result<()> {
         println!("{}", gpu_counts(&mut workload)?);
         return Ok(());
     }
-    let ms = 1e3 * median_seconds(&mut workload);
+    let ms = timing::median_ms(&mut workload, [3, 7], 1.0);
     if let Some(path) = options.trace {
         let ((), report) = profile(workload);
         eprintln!("{report}");
@@ -69,8 +73,20 @@ fn main() -> Result<()> {
             .save_trace(&path)
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
-    println!("{}", json!({"name": name, "ms": ms}));
+    println!(
+        "{}",
+        json!({"name": name, "ms": ms, "mb": peak_mb().unwrap_or(f64::NAN)})
+    );
     Ok(())
+}
+
+/// The most memory that this process has held, where the system says.
+fn peak_mb() -> Option<f64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let line = status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmHWM:"))?;
+    Some(line.split_whitespace().next()?.parse::<f64>().ok()? * 1024.0 / 1e6)
 }
 
 #[cfg(feature = "gpu")]
@@ -88,17 +104,4 @@ fn gpu_counts(workload: &mut dyn FnMut()) -> Result<serde_json::Value> {
         "uploaded_bytes": counts.uploaded_bytes,
         "downloaded_bytes": counts.downloaded_bytes,
     }))
-}
-
-/// As for PyTorch: three calls to warm up, and then at least seven that take at least a second.
-fn median_seconds(work: &mut dyn FnMut()) -> f64 {
-    (0..3).for_each(|_| work());
-    let (mut times, start) = (Vec::new(), Instant::now());
-    while times.len() < 7 || start.elapsed().as_secs() < 1 {
-        let call = Instant::now();
-        work();
-        times.push(call.elapsed().as_secs_f64());
-    }
-    times.sort_by(f64::total_cmp);
-    times[times.len() / 2]
 }

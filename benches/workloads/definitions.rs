@@ -8,48 +8,21 @@ use std::hint::black_box;
 use matchstick::models::{Gpt, GptConfig};
 use matchstick::prelude::*;
 
-/// One call of a workload.
-pub type Workload = Box<dyn FnMut()>;
-
-/// How a workload's sizes differ from the standard ones.
-#[derive(Clone, Copy)]
-pub struct Sizes {
-    /// Multiplies the batch, or the rows of a matrix.
-    pub scale: usize,
-    /// Is added to every size that it can be.
-    pub nudge: isize,
-}
-
-impl Sizes {
-    fn of(self, size: usize) -> usize {
-        size.saturating_add_signed(self.nudge)
-    }
-
-    fn batch(self, size: usize) -> usize {
-        self.of(size) * self.scale
-    }
-
-    fn square(self) -> [usize; 2] {
-        [self.batch(2048), self.of(2048)]
-    }
-}
-
-/// A workload's name, and how to set it up.
-pub type Definition = (&'static str, fn(Sizes) -> Workload);
+use crate::workload::{Definition, Sizes, Workload};
 
 pub const WORKLOADS: [Definition; 13] = [
     ("add_broadcast", |s| {
-        on([&s.square(), &[s.of(2048)]], |[a, b]| a + b)
+        on([&square(s), &[s.of(2048)]], |[a, b]| a + b)
     }),
     ("add_transposed", |s| {
-        on([&s.square(), &[s.of(2048), s.batch(2048)]], |[a, b]| {
+        on([&square(s), &[s.of(2048), s.batch(2048)]], |[a, b]| {
             a + b.transpose(0, 1)
         })
     }),
-    ("exp", |s| on([&s.square()], |[a]| a.exp())),
-    ("sum_axis0", |s| on([&s.square()], |[a]| a.sum(0))),
-    ("sum_axis1", |s| on([&s.square()], |[a]| a.sum(1))),
-    ("softmax", |s| on([&s.square()], |[a]| a.softmax(1))),
+    ("exp", |s| on([&square(s)], |[a]| a.exp())),
+    ("sum_axis0", |s| on([&square(s)], |[a]| a.sum(0))),
+    ("sum_axis1", |s| on([&square(s)], |[a]| a.sum(1))),
+    ("softmax", |s| on([&square(s)], |[a]| a.softmax(1))),
     ("matmul_1024", |s| {
         on(
             [&[s.batch(1024), s.of(1024)], &[s.of(1024); 2]],
@@ -96,6 +69,10 @@ pub const WORKLOADS: [Definition; 13] = [
         )
     }),
 ];
+
+fn square(s: Sizes) -> [usize; 2] {
+    [s.batch(2048), s.of(2048)]
+}
 
 fn on<const N: usize>(shapes: [&[usize]; N], operation: fn(&[Tensor; N]) -> Tensor) -> Workload {
     let inputs = shapes.map(Tensor::randn);

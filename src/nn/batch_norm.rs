@@ -3,6 +3,7 @@
 use super::Layer;
 use crate::define_module;
 use crate::module::{Buffer, Mode, ModeCell, Parameter};
+use crate::profile;
 use crate::tensor::{Tensor, channel_moments, normalize_channels};
 
 define_module! {
@@ -86,6 +87,7 @@ impl BatchNorm {
 impl Layer for BatchNorm {
     #[track_caller]
     fn forward(&self, input: &Tensor) -> Tensor {
+        let _name = profile::operation("batch_norm");
         let mode = self.mode.get();
         input.check_channels(
             [&self.weight.value(), &self.bias.value()],
@@ -93,7 +95,10 @@ impl Layer for BatchNorm {
         );
         let output = match input.size() {
             0 => input.batch_norm(&self.weight.value(), &self.bias.value(), self.epsilon),
-            _ => self.normalize(input, mode),
+            _ => match self.by_one_kernel(input, mode) {
+                Some(output) => output,
+                None => self.normalize(input, mode),
+            },
         };
         if mode == Mode::Train {
             let count = self.num_batches_tracked.value();

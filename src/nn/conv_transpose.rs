@@ -4,6 +4,7 @@ use super::Layer;
 use super::init::by_fan_in;
 use crate::define_module;
 use crate::module::Parameter;
+use crate::profile;
 use crate::tensor::{ConvOptions, PerAxis, Tensor};
 
 define_module! {
@@ -74,6 +75,7 @@ impl ConvTranspose2d {
 impl Layer for ConvTranspose2d {
     #[track_caller]
     fn forward(&self, input: &Tensor) -> Tensor {
+        let _name = profile::operation("conv_transpose2d");
         let weight = self.weight.value();
         let output = input.conv_transpose2d(&weight, self.options, self.output_padding);
         match &self.bias {

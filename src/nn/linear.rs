@@ -5,6 +5,7 @@ use std::any::Any;
 use super::init::by_fan_in;
 use super::{Field, Layer, boxed};
 use crate::module::{Module, Parameter};
+use crate::profile;
 use crate::tensor::Tensor;
 
 /// A layer in which each output is a weighted sum of all the inputs, plus a bias.
@@ -63,6 +64,7 @@ impl Module<Tensor> for Linear {
 impl Layer for Linear {
     #[track_caller]
     fn forward(&self, input: &Tensor) -> Tensor {
+        let _name = profile::operation("linear");
         let (weight, bias) = (self.weight.value(), self.bias());
         match input.fused_linear(&weight, bias.as_ref()) {
             Some(fused) => fused,

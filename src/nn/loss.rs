@@ -1,19 +1,23 @@
 //! Losses: each turns predictions and targets into one number, their mean error.
 
+use crate::profile;
 use crate::tensor::{Tensor, fuse};
-use crate::tensor_ops::{DType, Fusion, IGNORED_LABEL};
+use crate::tensor_ops::{DType, Formula, Fusion, IGNORED_LABEL};
 
 /// The mean squared difference between two tensors of one shape.
 #[track_caller]
 pub fn mse_loss(predictions: &Tensor, targets: &Tensor) -> Tensor {
+    let _name = profile::operation("mse_loss");
     check_same_shape("mean squared error", predictions, targets);
-    let error = predictions - targets;
-    (&error * &error).mean_all()
+    mean_of(Formula::SquaredError, [predictions, targets], |error| {
+        &error * &error
+    })
 }
 
 /// The mean absolute difference between two tensors of one shape.
 #[track_caller]
 pub fn l1_loss(predictions: &Tensor, targets: &Tensor) -> Tensor {
+    let _name = profile::operation("l1_loss");
     check_same_shape("mean absolute error", predictions, targets);
     (predictions - targets).abs().mean_all()
 }
@@ -21,14 +25,39 @@ pub fn l1_loss(predictions: &Tensor, targets: &Tensor) -> Tensor {
 /// The mean Huber loss: half an error's square up to a size of `delta`, and a straight line beyond.
 #[track_caller]
 pub fn huber_loss(predictions: &Tensor, targets: &Tensor, delta: f64) -> Tensor {
+    let _name = profile::operation("huber_loss");
     check_same_shape("Huber loss", predictions, targets);
     assert!(
         delta > 0.0,
         "cannot take a Huber loss with a delta of {delta}: it must be above 0"
     );
-    let error = predictions - targets;
-    let slope = error.clamp(-delta, delta);
-    (&slope * (error - &slope * 0.5)).mean_all()
+    mean_of(
+        Formula::Huber(delta),
+        [predictions, targets],
+        move |error| {
+            let slope = error.clamp(-delta, delta);
+            &slope * (error - &slope * 0.5)
+        },
+    )
+}
+
+/// The mean of `formula`, which is `cost` of each prediction less its target.
+#[track_caller]
+fn mean_of(
+    formula: Formula,
+    inputs: [&Tensor; 2],
+    cost: impl Fn(Tensor) -> Tensor + Copy + Send + Sync + 'static,
+) -> Tensor {
+    // The kernel finds no gradient for the targets.
+    let fused = (!inputs[1].is_tracked()).then(|| {
+        fuse(Fusion::Elementwise(formula), &inputs, move |x| {
+            cost(&x[0] - &x[1])
+        })
+    });
+    match fused.flatten() {
+        Some(costs) => costs.mean_all(),
+        None => cost(inputs[0] - inputs[1]).mean_all(),
+    }
 }
 
 /// The mean binary cross-entropy.
@@ -37,6 +66,7 @@ pub fn huber_loss(predictions: &Tensor, targets: &Tensor, delta: f64) -> Tensor 
 /// holds the true probabilities, usually 0 or 1.
 #[track_caller]
 pub fn bce_with_logits(logits: &Tensor, targets: &Tensor) -> Tensor {
+    let _name = profile::operation("bce_with_logits");
     check_same_shape("binary cross-entropy", logits, targets);
     ((logits.ones_like() - targets) * logits - logits.logsigmoid()).mean_all()
 }
@@ -54,6 +84,7 @@ pub fn bce_with_logits(logits: &Tensor, targets: &Tensor) -> Tensor {
 /// ```
 #[track_caller]
 pub fn cross_entropy(logits: &Tensor, targets: &Tensor) -> Tensor {
+    let _name = profile::operation("cross_entropy");
     let (shape, axis) = (logits.shape(), class_axis(logits, targets));
     if targets.dtype().is_float() {
         return -(logits.log_softmax(axis) * targets).mean_all() * shape[axis];

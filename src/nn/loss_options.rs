@@ -1,6 +1,7 @@
 //! The cross-entropy with label smoothing, class weights and a choice of reduction.
 
 use super::loss::class_axis;
+use crate::profile;
 use crate::tensor::Tensor;
 use crate::tensor_ops::IGNORED_LABEL;
 
@@ -64,6 +65,7 @@ impl CrossEntropyLoss {
     /// The loss of `logits` against `targets`, which are labels or probabilities.
     #[track_caller]
     pub fn forward(&self, logits: &Tensor, targets: &Tensor) -> Tensor {
+        let _name = profile::operation("cross_entropy");
         let axis = class_axis(logits, targets);
         let (mut costs, classes) = (-logits.log_softmax(axis), logits.shape()[axis]);
         let mut weights = costs.ones_like();

@@ -1,8 +1,9 @@
-//! Group normalisation and RMS normalisation as layers.
+//! Group normalisation and RMS normalisation as layers, and the fused form of a batch norm.
 
-use super::Layer;
+use super::{BatchNorm, Layer};
 use crate::define_module;
-use crate::module::Parameter;
+use crate::module::{Mode, Parameter};
+use crate::tensor::functional::batch_norm::fused_batch_norm;
 use crate::tensor::{Ints, Tensor};
 
 define_module! {
@@ -72,5 +73,31 @@ impl Layer for RmsNorm {
     #[track_caller]
     fn forward(&self, input: &Tensor) -> Tensor {
         input.rms_norm(&self.weight.value(), self.epsilon)
+    }
+}
+
+impl BatchNorm {
+    /// The layer's step, or `None`, with nothing changed, if the backend declines.
+    #[track_caller]
+    pub(super) fn by_one_kernel(&self, input: &Tensor, mode: Mode) -> Option<Tensor> {
+        let (cells, momentum) = ([&self.running_mean, &self.running_var], self.momentum);
+        let (weight, bias, running) = (
+            self.weight.value(),
+            self.bias.value(),
+            cells.map(|it| it.value()),
+        );
+        let inputs = [input, &weight, &bias, &running[0], &running[1]];
+        let inputs = if mode == Mode::Train {
+            &inputs[..3]
+        } else {
+            &inputs
+        };
+        let (output, measured) = fused_batch_norm(inputs, self.epsilon)?;
+        let count = (input.size() / weight.size()) as f64;
+        let gains = [momentum, momentum * count / (count - 1.0)];
+        for (i, new) in measured.iter().take(2).enumerate() {
+            cells[i].set(&running[i] * (1.0 - momentum) + new * gains[i]);
+        }
+        Some(output)
     }
 }

@@ -4,6 +4,7 @@ use super::Layer;
 use super::init::by_fan_in;
 use crate::define_module;
 use crate::module::Parameter;
+use crate::profile;
 use crate::tensor::Tensor;
 
 define_module! {
@@ -41,6 +42,7 @@ impl Projection {
 impl Layer for Projection {
     #[track_caller]
     fn forward(&self, input: &Tensor) -> Tensor {
+        let _name = profile::operation("linear");
         let weight = self.weight.value();
         let fused = input.fused_linear(&weight, None);
         fused.unwrap_or_else(|| input.composed_linear(&weight, None))

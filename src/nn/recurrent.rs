@@ -5,7 +5,9 @@ use std::any::Any;
 use super::init::by_fan_in;
 use super::{Dropout, Field, Layer, Linear, boxed};
 use crate::module::{Mode, Module, Parameter};
-use crate::tensor::Tensor;
+use crate::profile;
+use crate::tensor::{Tensor, fuse};
+use crate::tensor_ops::Fusion;
 
 /// How many layers an [`Lstm`] or a [`Gru`] has, in which directions they read, and the dropout between.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -122,8 +124,9 @@ impl<const GATES: usize> Recurrent<GATES> {
         &self,
         input: &Tensor,
         start: Option<[Tensor; N]>,
-        step: fn(Tensor, Tensor, [Tensor; N]) -> [Tensor; N],
+        run: fn(&[Linear; 2], &Tensor, [Tensor; N]) -> (Tensor, [Tensor; N]),
     ) -> (Tensor, [Tensor; N]) {
+        let _name = profile::operation(if GATES == 4 { "lstm" } else { "gru" });
         let weights = self.cells[0].each_ref().map(|it| it.weight.value());
         let (given, [inputs, hidden]) = (input.shape(), weights.each_ref().map(|it| it.shape()[1]));
         assert!(
@@ -136,28 +139,27 @@ impl<const GATES: usize> Recurrent<GATES> {
         if let Some(wrong) = start.iter().map(Tensor::shape).find(|&it| it != shape) {
             panic!("cannot start from a state of {wrong:?}: it must be {shape:?}");
         }
-        let (mut x, mut ends) = (input.clone(), Vec::new());
+        // With the steps first, each one's rows lie together.
+        let (mut x, mut ends) = (input.transpose(0, 1), Vec::new());
         for layer in self.cells.chunks(self.directions) {
             if !ends.is_empty() {
                 x = self.dropout.forward(&x);
             }
             let mut both_ways = Vec::new();
-            for (direction, [of_input, of_hidden]) in layer.iter().enumerate() {
-                let mut state = start.each_ref().map(|all| all.select(0, ends.len()));
-                // The input's terms wait for no state, so one product gives them all.
-                let mut terms = of_input.forward(&x).unbind(1);
-                let last = terms.len() - 1;
-                for i in (0..=last).map(|i| if direction == 0 { i } else { last - i }) {
-                    state = step(terms[i].clone(), of_hidden.forward(&state[0]), state);
-                    terms[i] = state[0].clone();
-                }
-                both_ways.push(Tensor::stack(&terms, 1));
+            for (direction, cell) in layer.iter().enumerate() {
+                let state = start.each_ref().map(|all| all.select(0, ends.len()));
+                let turned = |x: &Tensor| if direction == 0 { x.clone() } else { x.flip(0) };
+                let (outputs, state) = run(cell, &turned(&x), state);
+                both_ways.push(turned(&outputs));
                 ends.push(state);
             }
-            x = Tensor::cat(&both_ways, 2);
+            x = match &both_ways[..] {
+                [only] => only.clone(),
+                both => Tensor::cat(both, 2),
+            };
         }
         let stacked = |part| Tensor::stack(&Vec::from_iter(ends.iter().map(|end| &end[part])), 0);
-        (x, std::array::from_fn(stacked))
+        (x.transpose(0, 1), std::array::from_fn(stacked))
     }
 }
 
@@ -169,11 +171,7 @@ impl Lstm {
         input: &Tensor,
         state: Option<(Tensor, Tensor)>,
     ) -> (Tensor, (Tensor, Tensor)) {
-        let (outputs, state) = self.unroll(input, state.map(Into::into), |x, h, [_, cell]| {
-            let [input, forget, candidate, output] = (x + h).chunk(1);
-            let cell = forget.sigmoid() * cell + input.sigmoid() * candidate.tanh();
-            [output.sigmoid() * cell.tanh(), cell]
-        });
+        let (outputs, state) = self.unroll(input, state.map(Into::into), lstm);
         (outputs, state.into())
     }
 }
@@ -182,14 +180,73 @@ impl Gru {
     /// The outputs and the last state, starting from `state` or else from zeros.
     #[track_caller]
     pub fn forward_from(&self, input: &Tensor, state: Option<Tensor>) -> (Tensor, Tensor) {
-        let (outputs, [state]) = self.unroll(input, state.map(|it| [it]), |x, h, [hidden]| {
-            let (x, h) = (x.chunk::<3>(1), h.chunk::<3>(1));
-            let [reset, update] = [0, 1].map(|gate| (&x[gate] + &h[gate]).sigmoid());
-            let candidate = (&x[2] + reset * &h[2]).tanh();
-            [(hidden - &candidate) * update + candidate]
-        });
+        let (outputs, [state]) = self.unroll(input, state.map(|it| [it]), gru);
         (outputs, state)
     }
+}
+
+/// One direction of one layer, over `x`, which is `[steps, batch, inputs]`.
+#[track_caller]
+fn lstm(
+    [of_input, of_hidden]: &[Linear; 2],
+    x: &Tensor,
+    [hidden, cell]: [Tensor; 2],
+) -> (Tensor, [Tensor; 2]) {
+    // The input's terms wait for no state, so one product gives them all.
+    let (weight, bias) = (
+        of_input.weight.value(),
+        of_input.bias.value() + of_hidden.bias.value(),
+    );
+    let terms = (x.fused_linear(&weight, Some(&bias)))
+        .unwrap_or_else(|| x.composed_linear(&weight, Some(&bias)));
+    let (steps, inputs) = (
+        x.shape()[0],
+        [terms, of_hidden.weight.value(), hidden, cell],
+    );
+    let states = match fuse(Fusion::Lstm, &inputs.each_ref(), lstm_states) {
+        Some(states) => states,
+        None => lstm_states(&inputs),
+    };
+    let parts = states.split([1, steps, 1], 0);
+    (
+        parts[1].clone(),
+        [parts[1].select(0, -1), parts[2].squeeze(0)],
+    )
+}
+
+/// [`Fusion::Lstm`], composed.
+#[track_caller]
+fn lstm_states(inputs: &[Tensor]) -> Tensor {
+    let (mut states, mut cell) = (vec![inputs[2].clone()], inputs[3].clone());
+    for (step, terms) in inputs[0].unbind(0).into_iter().enumerate() {
+        let gates = terms + states[step].composed_linear(&inputs[1], None);
+        let [input, forget, candidate, output] = gates.chunk(1);
+        cell = forget.sigmoid() * cell + input.sigmoid() * candidate.tanh();
+        states.push(output.sigmoid() * cell.tanh());
+    }
+    states.push(cell);
+    Tensor::stack(&states, 0)
+}
+
+/// Like [`lstm`].
+#[track_caller]
+fn gru(
+    [of_input, of_hidden]: &[Linear; 2],
+    x: &Tensor,
+    [mut hidden]: [Tensor; 1],
+) -> (Tensor, [Tensor; 1]) {
+    let mut outputs = Vec::new();
+    for terms in of_input.forward(x).unbind(0) {
+        let (x, h) = (
+            terms.chunk::<3>(1),
+            of_hidden.forward(&hidden).chunk::<3>(1),
+        );
+        let [reset, update] = [0, 1].map(|gate| (&x[gate] + &h[gate]).sigmoid());
+        let candidate = (&x[2] + reset * &h[2]).tanh();
+        hidden = (hidden - &candidate) * update + candidate;
+        outputs.push(hidden.clone());
+    }
+    (Tensor::stack(&outputs, 0), [hidden])
 }
 
 impl<const GATES: usize> Module<Tensor> for Recurrent<GATES> {

@@ -4,6 +4,7 @@ use super::group::Group;
 use super::steps::{self, Moments, adamw_step};
 use super::{Optimizer, ParameterGroup, add_scaled, check_state, checked};
 use crate::module::{Buffer, Parameter};
+use crate::profile;
 use crate::tensor::{Gradients, Tensor, unrecorded};
 use crate::tensor_ops::{AdamStep, Device, Fusion, with_device};
 
@@ -175,6 +176,7 @@ macro_rules! adam {
         impl Optimizer for $name {
             #[track_caller]
             fn step(&mut self, grads: &Gradients) {
+                let _name = profile::operation(if $decoupled { "adamw" } else { "adam" });
                 let usual = [self.settings.learning_rate, self.settings.adamw.weight_decay];
                 self.group.step(grads, usual, |value, grad, state, own| {
                     let mut settings = self.settings;

@@ -3,6 +3,7 @@
 use super::checked;
 use super::group::{check_reached, distinct};
 use crate::module::Parameter;
+use crate::profile;
 use crate::tensor::{Gradients, Tensor};
 use crate::tensor_ops::DType;
 
@@ -21,6 +22,7 @@ pub fn clip_grad_norm(
     parameters: &[Parameter<Tensor>],
     limit: f64,
 ) -> Tensor {
+    let _name = profile::operation("clip_grad_norm");
     check(grads, parameters, limit);
     let present: Vec<_> = distinct(parameters).filter_map(|p| grads.get(p)).collect();
     if present.is_empty() {
@@ -56,6 +58,7 @@ fn joint_length(tensors: &[&Tensor]) -> Tensor {
 /// them and they are not all frozen.
 #[track_caller]
 pub fn clip_grad_value(grads: &mut Gradients, parameters: &[Parameter<Tensor>], limit: f64) {
+    let _name = profile::operation("clip_grad_value");
     check(grads, parameters, limit);
     change_each(grads, parameters, |grad| grad.clamp(-limit, limit));
 }

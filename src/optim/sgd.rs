@@ -4,6 +4,7 @@ use super::group::Group;
 use super::steps::momentum_step;
 use super::{Optimizer, ParameterGroup, add_scaled, check_state, checked};
 use crate::module::{Buffer, Parameter};
+use crate::profile;
 use crate::tensor::{Gradients, Tensor, unrecorded};
 use crate::tensor_ops::Fusion;
 
@@ -113,6 +114,7 @@ impl Settings {
 impl Optimizer for Sgd {
     #[track_caller]
     fn step(&mut self, grads: &Gradients) {
+        let _name = profile::operation("sgd");
         let usual = [self.settings.learning_rate, self.settings.weight_decay];
         self.group.step(grads, usual, |value, grad, velocity, own| {
             let mut settings = self.settings;

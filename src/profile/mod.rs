@@ -19,13 +19,14 @@ use std::time::Instant;
 
 pub use counter::FlopCounter;
 pub(crate) use counter::{count, is_counting};
-use report::Call;
+use report::{Call, Name};
 pub use report::{Report, Row};
 
 use crate::scoped::{self, Setting};
 
 thread_local! {
-    static BACKWARD_OF: Setting<&'static str> = const { Setting::new(None) };
+    /// The operation that the user called, and whether its backward rule is what is running.
+    static OPERATION: Setting<(&'static str, bool)> = const { Setting::new(None) };
     /// One for each profile that is running, the outermost first.
     static REPORTS: Setting<Vec<Rc<RefCell<Report>>>> = const { Setting::new(None) };
 }
@@ -47,16 +48,61 @@ pub(crate) fn is_on() -> bool {
     scoped::get(&REPORTS).is_some()
 }
 
-/// Until the result is dropped, kernels are counted under the backward rule of `operation`.
-pub(crate) fn backward_of(operation: &'static str) -> Option<impl Sized> {
-    is_on().then(|| scoped::set(&BACKWARD_OF, operation))
+/// Until the result is dropped, kernels are counted under `name`, unless it is part of another operation.
+#[must_use]
+#[inline(never)]
+pub(crate) fn operation(name: &'static str) -> Named {
+    Named::unless_inside(name, false)
 }
 
-/// Notes a kernel that ran from `start` to `end`, read or wrote `bytes`, and did `flops`.
-pub(crate) fn record(kernel: &'static str, [start, end]: [Instant; 2], bytes: u64, flops: u64) {
+/// Likewise, for the backward rule of the operation `name`.
+pub(crate) fn backward_of(name: &'static str) -> Named {
+    Named::unless_inside(name, true)
+}
+
+pub(crate) fn current_operation() -> Option<&'static str> {
+    Some(scoped::get(&OPERATION)?.0)
+}
+
+/// Holds an operation's name in place. It keeps what was there before, if it set one.
+pub(crate) struct Named(Option<Option<(usize, (&'static str, bool))>>);
+
+impl Named {
+    fn unless_inside(name: &'static str, is_backward: bool) -> Self {
+        Self(
+            current_operation()
+                .is_none()
+                .then(|| scoped::replace(&OPERATION, (name, is_backward))),
+        )
+    }
+}
+
+impl Drop for Named {
+    #[inline(never)]
+    fn drop(&mut self) {
+        if let Some(before) = self.0 {
+            OPERATION.set(before);
+        }
+    }
+}
+
+/// Notes a kernel that ran from `start` to `end`, read or wrote `bytes`, and did `flops`. If it found
+/// only one of an operation's gradients, `part` says which.
+pub(crate) fn record(
+    kernel: &'static str,
+    part: Option<&'static str>,
+    [start, end]: [Instant; 2],
+    bytes: u64,
+    flops: u64,
+) {
+    let (operation, is_backward) = scoped::get(&OPERATION).unwrap_or((kernel, false));
     let call = Call {
+        name: Name {
+            operation,
+            is_backward,
+            part,
+        },
         kernel,
-        backward_of: scoped::get(&BACKWARD_OF),
         start,
         time: end - start,
         bytes,

@@ -14,18 +14,27 @@ const TRACED: usize = 1_000_000;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Call {
+    pub name: Name,
     pub kernel: &'static str,
-    pub backward_of: Option<&'static str>,
     pub start: Instant,
     pub time: Duration,
     pub bytes: u64,
     pub flops: u64,
 }
 
-impl Call {
-    fn operation(&self) -> String {
-        self.backward_of
-            .map_or_else(|| self.kernel.into(), |name| format!("{name} backward"))
+/// What a row is called.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Name {
+    pub operation: &'static str,
+    pub is_backward: bool,
+    pub part: Option<&'static str>,
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.operation)?;
+        f.write_str(if self.is_backward { " backward" } else { "" })?;
+        self.part.map_or(Ok(()), |part| write!(f, " ({part})"))
     }
 }
 
@@ -56,7 +65,8 @@ pub struct Row {
 pub struct Report {
     start: Instant,
     time: Duration,
-    rows: BTreeMap<(&'static str, bool), Row>,
+    rows: BTreeMap<Name, Row>,
+    kernels: BTreeMap<Name, Row>,
     calls: Vec<Call>,
 }
 
@@ -66,23 +76,27 @@ impl Report {
             start: Instant::now(),
             time: Duration::ZERO,
             rows: BTreeMap::new(),
+            kernels: BTreeMap::new(),
             calls: Vec::new(),
         }
     }
 
     pub(super) fn add(&mut self, call: Call) {
-        let key = (
-            call.backward_of.unwrap_or(call.kernel),
-            call.backward_of.is_some(),
-        );
-        let row = self.rows.entry(key).or_insert_with(|| Row {
-            name: call.operation(),
-            ..Row::default()
-        });
-        row.calls += 1;
-        row.time += call.time;
-        row.bytes += call.bytes;
-        row.flops += call.flops;
+        let kernel = Name {
+            operation: call.kernel,
+            part: None,
+            ..call.name
+        };
+        for (rows, name) in [(&mut self.rows, call.name), (&mut self.kernels, kernel)] {
+            let row = rows.entry(name).or_insert_with(|| Row {
+                name: name.to_string(),
+                ..Row::default()
+            });
+            row.calls += 1;
+            row.time += call.time;
+            row.bytes += call.bytes;
+            row.flops += call.flops;
+        }
         if self.calls.len() < TRACED {
             self.calls.push(call);
         }
@@ -105,9 +119,12 @@ impl Report {
 
     /// A row for each operation, the slowest first.
     pub fn rows(&self) -> Vec<Row> {
-        let mut rows: Vec<Row> = self.rows.values().cloned().collect();
-        rows.sort_by_key(|row| Reverse(row.time));
-        rows
+        slowest_first(&self.rows)
+    }
+
+    /// The same calls, with a row for each kind of kernel, whichever operations ran it.
+    pub fn kernels(&self) -> Vec<Row> {
+        slowest_first(&self.kernels)
     }
 
     /// Writes the first million calls in the Trace Event format, which <https://ui.perfetto.dev> opens.
@@ -133,12 +150,23 @@ impl Report {
                 write!(
                     file,
                     ",\n{}",
-                    event(&call.operation(), call.start - self.start, call.time, args)
+                    event(
+                        &call.name.to_string(),
+                        call.start - self.start,
+                        call.time,
+                        args
+                    )
                 )?;
             }
             writeln!(file, "]}}")
         })
     }
+}
+
+fn slowest_first(rows: &BTreeMap<Name, Row>) -> Vec<Row> {
+    let mut rows = Vec::from_iter(rows.values().cloned());
+    rows.sort_by_key(|row| Reverse(row.time));
+    rows
 }
 
 impl fmt::Display for Report {

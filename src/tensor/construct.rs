@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use rand::RngExt;
+use rand::rngs::Xoshiro256PlusPlus;
 use rand_distr::StandardNormal;
 
 use super::arguments::to_shape;
@@ -179,9 +180,7 @@ impl Tensor {
         if let Some(undrawn) = Tensor::undrawn(&shape) {
             return undrawn;
         }
-        Tensor::from_fn(shape, |_| {
-            with_generator(|generator| generator.random::<f32>())
-        })
+        Tensor::drawn(shape, |generator| generator.random::<f32>())
     }
 
     /// The draws of [`rand`](Self::rand), in this tensor's shape, float type and device.
@@ -212,8 +211,8 @@ impl Tensor {
         if let Some(undrawn) = Tensor::undrawn(&shape) {
             return undrawn;
         }
-        Tensor::from_fn(shape, |_| {
-            with_generator(|generator| generator.sample::<f32, _>(StandardNormal))
+        Tensor::drawn(shape, |generator| {
+            generator.sample::<f32, _>(StandardNormal)
         })
     }
 
@@ -231,9 +230,16 @@ impl Tensor {
             !range.is_empty(),
             "cannot draw from {range:?}: the range is empty"
         );
-        Tensor::from_fn(shape, |_| {
-            with_generator(|generator| generator.random_range(range.clone()))
-        })
+        Tensor::drawn(shape, |generator| generator.random_range(range.clone()))
+    }
+
+    #[track_caller]
+    fn drawn<T: Element>(shape: impl Ints, draw: impl Fn(&mut Xoshiro256PlusPlus) -> T) -> Tensor {
+        // A copy can stay in registers, where the thread's own would be stored after each draw.
+        let mut copy = with_generator(|generator| generator.clone());
+        let draws = Tensor::from_fn(shape, |_| draw(&mut copy));
+        with_generator(|generator| *generator = copy);
+        draws
     }
 
     #[track_caller]

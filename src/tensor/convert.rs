@@ -1,6 +1,7 @@
 //! Changing a tensor's element type, device or layout, and reading its values.
 
 use super::{Operation, Tensor};
+use crate::profile;
 use crate::tensor_data::TensorData;
 use crate::tensor_ops::{DType, Device, Element};
 
@@ -11,6 +12,7 @@ impl Tensor {
     /// everything but 0 is true.
     #[track_caller]
     pub fn to_dtype(&self, dtype: DType) -> Tensor {
+        let _name = profile::operation("to_dtype");
         let from = self.dtype();
         if from == dtype {
             return self.clone();
@@ -41,6 +43,7 @@ impl Tensor {
     /// This tensor if it [is contiguous](Self::is_contiguous), and otherwise a copy that is.
     #[track_caller]
     pub fn contiguous(&self) -> Tensor {
+        let _name = profile::operation("contiguous");
         if self.is_contiguous() {
             return self.clone();
         }

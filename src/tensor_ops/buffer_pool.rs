@@ -33,11 +33,6 @@ impl<B> BufferPool<B> {
         self.remove(self.waiting.iter().rposition(fits)?)
     }
 
-    /// Of the waiting buffers of `size`, the one that was freed first.
-    pub fn take_oldest(&mut self, size: u64) -> Option<B> {
-        self.remove(self.waiting.iter().position(|&(own, _)| own == size)?)
-    }
-
     /// Counts a buffer of `size` as in use, whether it was taken from here or is new.
     pub fn lend(&mut self, size: u64) {
         self.in_use += size;

@@ -96,6 +96,7 @@ macro_rules! element {
             fn from_integer(value: i64) -> Self {
                 $from_integer(value)
             }
+            #[inline]
             fn cast<U: Element>(self) -> U {
                 $cast(self.into())
             }

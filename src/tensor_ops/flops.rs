@@ -19,19 +19,25 @@ pub(super) fn width(x: &Array) -> u64 {
 pub(super) fn forward(fusion: Fusion, inputs: &[&Array], output: &Array) -> u64 {
     let (x, y) = (size(inputs[0]), size(output));
     match fusion {
-        Fusion::Linear | Fusion::Conv(_) => {
+        Fusion::Linear | Fusion::Conv { .. } => {
             y * (2 * fan_in(inputs[1]) + u64::from(inputs.len() > 2))
         }
-        Fusion::MaxPool(sliding) => y * sliding.window.size.iter().product::<usize>() as u64,
+        Fusion::ConvTranspose { .. } => 2 * x * fan_in(inputs[1]),
+        Fusion::MaxPool(sliding) | Fusion::AveragePool(sliding) => {
+            y * sliding.window.size.iter().product::<usize>() as u64
+        }
         Fusion::Attention { offset } => {
             let (scores, products) = attention(inputs);
             x + products + scores * (5 + u64::from(offset.is_some()))
         }
-        Fusion::Relu => x,
+        Fusion::Lstm => 2 * x * fan_in(inputs[1]) + 4 * x,
+        Fusion::Triangle { .. } | Fusion::Product { .. } | Fusion::Cumprod { .. } => x,
+        Fusion::Scatter { .. } => size(inputs[1]),
+        Fusion::RmsNorm { .. } => 4 * x,
         Fusion::AddScaled { .. } => 2 * x,
-        Fusion::Softmax | Fusion::CrossEntropy => 5 * x,
-        Fusion::LayerNorm { .. } => 7 * x,
-        Fusion::GeluTanh => 9 * x,
+        Fusion::Softmax { .. } | Fusion::CrossEntropy => 5 * x,
+        Fusion::LayerNorm { .. } | Fusion::ChannelNorm { .. } => 7 * x,
+        Fusion::Elementwise(formula) => formula.facts().1[0] * x,
         Fusion::Adam(_) => 15 * x,
     }
 }
@@ -40,7 +46,7 @@ pub(super) fn forward(fusion: Fusion, inputs: &[&Array], output: &Array) -> u64 
 pub(super) fn backward(fusion: Fusion, grad: &Array, inputs: &[&Array], wanted: &[bool]) -> u64 {
     let (x, y) = (size(inputs[0]), size(grad));
     match fusion {
-        Fusion::Linear | Fusion::Conv(_) => {
+        Fusion::Linear | Fusion::Conv { .. } => {
             let product = 2 * y * fan_in(inputs[1]);
             let each = [product, product, y].into_iter().zip(wanted);
             each.map(|(flops, &wanted)| flops * u64::from(wanted)).sum()
@@ -50,11 +56,19 @@ pub(super) fn backward(fusion: Fusion, grad: &Array, inputs: &[&Array], wanted: 
             let (scores, products) = attention(inputs);
             x + 2 * products + scores * (7 + u64::from(offset.is_some()))
         }
-        Fusion::Relu => 2 * x,
+        Fusion::ConvTranspose { .. } => {
+            2 * x * fan_in(inputs[1]) * wanted.iter().filter(|&&it| it).count() as u64
+        }
+        Fusion::Lstm => 4 * x * fan_in(inputs[1]) + 7 * x,
+        Fusion::Elementwise(formula) => formula.facts().1[1] * x,
+        Fusion::AveragePool(_) | Fusion::Triangle { .. } | Fusion::Scatter { .. } => {
+            forward(fusion, inputs, grad)
+        }
+        Fusion::RmsNorm { .. } => 12 * x,
         Fusion::CrossEntropy => 4 * x,
-        Fusion::Softmax => 7 * x,
-        Fusion::LayerNorm { .. } | Fusion::GeluTanh => 16 * x,
-        Fusion::AddScaled { .. } | Fusion::Adam(_) => unreachable!("a step has no gradient"),
+        Fusion::Softmax { .. } => 7 * x,
+        Fusion::LayerNorm { .. } | Fusion::ChannelNorm { .. } => 16 * x,
+        _ => unreachable!("no kernel gives that gradient"),
     }
 }
 

@@ -95,11 +95,13 @@ pub(super) trait Arithmetic: Element {
         }
     }
 
+    #[inline]
     fn is_nan(self) -> bool {
         self.partial_cmp(&self).is_none()
     }
 
     /// Unlike `f32::max`, this passes a NaN on.
+    #[inline]
     fn maximum(self, other: Self) -> Self {
         if self > other || self.is_nan() {
             self
@@ -108,6 +110,7 @@ pub(super) trait Arithmetic: Element {
         }
     }
 
+    #[inline]
     fn minimum(self, other: Self) -> Self {
         if self < other || self.is_nan() {
             self
@@ -217,14 +220,24 @@ pub(super) fn reduce<L: Loops, T: Arithmetic>(
     axis: usize,
 ) -> TensorData<T> {
     let add = |total: T::Total, x: T| total.plus(x.cast());
-    let totals = || L::reduce(x, axis, T::Total::default(), add, T::Total::plus);
+    let (zero, count) = (
+        T::Total::default(),
+        T::Total::from_integer(x.shape()[axis] as i64),
+    );
     match op {
-        Reduction::Sum => L::map(&totals(), Stored::cast),
-        Reduction::Mean => {
-            let count = T::Total::from_integer(x.shape()[axis] as i64);
-            L::map(&totals(), |total| total.over(count).cast())
+        Reduction::Sum | Reduction::Mean => {
+            let mean = |total: T::Total| {
+                if op == Reduction::Mean {
+                    total.over(count)
+                } else {
+                    total
+                }
+            };
+            L::reduce(x, axis, zero, add, T::Total::plus, |total| {
+                mean(total).cast()
+            })
         }
-        Reduction::Max => L::reduce(x, axis, T::LOWEST, T::maximum, T::maximum),
-        Reduction::Min => L::reduce(x, axis, T::HIGHEST, T::minimum, T::minimum),
+        Reduction::Max => L::reduce(x, axis, T::LOWEST, T::maximum, T::maximum, |x| x),
+        Reduction::Min => L::reduce(x, axis, T::HIGHEST, T::minimum, T::minimum, |x| x),
     }
 }

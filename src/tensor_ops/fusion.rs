@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Array, Window};
+use super::{Array, DType, Window};
 
 /// What a fused kernel returns.
 pub(crate) type Results = SmallVec<[Array; 3]>;
@@ -15,21 +15,44 @@ pub(crate) const IGNORED_LABEL: i64 = -100;
 pub(crate) enum Fusion {
     /// `[.., inputs]`, a weight of `[outputs, inputs]`, and perhaps a bias.
     Linear,
-    /// `[batch, channels, height, width]`, a weight for one group, and perhaps a bias.
-    Conv(Sliding),
+    /// `[batch, channels, height, width]`, a weight, and perhaps a bias.
+    Conv { sliding: Sliding, groups: usize },
+    /// The gradient for the input of such a convolution, whose images are of this size, and its weight.
+    ConvTranspose {
+        sliding: Sliding,
+        groups: usize,
+        image: [usize; 2],
+    },
     /// `[batch, channels, height, width]`.
     MaxPool(Sliding),
+    /// The same.
+    AveragePool(Sliding),
     /// An array, and a weight and a bias in the shape of its last axes.
     LayerNorm { epsilon: f64 },
-    /// Any array.
-    GeluTanh,
-    /// Only its gradient is fused, which is found from its output.
-    Relu,
-    /// Scores. It works along the last axis, and its gradient is found from its output.
-    Softmax,
-    /// Queries, keys and values, with the same batch axes. With a causal `offset`, query `i` sees
-    /// only the keys `0..=i + offset`.
+    /// The same, with no bias.
+    RmsNorm { epsilon: f64 },
+    /// A group norm, or with no `groups` a batch norm: `[batch, channels, more..]`, a weight and a bias.
+    /// A batch norm's means and variances either follow those, or are its second and third results.
+    ChannelNorm { groups: Option<usize>, epsilon: f64 },
+    /// Arrays of one shape: as many as the formula takes.
+    Elementwise(Formula),
+    /// Scores. Its gradient is found from its output.
+    Softmax { axis: usize, is_log: bool },
+    /// Queries, keys and values, and perhaps a mask in the shape of the scores. Their batch axes agree,
+    /// but that the last of the keys' and values' may be a whole fraction of the queries'. With a causal
+    /// `offset`, query `i` sees only the keys `0..=i + offset`.
     Attention { offset: Option<usize> },
+    /// The input's terms, `[steps, batch, 4 × hidden]`, the hidden state's weight, and the first hidden
+    /// state and cell. It stacks the first hidden state, that after each step, and the last cell.
+    Lstm,
+    /// Matrices.
+    Triangle { diagonal: isize, is_lower: bool },
+    /// An array, values to add to it or to write over it, and an i64 index in the shape of those.
+    Scatter { axis: usize, adds: bool },
+    /// Any array. The axis is left with size 1, and a product whose parts do not fit in f64 is NaN.
+    Product { axis: usize },
+    /// Any array.
+    Cumprod { axis: usize },
     /// Logits of `[examples, classes]`, and i64 labels. It gives the mean loss.
     CrossEntropy,
     /// Two arrays of one shape. It gives the first plus `scale` times the second.
@@ -40,19 +63,110 @@ pub(crate) enum Fusion {
 }
 
 impl Fusion {
+    /// Whether an input may be of type `other`, where the first is of type `first`.
+    pub fn takes(self, first: DType, other: DType) -> bool {
+        match self {
+            Self::Product { .. } | Self::Cumprod { .. } if first == DType::I64 => true,
+            // Their callers have checked the labels, the mask or the index.
+            Self::CrossEntropy | Self::Attention { .. } | Self::Scatter { .. } => first.is_float(),
+            _ => first.is_float() && other == first,
+        }
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Linear => "linear",
-            Self::Conv(_) => "conv",
+            Self::Conv { .. } => "conv",
+            Self::ConvTranspose { .. } => "conv_transpose",
             Self::MaxPool(_) => "max_pool",
+            Self::AveragePool(_) => "avg_pool",
             Self::LayerNorm { .. } => "layer_norm",
-            Self::GeluTanh => "gelu_tanh",
-            Self::Relu => "relu",
+            Self::RmsNorm { .. } => "rms_norm",
+            Self::ChannelNorm { groups: None, .. } => "batch_norm",
+            Self::ChannelNorm { .. } => "group_norm",
+            Self::Elementwise(formula) => formula.facts().0,
+            Self::Softmax { is_log: false, .. } => "softmax",
+            Self::Softmax { .. } => "log_softmax",
             Self::Attention { .. } => "attention",
-            Self::Softmax => "softmax",
+            Self::Lstm => "lstm",
+            Self::Triangle { .. } => "triangle",
+            Self::Scatter { .. } => "scatter",
+            Self::Product { .. } => "prod",
+            Self::Cumprod { .. } => "cumprod",
             Self::CrossEntropy => "cross_entropy",
             Self::AddScaled { .. } => "add_scaled",
             Self::Adam(_) => "adam",
+        }
+    }
+}
+
+/// A function of one element, or of a prediction and its target, that is composed of several primitives.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Formula {
+    // These are primitives. Only their gradients are fused, which are found from their outputs.
+    Relu,
+    Sigmoid,
+    Tanh,
+
+    LeakyRelu(f64),
+    Elu(f64),
+    Silu,
+    Gelu,
+    GeluTanh,
+    Softplus,
+    /// The first bound is below the second. An infinite one holds nothing back.
+    Clamp(f64, f64),
+    /// A backend may decline any exponent.
+    Power(i8),
+    Rsqrt,
+    SquaredError,
+    Huber(f64),
+
+    // Only the values of these are fused.
+    Log1p,
+    Expm1,
+    Tan,
+    Sign,
+    Ceil,
+    Round,
+}
+
+impl Formula {
+    /// Its name, and about how many primitives it stands for, forward and backward.
+    pub fn facts(self) -> (&'static str, [u64; 2]) {
+        match self {
+            Self::Relu => ("relu", [1, 2]),
+            Self::Sigmoid => ("sigmoid", [1, 3]),
+            Self::Tanh => ("tanh", [1, 3]),
+            Self::LeakyRelu(_) => ("leaky_relu", [3, 4]),
+            Self::Elu(_) => ("elu", [12, 11]),
+            Self::Silu => ("silu", [2, 6]),
+            Self::Gelu => ("gelu", [2, 8]),
+            Self::GeluTanh => ("gelu_tanh", [9, 16]),
+            Self::Softplus => ("softplus", [3, 5]),
+            Self::Clamp(..) => ("clamp", [4, 2]),
+            Self::Power(_) => ("pow", [1, 4]),
+            Self::Rsqrt => ("rsqrt", [2, 5]),
+            Self::SquaredError => ("squared_error", [2, 3]),
+            Self::Huber(_) => ("huber", [8, 9]),
+            Self::Log1p => ("log1p", [9, 0]),
+            Self::Expm1 => ("expm1", [5, 0]),
+            Self::Tan => ("tan", [3, 0]),
+            Self::Sign => ("sign", [3, 0]),
+            Self::Ceil => ("ceil", [3, 0]),
+            Self::Round => ("round", [15, 0]),
+        }
+    }
+
+    /// The numbers that it was given, and 0 for each that it lacks.
+    pub fn numbers(self) -> [f64; 2] {
+        match self {
+            Self::LeakyRelu(number) | Self::Elu(number) | Self::Huber(number) => [number, 0.0],
+            // No comparison with NaN is true.
+            Self::Clamp(low, high) => {
+                [low, high].map(|it| if it.is_finite() { it } else { f64::NAN })
+            }
+            _ => [0.0; 2],
         }
     }
 }

@@ -10,7 +10,7 @@ use super::{
 use crate::tensor_data::TensorData;
 
 /// The loops, for any element type and any formula. [`Backend`] says what each must do.
-pub(super) trait Loops {
+pub(super) trait Loops: Sized {
     fn map<T: Element, U: Element>(x: &TensorData<T>, f: impl Fn(T) -> U + Sync) -> TensorData<U>;
 
     fn zip<T: Element, U: Element>(
@@ -26,28 +26,94 @@ pub(super) trait Loops {
     ) -> TensorData<T>;
 
     /// `fold` adds an element to a result. The elements may be dealt in any way among several
-    /// results, each begun at `start`, which `merge` then joins.
+    /// results, each begun at `start`, which `merge` then joins, and `finish` rounds.
     fn reduce<T: Element, A: Element>(
         x: &TensorData<T>,
         axis: usize,
         start: A,
         fold: impl Fn(A, T) -> A + Sync,
         merge: impl Fn(A, A) -> A + Sync,
-    ) -> TensorData<A>;
+        finish: impl Fn(A) -> T + Sync,
+    ) -> TensorData<T>;
 
     fn matmul<T: Arithmetic>(left: &TensorData<T>, right: &TensorData<T>) -> TensorData<T>;
 
     /// Does each of `jobs`, in any order.
     fn each<J: Send>(jobs: impl Iterator<Item = J>, work: impl Fn(J) + Send + Sync);
+
+    // Only the tuned kernels have their own versions of the rest.
+
+    /// `op` by a formula that takes the place of the shared one.
+    fn own_map(_op: UnaryOp, _x: &Array) -> Option<Array> {
+        None
+    }
+
+    fn own_zip(_op: BinaryOp, _left: &Array, _right: &Array) -> Option<Array> {
+        None
+    }
+
+    fn contiguous<T: Element>(x: &TensorData<T>) -> TensorData<T> {
+        Self::map(x, |x| x)
+    }
+
+    fn argmax<T: Arithmetic>(x: &TensorData<T>, axis: usize) -> TensorData<i64> {
+        slices::argmax(x, axis)
+    }
+
+    fn cumsum<T: Arithmetic>(x: &TensorData<T>, axis: usize) -> TensorData<T> {
+        slices::cumsum(x, axis)
+    }
+
+    fn gather<T: Element>(
+        x: &TensorData<T>,
+        axis: usize,
+        index: &TensorData<i64>,
+    ) -> Result<TensorData<T>, i64> {
+        slices::gather(x, axis, index)
+    }
+
+    fn scatter_add<T: Arithmetic>(
+        values: &TensorData<T>,
+        axis: usize,
+        index: &TensorData<i64>,
+        shape: &[usize],
+    ) -> TensorData<T> {
+        slices::scatter_add(values, axis, index, shape)
+    }
+
+    fn place<T: Element>(
+        parts: &[(&TensorData<T>, usize)],
+        axis: usize,
+        step: usize,
+        shape: &[usize],
+    ) -> TensorData<T> {
+        slices::place(parts, axis, step, shape)
+    }
+
+    fn fused(fusion: Fusion, inputs: &[&Array]) -> Option<Results> {
+        fused::<Self>(fusion, inputs)
+    }
+
+    fn fused_backward(
+        fusion: Fusion,
+        grad: &Array,
+        inputs: &[&Array],
+        wanted: &[bool],
+    ) -> Option<Results> {
+        fused_backward::<Self>(fusion, grad, inputs, wanted)
+    }
 }
 
 impl<L: Loops> Backend for L {
     fn map(&self, op: UnaryOp, x: &Array) -> Array {
-        with_data!(x, [F32, F64] x => formulas::map::<L, _>(op, x).into())
+        let shared = || with_data!(x, [F32, F64] x => formulas::map::<L, _>(op, x).into());
+        L::own_map(op, x).unwrap_or_else(shared)
     }
 
     fn zip(&self, op: BinaryOp, left: &Array, right: &Array) -> Array {
-        with_data!(left, [F32, F64, I64] x => formulas::zip::<L, _>(op, x, right.typed()).into())
+        L::own_zip(op, left, right).unwrap_or_else(|| {
+            with_data!(left, [F32, F64, I64] x => formulas::zip::<L, _>(op, x, right.typed()).into())
+        })
     }
 
     fn compare(&self, op: Comparison, left: &Array, right: &Array) -> Array {
@@ -60,7 +126,7 @@ impl<L: Loops> Backend for L {
     }
 
     fn copy(&self, x: &Array, dtype: DType) -> Array {
-        with_data!(x, x => with_type!(dtype, U => U::wrap(<L as Loops>::map(x, Stored::cast))))
+        with_data!(x, x => with_type!(dtype, U => U::wrap(converted::<L, _, U>(x))))
     }
 
     fn reduce(&self, op: Reduction, x: &Array, axis: usize) -> Array {
@@ -68,11 +134,11 @@ impl<L: Loops> Backend for L {
     }
 
     fn argmax(&self, x: &Array, axis: usize) -> Array {
-        with_data!(x, [F32, F64, I64] x => slices::argmax(x, axis)).into()
+        with_data!(x, [F32, F64, I64] x => <L as Loops>::argmax(x, axis)).into()
     }
 
     fn cumsum(&self, x: &Array, axis: usize) -> Array {
-        with_data!(x, [F32, F64, I64] x => slices::cumsum(x, axis).into())
+        with_data!(x, [F32, F64, I64] x => <L as Loops>::cumsum(x, axis).into())
     }
 
     fn matmul(&self, left: &Array, right: &Array) -> Array {
@@ -80,19 +146,19 @@ impl<L: Loops> Backend for L {
     }
 
     fn gather(&self, x: &Array, axis: usize, index: &Array) -> Result<Array, i64> {
-        with_data!(x, x => slices::gather(x, axis, index.typed()).map(Array::from))
+        with_data!(x, x => <L as Loops>::gather(x, axis, index.typed()).map(Array::from))
     }
 
     fn scatter_add(&self, values: &Array, axis: usize, index: &Array, shape: &[usize]) -> Array {
         let index = index.typed();
-        with_data!(values, [F32, F64, I64] x => slices::scatter_add(x, axis, index, shape).into())
+        with_data!(values, [F32, F64, I64] x => <L as Loops>::scatter_add(x, axis, index, shape).into())
     }
 
     fn place(&self, parts: &[(&Array, usize)], axis: usize, step: usize, shape: &[usize]) -> Array {
         with_data!(parts[0].0, first => {
             let rest = parts[1..].iter().map(|&(part, start)| (part.typed(), start));
             let parts = std::iter::once((first, parts[0].1)).chain(rest);
-            slices::place(parts, axis, step, shape).into()
+            <L as Loops>::place(&Vec::from_iter(parts), axis, step, shape).into()
         })
     }
 
@@ -105,14 +171,7 @@ impl<L: Loops> Backend for L {
     }
 
     fn fused(&self, fusion: Fusion, inputs: &[&Array]) -> Option<Results> {
-        let (Fusion::LayerNorm { epsilon }, &[x, weight, bias]) = (fusion, inputs) else {
-            return None;
-        };
-        let [x, weight, bias] = [x, weight, bias].map(|x| dense(self, x));
-        let normal = with_data!(&x, [F32, F64] x => {
-            batched::layer_norm::<L, _>([x, weight.typed(), bias.typed()], epsilon).into()
-        });
-        Some(smallvec::smallvec![normal])
+        <L as Loops>::fused(fusion, inputs)
     }
 
     fn fused_backward(
@@ -122,22 +181,51 @@ impl<L: Loops> Backend for L {
         inputs: &[&Array],
         wanted: &[bool],
     ) -> Option<Results> {
-        let Fusion::LayerNorm { epsilon } = fusion else {
-            return None;
-        };
-        let [grad, x, weight] = [grad, inputs[0], inputs[1]].map(|x| dense(self, x));
-        let grads = with_data!(&grad, [F32, F64] grad => {
-            let inputs = [grad, x.typed(), weight.typed()];
-            batched::layer_norm_backward::<L, _>(inputs, epsilon).map(Array::from)
-        });
-        Some(only(grads, wanted))
+        <L as Loops>::fused_backward(fusion, grad, inputs, wanted)
     }
 }
 
-fn dense(backend: &dyn Backend, x: &Array) -> Array {
+fn converted<L: Loops, T: Element, U: Element>(x: &TensorData<T>) -> TensorData<U> {
+    // As a constant, the choice leaves the other loop uncompiled.
+    match const { T::DTYPE as u8 == U::DTYPE as u8 } {
+        true => T::wrap(L::contiguous(x)).typed().clone(),
+        false => L::map(x, Stored::cast),
+    }
+}
+
+/// Layer normalisation is the one fusion that every backend on the CPU has.
+pub(super) fn fused<L: Loops>(fusion: Fusion, inputs: &[&Array]) -> Option<Results> {
+    let (Fusion::LayerNorm { epsilon }, &[x, weight, bias]) = (fusion, inputs) else {
+        return None;
+    };
+    let [x, weight, bias] = [x, weight, bias].map(dense::<L>);
+    let normal = with_data!(&x, [F32, F64] x => {
+        batched::layer_norm::<L, _>([x, weight.typed(), bias.typed()], epsilon).into()
+    });
+    Some(smallvec::smallvec![normal])
+}
+
+pub(super) fn fused_backward<L: Loops>(
+    fusion: Fusion,
+    grad: &Array,
+    inputs: &[&Array],
+    wanted: &[bool],
+) -> Option<Results> {
+    let Fusion::LayerNorm { epsilon } = fusion else {
+        return None;
+    };
+    let [grad, x, weight] = [grad, inputs[0], inputs[1]].map(dense::<L>);
+    let grads = with_data!(&grad, [F32, F64] grad => {
+        let inputs = [grad, x.typed(), weight.typed()];
+        batched::layer_norm_backward::<L, _>(inputs, epsilon).map(Array::from)
+    });
+    Some(only(grads, wanted))
+}
+
+fn dense<L: Loops>(x: &Array) -> Array {
     match x.layout().is_contiguous() {
         true => x.clone(),
-        false => backend.copy(x, x.dtype()),
+        false => with_data!(x, [F32, F64] x => L::contiguous(x).into()),
     }
 }
 

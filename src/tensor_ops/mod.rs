@@ -43,15 +43,16 @@ pub use device::{Device, ParseDeviceError, with_device, with_naive_kernels};
 pub(crate) use dtype::with_type;
 pub use dtype::{DType, Element};
 pub(crate) use formulas::{BinaryOp, Comparison, Reduction, UnaryOp};
-pub(crate) use fusion::{AdamStep, Fusion, IGNORED_LABEL, Results, Sliding};
+pub(crate) use fusion::{AdamStep, Formula, Fusion, IGNORED_LABEL, Results, Sliding};
 pub(crate) use walk::Runs;
 pub use window::Window;
 pub(crate) use window::places_along;
 
 /// What a device must provide.
 ///
-/// Callers have checked shapes and element types. Every result is new and contiguous, and does not
-/// depend on the number of threads. Arithmetic is asked only of f32, f64 and i64.
+/// Callers have checked shapes and element types. Every result is new, has no gaps, and does not
+/// depend on the number of threads. Its axes may lie in memory in the order of an input's.
+/// Arithmetic is asked only of f32, f64 and i64.
 pub(crate) trait Backend {
     /// Applies `op` to each element of a float array.
     fn map(&self, op: UnaryOp, x: &Array) -> Array;
@@ -65,7 +66,7 @@ pub(crate) trait Backend {
     /// Takes each element from `yes` or `no`, as `mask` says. The three have one shape.
     fn select(&self, mask: &Array, yes: &Array, no: &Array) -> Array;
 
-    /// Copies the elements, converting them to `dtype`.
+    /// Copies the elements, converting them to `dtype`. A copy in the same type is contiguous.
     fn copy(&self, x: &Array, dtype: DType) -> Array;
 
     /// Combines the elements along `axis`, which is left with size 1. A mean is asked only of floats.
@@ -96,7 +97,8 @@ pub(crate) trait Backend {
     /// [`columns::col2im`] along the last four axes of a contiguous array, into images of `shape`.
     fn col2im(&self, x: &Array, window: Window, shape: [usize; 2]) -> Array;
 
-    /// Does `fusion` as one kernel, or declines. The inputs that hold floats are of one type.
+    /// Does `fusion` as one kernel, or declines. The inputs that hold floats are of one type. Any
+    /// results after the first are kept for the backward pass, whose `inputs` end with them.
     fn fused(&self, fusion: Fusion, inputs: &[&Array]) -> Option<Results>;
 
     /// The gradients for those inputs of [`fused`](Self::fused) that are `wanted`, in order, given

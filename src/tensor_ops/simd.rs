@@ -39,13 +39,40 @@ pub fn fold<const N: usize, T: Copy, A: Copy>(
     term: impl Fn(T, T) -> A,
     merge: impl Fn(A, A) -> A,
 ) -> A {
+    fold_pairs::<N, T, A>(
+        [xs, ys],
+        start,
+        |total, x, y| merge(total, term(x, y)),
+        &merge,
+    )
+}
+
+/// Like [`fold`], where `step` brings one element into a result.
+#[cfg(feature = "tuned")]
+#[inline(always)]
+pub fn fold_into<const N: usize, T: Copy, A: Copy>(
+    xs: &[T],
+    start: A,
+    step: impl Fn(A, T) -> A,
+    merge: impl Fn(A, A) -> A,
+) -> A {
+    fold_pairs::<N, T, A>([xs, xs], start, |total, x, _| step(total, x), merge)
+}
+
+#[inline(always)]
+fn fold_pairs<const N: usize, T: Copy, A: Copy>(
+    [xs, ys]: [&[T]; 2],
+    start: A,
+    step: impl Fn(A, T, T) -> A,
+    merge: impl Fn(A, A) -> A,
+) -> A {
     let ((xs, x_tail), (ys, y_tail)) = (xs.as_chunks::<N>(), ys.as_chunks::<N>());
     let mut result = start;
     if !xs.is_empty() {
         let mut partial = [start; N];
         for (xs, ys) in xs.iter().zip(ys) {
             for lane in 0..N {
-                partial[lane] = merge(partial[lane], term(xs[lane], ys[lane]));
+                partial[lane] = step(partial[lane], xs[lane], ys[lane]);
             }
         }
         // Left to see what follows, the compiler would keep the results in vectors of two.
@@ -58,7 +85,7 @@ pub fn fold<const N: usize, T: Copy, A: Copy>(
         result = partial[0];
     }
     for (&x, &y) in x_tail.iter().zip(y_tail) {
-        result = merge(result, term(x, y));
+        result = step(result, x, y);
     }
     result
 }
@@ -69,7 +96,9 @@ pub fn sum_of_pairs(xs: &[f32], ys: &[f32], term: impl Fn(f32, f32) -> f32) -> f
     const BLOCK: usize = 1024;
     let mut total = 0.0;
     for (xs, ys) in xs.chunks(BLOCK).zip(ys.chunks(BLOCK)) {
-        total += f64::from(fold::<LANES, _, _>([xs, ys], 0.0, &term, |a, b| a + b));
+        total += f64::from(fold::<{ 2 * LANES }, _, _>([xs, ys], 0.0, &term, |a, b| {
+            a + b
+        }));
     }
     total as f32
 }

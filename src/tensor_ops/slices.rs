@@ -86,8 +86,8 @@ pub(super) fn scatter_add<T: Arithmetic>(
     output(totals, shape)
 }
 
-pub(super) fn place<'a, T: Element>(
-    parts: impl Iterator<Item = (&'a TensorData<T>, usize)>,
+pub(super) fn place<T: Element>(
+    parts: &[(&TensorData<T>, usize)],
     axis: usize,
     step: usize,
     shape: &[usize],

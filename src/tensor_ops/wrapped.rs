@@ -70,6 +70,17 @@ impl Wrapped {
         flops: impl FnOnce(&Array) -> u64,
         kernel: impl FnOnce(&dyn Backend) -> R,
     ) -> R {
+        self.run_part((name, None), inputs, flops, kernel)
+    }
+
+    /// The same, for a kernel that may find only the gradient that `part` names.
+    fn run_part<R: Outcome>(
+        &self,
+        (name, part): (&'static str, Option<&'static str>),
+        inputs: &[&Array],
+        flops: impl FnOnce(&Array) -> u64,
+        kernel: impl FnOnce(&dyn Backend) -> R,
+    ) -> R {
         let backend = self.0.bare_backend();
         // A GPU's kernels never wait for rayon, and `gpu::count` must see them.
         let kernel = || match self.0.is_gpu() {
@@ -102,7 +113,7 @@ impl Wrapped {
                 .chain(results)
                 .map(|x| bytes(x, self.0))
                 .sum();
-            profile::record(name, [start, end], moved, count(results));
+            profile::record(name, part, [start, end], moved, count(results));
         }
         outcome
     }
@@ -207,9 +218,25 @@ impl Backend for Wrapped {
         wanted: &[bool],
     ) -> Option<Results> {
         let all: SmallVec<[&Array; 4]> = [grad].iter().chain(inputs).copied().collect();
-        let flops = |_: &Array| flops::backward(fusion, grad, inputs, wanted);
-        self.run(fusion.name(), &all, flops, |backend| {
-            backend.fused_backward(fusion, grad, inputs, wanted)
-        })
+        let find = |part, wanted: &[bool]| {
+            let flops = |_: &Array| flops::backward(fusion, grad, inputs, wanted);
+            self.run_part((fusion.name(), part), &all, flops, |backend| {
+                backend.fused_backward(fusion, grad, inputs, wanted)
+            })
+        };
+        if !matches!(fusion, Fusion::Conv { .. } | Fusion::ConvTranspose { .. }) {
+            return find(None, wanted);
+        }
+        // A convolution's gradients share no work, and their costs can differ widely.
+        let parts = ["input", "weight", "bias"].into_iter().enumerate();
+        let parts = parts.filter(|&(number, _)| wanted.get(number) == Some(&true));
+        let alone = |(number, part)| {
+            find(
+                Some(part),
+                &[0, 1, 2].map(|it| it == number)[..wanted.len()],
+            )?
+            .pop()
+        };
+        parts.map(alone).collect()
     }
 }

@@ -692,7 +692,7 @@ fn a_block_runs_each_layer_once() {
                 }
                 block.eval();
                 let products = |work: &dyn Fn() -> Tensor| {
-                    let mut rows = profile(work).1.rows().into_iter();
+                    let mut rows = profile(work).1.kernels().into_iter();
                     let row = rows.find(|row| row.name == "matmul");
                     row.expect("a convolution is a matrix product").calls
                 };

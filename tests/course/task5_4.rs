@@ -407,7 +407,7 @@ fn loss_takes_one_forward_pass() {
         || {
             let model = odd_gpt(1);
             let products = |work: &dyn Fn() -> Tensor| -> u64 {
-                let rows = profile(work).1.rows().into_iter();
+                let rows = profile(work).1.kernels().into_iter();
                 rows.filter(|row| row.name == "matmul")
                     .map(|row| row.calls)
                     .sum()

@@ -86,10 +86,12 @@ impl Tensor {
     #[track_caller]
     pub fn backward_from(&self, upstream: &Tensor) -> Gradients {
         let describe = |x: &Tensor| format!("{} {:?} on {}", x.dtype(), x.shape(), x.device);
-        let (own, given) = (describe(self), describe(upstream));
         assert!(
-            own == given,
-            "cannot run backward through {own} from a gradient of {given}"
+            (self.dtype(), self.shape(), self.device)
+                == (upstream.dtype(), upstream.shape(), upstream.device),
+            "cannot run backward through {} from a gradient of {}",
+            describe(self),
+            describe(upstream)
         );
         self.propagate(upstream.detach(), false)
     }
@@ -118,6 +120,7 @@ impl Tensor {
             };
             panic!("cannot run backward: this tensor is not tracked. {cause}");
         };
+        let _pass = super::parts::begin_pass();
         Gradients(with_recording(keep_graph, || backpropagate(root, seed)))
     }
 }
@@ -129,7 +132,7 @@ impl Node {
         self: &'a Arc<Self>,
         grad: &Tensor,
     ) -> impl Iterator<Item = (&'a Arc<Node>, Tensor)> {
-        let (mut joint, label) = (None, crate::profile::backward_of(self.name));
+        let (mut joint, label) = (None, crate::profile::backward_of(self.called));
         self.edges().iter().map(move |edge| {
             // The iterator holds the label, so the profiler counts the caller's sums under it too.
             let _label = &label;

@@ -7,8 +7,9 @@
 use smallvec::SmallVec;
 
 use super::graph::{Contributions, as_leaves, is_recording, with_recording};
+use crate::profile;
 use crate::tensor::{Operation, Tensor};
-use crate::tensor_ops::{Array, Backend, Fusion, Results};
+use crate::tensor_ops::{Array, Backend, Formula, Fusion, Results};
 
 type Few<T> = SmallVec<[T; 4]>;
 
@@ -21,19 +22,49 @@ pub(crate) fn fuse(
     inputs: &[&Tensor],
     composed: impl Fn(&[Tensor]) -> Tensor + Send + Sync + 'static,
 ) -> Option<Tensor> {
-    let value = inputs[0].sibling(run(fusion, inputs)?.pop()?);
+    Some(fuse_and_keep(fusion, inputs, composed)?.0)
+}
+
+/// Like [`fuse`], and also gives what the kernel keeps for the backward pass.
+#[track_caller]
+pub(in crate::tensor) fn fuse_and_keep(
+    fusion: Fusion,
+    inputs: &[&Tensor],
+    composed: impl Fn(&[Tensor]) -> Tensor + Send + Sync + 'static,
+) -> Option<(Tensor, Vec<Tensor>)> {
+    let mut results = run(fusion, inputs)?
+        .into_iter()
+        .map(|it| inputs[0].sibling(it));
+    let (value, kept) = (results.next()?, Vec::from_iter(results));
     if !would_record(inputs) {
-        return Some(value);
+        return Some((value, kept));
     }
-    let saved: Vec<Tensor> = inputs.iter().copied().cloned().collect();
+    let (saved, also_kept) = (
+        Vec::from_iter(inputs.iter().copied().cloned()),
+        kept.clone(),
+    );
     let rule = move |grad: &Tensor| {
-        by_kernel(fusion, grad, &saved).unwrap_or_else(|| by_composing(&composed, grad, &saved))
+        by_kernel(fusion, grad, &saved, &also_kept)
+            .unwrap_or_else(|| by_composing(&composed, grad, &saved))
     };
-    Some(
-        Operation::new(fusion.name(), value)
-            .joint_rule(inputs, rule)
-            .finish(),
-    )
+    let operation = Operation::new(fusion.name(), value);
+    Some((operation.joint_rule(inputs, rule).finish(), kept))
+}
+
+impl Tensor {
+    /// `formula` of each element: by one kernel if the backend has one, and otherwise `composed`.
+    #[track_caller]
+    pub(in crate::tensor) fn apply(
+        &self,
+        formula: Formula,
+        composed: impl Fn(&Tensor) -> Tensor + Copy + Send + Sync + 'static,
+    ) -> Tensor {
+        let _name = profile::operation(formula.facts().0);
+        let fused = fuse(Fusion::Elementwise(formula), &[self], move |x| {
+            composed(&x[0])
+        });
+        fused.unwrap_or_else(|| composed(self))
+    }
 }
 
 /// `composed` of `inputs`, keeping nothing from in between. The backward pass does it again.
@@ -67,7 +98,7 @@ pub(crate) fn unrecorded<const N: usize>(
 /// It is one kernel if the backend offers that and nothing need be recorded, and otherwise `composed`.
 pub(in crate::tensor) fn fused_rule(
     fusion: Fusion,
-    composed: fn(&Tensor, &Tensor) -> Tensor,
+    composed: impl FnOnce(&Tensor, &Tensor) -> Tensor,
     grad: &Tensor,
     output: &Tensor,
 ) -> Tensor {
@@ -98,8 +129,7 @@ fn backend_for(fusion: Fusion, inputs: &[&Tensor]) -> Option<&'static dyn Backen
     let (device, dtype) = (inputs[0].device, inputs[0].dtype());
     for x in inputs {
         // Composing converts what can be converted, and explains what cannot.
-        let type_fits = x.dtype() == dtype || matches!(fusion, Fusion::CrossEntropy);
-        if !dtype.is_float() || !type_fits || x.device != device || x.size() == 0 {
+        if !fusion.takes(dtype, x.dtype()) || x.device != device || x.size() == 0 {
             return None;
         }
         x.check_room(format_args!("apply {} to", fusion.name()), x.shape(), dtype);
@@ -107,11 +137,16 @@ fn backend_for(fusion: Fusion, inputs: &[&Tensor]) -> Option<&'static dyn Backen
     Some(device.backend())
 }
 
-fn by_kernel(fusion: Fusion, grad: &Tensor, inputs: &[Tensor]) -> Option<Contributions> {
+fn by_kernel(
+    fusion: Fusion,
+    grad: &Tensor,
+    inputs: &[Tensor],
+    kept: &[Tensor],
+) -> Option<Contributions> {
     if is_recording() {
         return None;
     }
-    let arrays: Few<&Array> = inputs.iter().map(|x| &x.array).collect();
+    let arrays: Few<&Array> = inputs.iter().chain(kept).map(|x| &x.array).collect();
     let wanted: Few<bool> = inputs.iter().map(Tensor::is_tracked).collect();
     let grads = grad
         .device
@@ -126,7 +161,8 @@ fn by_kernel(fusion: Fusion, grad: &Tensor, inputs: &[Tensor]) -> Option<Contrib
     )
 }
 
-fn by_composing(
+/// The gradients for `inputs`, by doing the operation again as `composed`.
+pub(in crate::tensor) fn by_composing(
     composed: &dyn Fn(&[Tensor]) -> Tensor,
     grad: &Tensor,
     inputs: &[Tensor],

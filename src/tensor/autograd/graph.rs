@@ -17,6 +17,8 @@ use crate::tensor_ops::{Array, DType, Device};
 pub(in crate::tensor) struct Node {
     id: Id,
     pub(super) name: &'static str,
+    /// The operation that the user called, of which this may be one step.
+    pub(super) called: &'static str,
     shape: Dims,
     pub(super) dtype: DType,
     pub(super) device: Device,
@@ -38,6 +40,7 @@ impl Node {
         Self {
             id,
             name,
+            called: crate::profile::current_operation().unwrap_or(name),
             shape: output.shape().into(),
             dtype: output.dtype(),
             device: output.device,

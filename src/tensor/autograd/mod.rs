@@ -5,4 +5,5 @@ pub(super) mod check;
 mod engine;
 pub(super) mod fused;
 pub(super) mod graph;
+pub(super) mod parts;
 pub(super) mod unbroadcast;

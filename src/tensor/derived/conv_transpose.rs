@@ -1,9 +1,10 @@
-//! The transposed convolution, as a matrix product and col2im.
+//! The transposed convolution, which is composed as a matrix product and col2im.
 
+use crate::profile;
 use crate::tensor::arguments::to_shape;
 use crate::tensor::operand::promote_all;
-use crate::tensor::{ConvOptions, Int, PerAxis, Tensor};
-use crate::tensor_ops::Window;
+use crate::tensor::{ConvOptions, Int, PerAxis, Tensor, fuse};
+use crate::tensor_ops::{Fusion, Sliding, Window};
 
 impl Tensor {
     /// The gradient of a [`conv2d`](Self::conv2d) for its input, as an operation: each pixel of
@@ -25,6 +26,7 @@ impl Tensor {
         options: ConvOptions<2>,
         output_padding: impl PerAxis<2>,
     ) -> Tensor {
+        let _name = profile::operation("conv_transpose2d");
         let (extra, groups) = (output_padding.per_axis(), options.groups);
         let [x, weight] = promote_all("convolve", [self, weight]);
         let x = if x.dims() == 3 { x.unsqueeze(0) } else { x };
@@ -35,29 +37,65 @@ impl Tensor {
                 panic!("cannot take the transposed convolution of {a:?} with {b:?}: {fault}")
             }
         };
-        let (&[batch, channels, height, width], &[_, each, rows, columns]) =
-            (x.shape(), weight.shape())
-        else {
-            unreachable!("each has four axes");
+        let shape = [
+            x.length(0),
+            groups * weight.length(1),
+            painted[0],
+            painted[1],
+        ];
+        x.check_room("convolve", &to_shape("convolve into", shape), x.dtype());
+        let (size, padding) = ([2, 3].map(|axis| weight.length(axis)), options.padding);
+        let sliding = Sliding {
+            window: Window::new(size, options.stride, options.dilation),
+            padding,
         };
-        let outputs = groups * each;
-        to_shape("convolve into", [batch, outputs, painted[0], painted[1]]);
-        let kernels = weight.reshape([groups, channels / groups, each * rows * columns]);
-        let pixels = x.reshape([batch, groups, channels / groups, height * width]);
-        let patches = kernels.transpose(1, 2).matmul(&pixels);
-        let patches = patches.reshape([batch, outputs, rows, columns, height, width]);
-        let window = Window::new([rows, columns], options.stride, options.dilation);
-        let [down, across] = extra.map(|amount| (0, amount.to_isize()));
-        let mut image = patches.col2im(window, painted).pad(&[across, down]);
-        for (axis, trimmed) in [2, 3].into_iter().zip(options.padding) {
-            image = image.narrow(axis, trimmed, image.length(axis) - 2 * trimmed);
-        }
+        let image = [0, 1].map(|a| painted[a].saturating_add(extra[a]) - 2 * padding[a]);
+        let composed = move |inputs: &[Tensor]| {
+            paint(&inputs[0], &inputs[1], sliding, groups, [painted, extra])
+        };
+        let images = match fuse(
+            Fusion::ConvTranspose {
+                sliding,
+                groups,
+                image,
+            },
+            &[&x, &weight],
+            composed,
+        ) {
+            Some(images) => images,
+            None => paint(&x, &weight, sliding, groups, [painted, extra]),
+        };
         if self.dims() == 3 {
-            image.squeeze(0)
+            images.squeeze(0)
         } else {
-            image
+            images
         }
     }
+}
+
+#[track_caller]
+fn paint(
+    x: &Tensor,
+    weight: &Tensor,
+    sliding: Sliding,
+    groups: usize,
+    [painted, extra]: [[usize; 2]; 2],
+) -> Tensor {
+    let (&[batch, channels, height, width], &[_, each, rows, columns]) =
+        (x.shape(), weight.shape())
+    else {
+        unreachable!("each has four axes");
+    };
+    let kernels = weight.reshape([groups, channels / groups, each * rows * columns]);
+    let pixels = x.reshape([batch, groups, channels / groups, height * width]);
+    let patches = kernels.transpose(1, 2).matmul(&pixels);
+    let patches = patches.reshape([batch, groups * each, rows, columns, height, width]);
+    let [down, across] = extra.map(|amount| (0, amount.to_isize()));
+    let mut image = patches.col2im(sliding.window, painted).pad(&[across, down]);
+    for (axis, trimmed) in [2, 3].into_iter().zip(sliding.padding) {
+        image = image.narrow(axis, trimmed, image.length(axis) - 2 * trimmed);
+    }
+    image
 }
 
 /// The height and width that the kernels cover, or why they cannot be painted.

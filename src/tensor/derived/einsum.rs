@@ -3,6 +3,7 @@
 use std::borrow::Borrow;
 use std::collections::BTreeMap;
 
+use crate::profile;
 use crate::tensor::Tensor;
 use crate::tensor::operand::{check_devices, common_dtype};
 
@@ -30,6 +31,7 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn einsum(equation: &str, tensors: &[impl Borrow<Tensor>]) -> Tensor {
+        let _name = profile::operation("einsum");
         let tensors: Vec<&Tensor> = tensors.iter().map(Borrow::borrow).collect();
         let (inputs, output) = match parse(equation, &tensors) {
             Ok(labels) => labels,

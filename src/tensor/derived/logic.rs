@@ -3,6 +3,7 @@
 use std::borrow::Borrow;
 use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, BitXor, BitXorAssign, Not};
 
+use crate::profile;
 use crate::tensor::{Axes, Tensor};
 use crate::tensor_ops::DType;
 
@@ -10,19 +11,22 @@ impl Tensor {
     /// Whether each element is NaN.
     #[track_caller]
     pub fn isnan(&self) -> Tensor {
+        let _name = profile::operation("isnan");
         self.ne(self)
     }
 
     /// Whether any element along `axes` is true, or not 0.
     #[track_caller]
     pub fn any(&self, axes: impl Axes) -> Tensor {
-        self.ne(0).sum(axes).gt(0)
+        let _name = profile::operation("any");
+        self.to_dtype(DType::Bool).floats().sum(axes).gt(0)
     }
 
     /// Whether all the elements along `axes` are true, or not 0.
     #[track_caller]
     pub fn all(&self, axes: impl Axes) -> Tensor {
-        self.eq(0).sum(axes).eq(0)
+        let _name = profile::operation("all");
+        (!self.to_dtype(DType::Bool)).floats().sum(axes).eq(0)
     }
 
     #[track_caller]
@@ -34,6 +38,23 @@ impl Tensor {
         );
         self
     }
+}
+
+// Arithmetic would convert truth values to i64 and back. Choosing between them does not.
+
+#[track_caller]
+fn and(x: &Tensor, y: &Tensor) -> Tensor {
+    x.if_else(y, x)
+}
+
+#[track_caller]
+fn or(x: &Tensor, y: &Tensor) -> Tensor {
+    x.if_else(x, y)
+}
+
+#[track_caller]
+fn xor(x: &Tensor, y: &Tensor) -> Tensor {
+    x.if_else(!y, y)
 }
 
 macro_rules! connective {
@@ -53,21 +74,24 @@ macro_rules! connective {
             type Output = Tensor;
             #[track_caller]
             fn $method(self, other: R) -> Tensor {
-                self.truths($sign).$by(other.borrow().truths($sign))
+                let _name = profile::operation(stringify!($by));
+                $by(self.truths($sign), other.borrow().truths($sign))
             }
         }
     };
 }
 
-connective!("&", minimum, BitAnd bitand, BitAndAssign bitand_assign);
-connective!("|", maximum, BitOr bitor, BitOrAssign bitor_assign);
-connective!("^", ne, BitXor bitxor, BitXorAssign bitxor_assign);
+connective!("&", and, BitAnd bitand, BitAndAssign bitand_assign);
+connective!("|", or, BitOr bitor, BitOrAssign bitor_assign);
+connective!("^", xor, BitXor bitxor, BitXorAssign bitxor_assign);
 
 impl Not for &Tensor {
     type Output = Tensor;
     #[track_caller]
     fn not(self) -> Tensor {
-        self.truths("!").eq(0)
+        let _name = profile::operation("not");
+        self.truths("!")
+            .if_else(self.number(0.0, DType::Bool), self.number(1.0, DType::Bool))
     }
 }
 

@@ -69,16 +69,72 @@ impl Masking {
     }
 }
 
+/// How many of the queries' heads each head of keys or values serves, where that takes repeating it.
+fn group(queries: &Tensor, x: &Tensor) -> Option<usize> {
+    match (queries.shape(), x.shape()) {
+        (&[.., all, _, _], &[.., own @ 2..=usize::MAX, _, _]) => {
+            (own < all && all.is_multiple_of(own)).then_some(all / own)
+        }
+        _ => None,
+    }
+}
+
 /// Keys or values with a head for each of the queries', if they have a whole fraction of those.
 pub(in crate::tensor) fn with_heads_of(queries: &Tensor, x: Tensor) -> Tensor {
-    match (queries.shape(), x.shape()) {
-        (&[.., all, _, _], &[.., own @ 2..=usize::MAX, _, _])
-            if own < all && all.is_multiple_of(own) =>
-        {
-            x.repeat_interleave(all / own, -3)
-        }
-        _ => x,
+    match group(queries, &x) {
+        Some(group) => x.repeat_interleave(group, -3),
+        None => x,
     }
+}
+
+/// The shape that [`with_heads_of`] would give.
+pub(in crate::tensor) fn shape_with_heads_of(queries: &Tensor, x: &Tensor) -> Vec<usize> {
+    let mut shape = x.shape().to_vec();
+    if let Some(group) = group(queries, x) {
+        shape[x.dims() - 3] *= group;
+    }
+    shape
+}
+
+/// The queries, keys, values and any mask in `inputs`, with [`with_heads_of`] applied.
+pub(in crate::tensor) fn with_all_heads(inputs: &[Tensor]) -> Vec<Tensor> {
+    let mut all = inputs.to_vec();
+    (1..3).for_each(|i| all[i] = with_heads_of(&inputs[0], inputs[i].clone()));
+    all
+}
+
+/// The same `inputs`, whose batch axes come to `batch`, as the fused kernel takes them, if it can.
+pub(in crate::tensor) fn for_one_kernel(inputs: &[Tensor], batch: &[usize]) -> Option<Vec<Tensor>> {
+    let matrix = |x: &Tensor| [x.dims() - 2, x.dims() - 1].map(|axis| x.length(axis));
+    let heads = |x: &Tensor| x.dims().checked_sub(3).map_or(1, |axis| x.length(axis));
+    let ([count, size], [seen, _]) = (matrix(&inputs[0]), matrix(&inputs[1]));
+    let (mut shared, own) = (batch.to_vec(), [heads(&inputs[1]), heads(&inputs[2])]);
+    if let Some(heads) = shared.last_mut() {
+        *heads = own[0].max(own[1]);
+    }
+    let is_whole = |x: &Tensor| x.shape()[..x.dims() - 2] == shared;
+    // The kernel stores a gradient for each copy of broadcast keys and values. That must not take more
+    // memory than the scores would. It finds none for a mask.
+    if own[0] != own[1] && !own.contains(&1)
+        || count < size && !inputs[1..3].iter().all(is_whole)
+        || inputs.get(3).is_some_and(Tensor::is_tracked)
+    {
+        return None;
+    }
+    let stretched = |(i, x): (usize, &Tensor)| {
+        let (batch, matrix) = [
+            (batch, matrix(x)),
+            (&shared, matrix(x)),
+            (batch, [count, seen]),
+        ][i.div_ceil(2)];
+        let shape = [batch, &matrix].concat();
+        if x.shape() == shape {
+            x.clone()
+        } else {
+            x.expand(shape)
+        }
+    };
+    Some(inputs.iter().enumerate().map(stretched).collect())
 }
 
 /// The attention weights under a [checked](Masking::checked) `mask`, and perhaps a causal `offset`.

@@ -2,32 +2,35 @@
 
 use std::f64::consts::FRAC_2_SQRT_PI;
 
+use crate::profile;
 use crate::tensor::operand::promote_all;
 use crate::tensor::ops::arithmetic::begin;
 use crate::tensor::{Operand, Operation, Tensor};
-use crate::tensor_ops::{BinaryOp, UnaryOp};
+use crate::tensor_ops::{BinaryOp, Formula, UnaryOp};
 
 impl Tensor {
     /// The logarithm of 1 + x, accurate even where that sum rounds to 1.
     #[track_caller]
     pub fn log1p(&self) -> Tensor {
-        let (saved, x) = (self.floats(), self.detach().floats());
-        // Kahan's method: the quotient makes up for what the sum lost to rounding.
-        let sum = &x + 1.0;
-        let value = sum.log() * (&x / (&sum - 1.0));
-        Operation::new(
-            "log1p",
-            (sum.eq(1) | x.eq(f64::INFINITY)).if_else(&x, value),
-        )
-        .rule(self, move |grad| grad / (&saved + 1.0))
-        .finish()
+        let saved = self.floats();
+        let value = saved.detach().apply(Formula::Log1p, |x| {
+            // Kahan's method: the quotient makes up for what the sum lost to rounding.
+            let sum = x + 1.0;
+            (sum.eq(1) | x.eq(f64::INFINITY)).if_else(x, sum.log() * (x / (&sum - 1.0)))
+        });
+        Operation::new("log1p", value)
+            .rule(self, move |grad| grad / (&saved + 1.0))
+            .finish()
     }
 
     /// eˣ − 1, accurate even where eˣ rounds to 1.
     #[track_caller]
     pub fn expm1(&self) -> Tensor {
-        let (saved, x) = (self.floats(), self.detach().floats());
-        Operation::new("expm1", (&x * 0.5).tanh() * (x.exp() + 1.0))
+        let saved = self.floats();
+        let value = saved
+            .detach()
+            .apply(Formula::Expm1, |x| (x * 0.5).tanh() * (x.exp() + 1.0));
+        Operation::new("expm1", value)
             .rule(self, move |grad| grad * saved.exp())
             .finish()
     }
@@ -35,7 +38,7 @@ impl Tensor {
     /// One divided by the square root.
     #[track_caller]
     pub fn rsqrt(&self) -> Tensor {
-        self.sqrt().reciprocal()
+        self.apply(Formula::Rsqrt, |x| x.sqrt().reciprocal())
     }
 
     /// The error function.
@@ -49,12 +52,17 @@ impl Tensor {
     /// The tangent, of radians.
     #[track_caller]
     pub fn tan(&self) -> Tensor {
-        self.sin() / self.cos()
+        let value = self.detach().apply(Formula::Tan, |x| x.sin() / x.cos());
+        let rule = |grad: &Tensor, y: &Tensor| grad * (y * y + 1.0);
+        Operation::new("tan", value)
+            .rule_with_output(self, rule)
+            .finish()
     }
 
     /// The angle, from −π/2 to π/2, whose tangent is each element.
     #[track_caller]
     pub fn atan(&self) -> Tensor {
+        let _name = profile::operation("atan");
         let x = self.floats();
         Operation::new("atan", x.detach().atan2(1.0))
             .rule(self, move |grad| grad / (&x * &x + 1.0))
@@ -65,6 +73,7 @@ impl Tensor {
     /// derivatives count as 0.
     #[track_caller]
     pub fn atan2(&self, x: impl Into<Operand>) -> Tensor {
+        let _name = profile::operation("atan2");
         const ACTION: &str = "take the angle of";
         let [y, x] = promote_all(ACTION, [self, &x.into().beside(self)]);
         let (angle, y, x) = begin(BinaryOp::Atan2, ACTION, &y, &x);
@@ -88,16 +97,19 @@ impl Tensor {
     /// The logarithm of 1 + eˣ, a smooth [`relu`](Self::relu). It never overflows.
     #[track_caller]
     pub fn softplus(&self) -> Tensor {
-        -(-self.floats()).logsigmoid()
+        self.floats()
+            .apply(Formula::Softplus, |x| -(-x).logsigmoid())
     }
 
     /// The exponential linear unit: each element if it is positive, and otherwise `alpha` (eˣ − 1).
     #[track_caller]
     pub fn elu(&self, alpha: f64) -> Tensor {
-        // Without the mask, an overflow in the branch that is not taken would spoil the gradient.
-        let is_negative = self.lt(0);
-        let curve = is_negative.if_else(self, 0).expm1() * alpha;
-        // At 0, PyTorch has the curve's slope and no second derivative.
-        is_negative.if_else(curve, self.leaky_relu(alpha))
+        self.apply(Formula::Elu(alpha), move |x| {
+            // Without the mask, an overflow in the branch that is not taken would spoil the gradient.
+            let is_negative = x.lt(0);
+            let curve = is_negative.if_else(x, 0).expm1() * alpha;
+            // At 0, PyTorch has the curve's slope and no second derivative.
+            is_negative.if_else(curve, x.leaky_relu(alpha))
+        })
     }
 }

@@ -1,8 +1,9 @@
 //! Measures of size, and the normalisations that divide by one.
 
+use crate::profile;
 use crate::tensor::operand::promote_all;
-use crate::tensor::{Axes, Tensor, keepdim};
-use crate::tensor_ops::Reduction;
+use crate::tensor::{Axes, Tensor, fuse, keepdim};
+use crate::tensor_ops::{Fusion, Reduction};
 
 impl Tensor {
     /// The vector norm along `axes`: the `order`-th root of the sum of the sizes to that power.
@@ -16,6 +17,7 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn norm(&self, order: impl Into<f64>, axes: impl Axes) -> Tensor {
+        let _name = profile::operation("norm");
         let (order, plan) = (order.into(), self.float_plan("take the norm of", axes));
         let (size, axes) = (self.abs(), keepdim(&plan.axes));
         let norm = match order {
@@ -41,12 +43,14 @@ impl Tensor {
     /// The standard deviation of a sample along `axes`: the root of its [`var`](Self::var).
     #[track_caller]
     pub fn std(&self, axes: impl Axes) -> Tensor {
+        let _name = profile::operation("std");
         self.std_with(axes, 1)
     }
 
     /// The root of [`var_with`](Self::var_with). Where it is 0, its gradient counts as 0.
     #[track_caller]
     pub fn std_with(&self, axes: impl Axes, correction: usize) -> Tensor {
+        let _name = profile::operation("std_with");
         let plan = self.float_plan("take the standard deviation of", axes);
         let root = (plan.count.saturating_sub(correction) as f64).sqrt();
         (self.centred(&plan.axes).norm(2, &plan.axes) / root).reshape(plan.shape)
@@ -56,14 +60,24 @@ impl Tensor {
     /// shape. `epsilon` is added to the mean square.
     #[track_caller]
     pub fn rms_norm(&self, weight: &Tensor, epsilon: f64) -> Tensor {
+        let _name = profile::operation("rms_norm");
         let (shape, last) = (self.shape(), weight.shape());
         assert!(
             !last.is_empty() && shape.ends_with(last),
             "cannot normalise {shape:?} with a weight of {last:?}: it needs the shape of the last axes"
         );
         let axes = Vec::from_iter(shape.len() - last.len()..shape.len());
-        let [x, weight] = promote_all("normalise", [self, weight]);
-        &x / ((&x * &x).mean(keepdim(axes)) + epsilon).sqrt() * weight
+        let inputs = promote_all("normalise", [self, weight]);
+        let composed = move |inputs: &[Tensor]| {
+            let x = &inputs[0];
+            x / ((x * x).mean(keepdim(&axes)) + epsilon).sqrt() * &inputs[1]
+        };
+        let fused = fuse(
+            Fusion::RmsNorm { epsilon },
+            &inputs.each_ref(),
+            composed.clone(),
+        );
+        fused.unwrap_or_else(|| composed(&inputs))
     }
 
     /// Splits the channels of each sample of `[batch, channels, more..]` into `groups`, and brings each
@@ -76,6 +90,7 @@ impl Tensor {
         bias: &Tensor,
         epsilon: f64,
     ) -> Tensor {
+        let _name = profile::operation("group_norm");
         let (shape, each, other) = (self.shape(), weight.shape(), bias.shape());
         assert!(
             shape.get(1..2) == Some(each) && each == other,
@@ -86,13 +101,24 @@ impl Tensor {
             groups > 0 && shape[1].is_multiple_of(groups),
             "cannot group-normalise {shape:?}: its channels do not split into {groups} groups"
         );
-        let [x, weight, bias] = promote_all("group-normalise", [self, weight, bias]);
-        let size = shape[1..].iter().product::<usize>() / groups;
-        let [ones, zeros] = [1.0, 0.0].map(|value| x.number(value, x.dtype()).expand(size));
-        let normal = (x.reshape([shape[0], groups, size])).layer_norm(&ones, &zeros, epsilon);
-        let along = [each, &vec![1; shape.len() - 2]].concat();
-        normal.reshape(shape) * weight.reshape(&along) + bias.reshape(&along)
+        let inputs = promote_all("group-normalise", [self, weight, bias]);
+        let composed = move |inputs: &[Tensor]| by_groups(inputs, groups, epsilon);
+        let fusion = Fusion::ChannelNorm {
+            groups: Some(groups),
+            epsilon,
+        };
+        fuse(fusion, &inputs.each_ref(), composed).unwrap_or_else(|| composed(&inputs))
     }
+}
+
+/// A group norm, composed. `inputs` are the input, the weight and the bias.
+fn by_groups(inputs: &[Tensor], groups: usize, epsilon: f64) -> Tensor {
+    let (x, shape) = (&inputs[0], inputs[0].shape());
+    let size = shape[1..].iter().product::<usize>() / groups;
+    let [ones, zeros] = [1.0, 0.0].map(|value| x.number(value, x.dtype()).expand(size));
+    let normal = (x.reshape([shape[0], groups, size])).layer_norm(&ones, &zeros, epsilon);
+    let along = [&shape[1..2], &vec![1; shape.len() - 2]].concat();
+    normal.reshape(shape) * inputs[1].reshape(&along) + inputs[2].reshape(&along)
 }
 
 /// `x` to the power `exponent`, with a gradient of 0 at 0, where the true one may be infinite.

@@ -1,7 +1,8 @@
 //! Moving elements about, by rules that do not depend on their values.
 
+use crate::profile;
 use crate::tensor::arguments::to_shape;
-use crate::tensor::{Int, Ints, Tensor};
+use crate::tensor::{Int, Ints, Operation, Tensor};
 
 impl Tensor {
     /// Views of consecutive parts of `axis`. `sizes` lists their lengths, which must fill the axis.
@@ -15,6 +16,7 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn split<S: Ints>(&self, sizes: S, axis: impl Int) -> Vec<Tensor> {
+        let _name = profile::operation("split");
         let (axis, shape) = (self.axis("split", axis), self.shape());
         let (mut sizes, length) = (Vec::from_iter(sizes.to_isizes()), self.length(axis));
         if let (true, &[size @ 1..=isize::MAX]) = (S::IS_LONE, &sizes[..]) {
@@ -26,30 +28,38 @@ impl Tensor {
             !shape.is_empty() && sizes.iter().try_fold(0, add) == Some(length),
             "cannot split axis {axis} of {shape:?} into {sizes:?}: the sizes must add up to its length"
         );
-        let mut end = 0;
-        let part = |size: isize| {
-            end += size as usize;
-            self.slice_between(axis, end - size as usize, end, 1)
-        };
-        sizes.into_iter().map(part).collect()
+        self.parts(
+            axis,
+            &Vec::from_iter(sizes.iter().map(|&size| size as usize)),
+            true,
+        )
     }
 
     /// A copy with each element moved `shift` places along `axis`. What leaves one end enters the other.
     #[track_caller]
     pub fn roll(&self, shift: impl Int, axis: impl Int) -> Tensor {
+        let _name = profile::operation("roll");
         let axis = self.axis("roll", axis);
         let length = self.length(axis);
         if length < 2 {
             return self.clone();
         }
         let moved = shift.to_isize().rem_euclid(length as isize) as usize;
-        let tail = self.narrow(axis, length - moved, moved);
-        Tensor::cat(&[tail, self.narrow(axis, 0, length - moved)], axis)
+        let x = self.detach();
+        let parts = [
+            x.narrow(axis, length - moved, moved),
+            x.narrow(axis, 0, length - moved),
+        ];
+        let back = move |grad: &Tensor| grad.roll(length - moved, axis);
+        Operation::new("roll", Tensor::cat(&parts, axis))
+            .rule(self, back)
+            .finish()
     }
 
     /// Each slice along `axis`, `count` times in a row.
     #[track_caller]
     pub fn repeat_interleave(&self, count: usize, axis: impl Int) -> Tensor {
+        let _name = profile::operation("repeat_interleave");
         let (axis, x) = (self.axis("repeat", axis), self.with_an_axis());
         let (before, after) = x.shape().split_at(axis + 1);
         let stretched = to_shape("repeat a tensor into", [before, &[count], after].concat());
@@ -62,6 +72,7 @@ impl Tensor {
     /// two axes vanish, and the diagonal is the result's last.
     #[track_caller]
     pub fn diagonal(&self, offset: isize, first: impl Int, second: impl Int) -> Tensor {
+        let _name = profile::operation("diagonal");
         let pair = self.axes("take a diagonal of", (first, second));
         let mut order = self.all_axes();
         order.retain(|axis| !pair.contains(axis));

@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use crate::profile;
 use crate::tensor::arguments::to_shape;
 use crate::tensor::{PerAxis, Tensor};
 use crate::tensor_ops::{DType, with_device};
@@ -37,6 +38,7 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn interpolate(&self, size: impl PerAxis<2>, mode: Interpolation) -> Tensor {
+        let _name = profile::operation("interpolate");
         let mut x = self.clone();
         for (axis, from, to) in self.resizing("resize", size.per_axis()) {
             let scale = from as f64 / to as f64;
@@ -60,6 +62,7 @@ impl Tensor {
     /// batch axis may be left out. Where `size` does not divide a side, neighbours overlap.
     #[track_caller]
     pub fn adaptive_avg_pool2d(&self, size: impl PerAxis<2>) -> Tensor {
+        let _name = profile::operation("adaptive_avg_pool2d");
         let mut x = self.floats();
         for (axis, from, to) in self.resizing("pool", size.per_axis()) {
             let (before, after) = (&x.shape()[..axis], &x.shape()[axis + 1..]);

@@ -1,15 +1,17 @@
 //! Functions that move in steps. Integers stay integers, and a step's derivative counts as 0.
 
+use crate::profile;
 use crate::tensor::ops::arithmetic::begin;
 use crate::tensor::{Operand, Operation, Tensor};
-use crate::tensor_ops::{BinaryOp, UnaryOp};
+use crate::tensor_ops::{BinaryOp, Formula, UnaryOp};
 
 impl Tensor {
     /// 1 for a positive element, −1 for a negative one, and 0 for 0 or NaN.
     #[track_caller]
     pub fn sign(&self) -> Tensor {
-        let sign = self.gt(0).numbers() - self.lt(0);
-        self.step("sign", sign.to_dtype(self.dtype()))
+        self.step(Formula::Sign, |x| {
+            (x.gt(0).numbers() - x.lt(0)).to_dtype(x.dtype())
+        })
     }
 
     /// The nearest whole number that is not above each element.
@@ -26,7 +28,7 @@ impl Tensor {
     #[track_caller]
     pub fn ceil(&self) -> Tensor {
         match self.dtype().is_float() {
-            true => -(-self).floor(),
+            true => self.step(Formula::Ceil, |x| -(-x).floor()),
             false => self.clone(),
         }
     }
@@ -37,11 +39,12 @@ impl Tensor {
         if !self.dtype().is_float() {
             return self.clone();
         }
-        let (x, size) = (self.detach(), self.detach().abs());
-        let below = size.floor();
-        let (fraction, half) = (size - &below, &below * 0.5);
-        let goes_up = fraction.gt(0.5) | fraction.eq(0.5) & half.ne(half.floor());
-        self.step("round", (below + goes_up) * x.sign())
+        self.step(Formula::Round, |x| {
+            let below = x.abs().floor();
+            let (fraction, half) = (x.abs() - &below, &below * 0.5);
+            let goes_up = fraction.gt(0.5) | fraction.eq(0.5) & half.ne(half.floor());
+            (below + goes_up) * x.sign()
+        })
     }
 
     /// What is left after a division that rounds down, as by Python's `%`. It has the divisor's sign.
@@ -51,6 +54,7 @@ impl Tensor {
     /// If an integer is divided by 0. A GPU is waited for, to check a divisor that is a tensor of integers.
     #[track_caller]
     pub fn remainder(&self, divisor: impl Into<Operand>) -> Tensor {
+        let _name = profile::operation("remainder");
         const ACTION: &str = "take the remainder of";
         let divisor = divisor.into();
         let (number, divisor) = (divisor.number(), divisor.beside(self));
@@ -68,8 +72,9 @@ impl Tensor {
             .finish()
     }
 
-    fn step(&self, name: &'static str, value: Tensor) -> Tensor {
-        let step = Operation::new(name, value);
+    #[track_caller]
+    fn step(&self, formula: Formula, composed: fn(&Tensor) -> Tensor) -> Tensor {
+        let step = Operation::new(formula.facts().0, self.detach().apply(formula, composed));
         step.rule(self, Tensor::zeros_like).finish()
     }
 }

@@ -1,8 +1,9 @@
 //! Writing elements at given positions: the reverse of `gather`.
 
+use crate::profile;
 use crate::tensor::operand::{Kind, check_devices};
-use crate::tensor::{Int, Operand, Tensor};
-use crate::tensor_ops::DType;
+use crate::tensor::{Int, Operand, Operation, Tensor, fuse, unrecorded};
+use crate::tensor_ops::{DType, Fusion};
 
 impl Tensor {
     /// This tensor with each element of `source` added where [`gather`](Self::gather) would read it.
@@ -15,7 +16,21 @@ impl Tensor {
         index: &Tensor,
         source: impl Into<Operand>,
     ) -> Tensor {
+        let _name = profile::operation("scatter_add");
         let (axis, index, source) = self.to_scatter(axis, index, source.into());
+        let detached = [self, &source, &index].map(Tensor::detach);
+        if self.dims() > 0
+            && let Some([sums]) =
+                unrecorded(Fusion::Scatter { axis, adds: true }, &detached.each_ref())
+        {
+            let sums = Operation::new("scatter_add", sums).rule(self, Tensor::clone);
+            return sums
+                .rule(&source, move |grad| grad.gather(axis, &index))
+                .finish();
+        }
+        self.detach()
+            .with_an_axis()
+            .pick("scatter into", axis, &index);
         let sums = self + self.placed(axis, &index, &source);
         sums.to_dtype(self.dtype())
     }
@@ -31,7 +46,23 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn scatter(&self, axis: impl Int, index: &Tensor, source: impl Into<Operand>) -> Tensor {
+        let _name = profile::operation("scatter");
         let (axis, index, source) = self.to_scatter(axis, index, source.into());
+        let composed = move |inputs: &[Tensor]| inputs[0].overwritten(axis, &inputs[2], &inputs[1]);
+        let fusion = Fusion::Scatter { axis, adds: false };
+        if self.dims() > 0
+            && let Some(written) = fuse(fusion, &[self, &source, &index], composed)
+        {
+            return written;
+        }
+        self.detach()
+            .with_an_axis()
+            .pick("scatter into", axis, &index);
+        self.overwritten(axis, &index, &source)
+    }
+
+    #[track_caller]
+    fn overwritten(&self, axis: usize, index: &Tensor, source: &Tensor) -> Tensor {
         // Sorting brings equal positions together, so that all but the last can be made 0.
         let (index, order) = index.sort(axis, false);
         let next = (&index + 1).slice(axis, 1, usize::MAX, 1);
@@ -47,12 +78,13 @@ impl Tensor {
     /// For each of these i64 labels, a last axis of `classes` i64 that is 1 at the label and 0 elsewhere.
     #[track_caller]
     pub fn one_hot(&self, classes: usize) -> Tensor {
+        let _name = profile::operation("one_hot");
         let all = self.positions(classes, |i| i);
         all.pick("find each label among classes of", 0, &self.flatten(0));
         self.unsqueeze(-1).eq(all).to_dtype(DType::I64)
     }
 
-    /// The axis, and `index` and `source` in one shape, once it is known that they fit.
+    /// The axis, and `index` and `source` in one shape, once it is known that their shapes fit.
     #[track_caller]
     fn to_scatter(
         &self,
@@ -79,9 +111,11 @@ impl Tensor {
             "cannot scatter {given:?} into {own:?} along axis {axis} by an index of {places:?}: it \
              needs as many axes, none larger than the source's, and the others no larger than the target's"
         );
-        x.pick("scatter into", axis, &index);
+        x.check_index("scatter into", &index);
         for (axis, &length) in places.iter().enumerate() {
-            source = source.narrow(axis, 0, length);
+            if length < source.length(axis) {
+                source = source.narrow(axis, 0, length);
+            }
         }
         (axis, index, source)
     }

@@ -1,5 +1,6 @@
 //! Picking elements by their values. The size of a result depends on them, so a GPU is waited for.
 
+use crate::profile;
 use crate::tensor::Tensor;
 use crate::tensor::operand::{check_devices, common_shape};
 use crate::tensor_data::strides_from_shape;
@@ -9,6 +10,7 @@ impl Tensor {
     /// The index of each element that is not 0, in row-major order, as i64 `[count, axes]`.
     #[track_caller]
     pub fn nonzero(&self) -> Tensor {
+        let _name = profile::operation("nonzero");
         let (found, shape) = (self.true_positions(), self.shape());
         let (strides, dims) = (strides_from_shape(shape), shape.len());
         let index = |i: usize| found[i / dims] / strides[i % dims] % shape[i % dims];
@@ -18,6 +20,7 @@ impl Tensor {
     /// The elements where `mask` is true, on one axis in row-major order. The two broadcast.
     #[track_caller]
     pub fn masked_select(&self, mask: &Tensor) -> Tensor {
+        let _name = profile::operation("masked_select");
         let dtype = mask.dtype();
         assert!(
             dtype == DType::Bool,

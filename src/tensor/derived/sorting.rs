@@ -1,9 +1,11 @@
 //! Putting elements in order. Every sort is stable, and NaN counts as larger than any number.
 
-use std::cmp::Ordering;
+use rayon::prelude::*;
 
+use crate::profile;
+use crate::scoped::set_aside;
 use crate::tensor::{Int, Tensor};
-use crate::tensor_ops::{DType, Element};
+use crate::tensor_ops::{DType, Element, with_device};
 
 impl Tensor {
     /// The elements in order along `axis`, and as i64 the position that each came from.
@@ -18,6 +20,7 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn sort(&self, axis: impl Int, descending: bool) -> (Tensor, Tensor) {
+        let _name = profile::operation("sort");
         let indices = self.argsort(axis, descending);
         (self.gather(axis, &indices), indices)
     }
@@ -25,36 +28,62 @@ impl Tensor {
     /// The positions that [`sort`](Self::sort) gives.
     #[track_caller]
     pub fn argsort(&self, axis: impl Int, descending: bool) -> Tensor {
+        let _name = profile::operation("argsort");
         let axis = self.axis("sort", axis);
+        self.first_in_order(self.length(axis), axis, descending)
+    }
+
+    /// The first `count` of an [`argsort`](Self::argsort).
+    #[track_caller]
+    fn first_in_order(&self, count: usize, axis: usize, descending: bool) -> Tensor {
         self.check_room("sort", self.shape(), DType::I64);
         let rows = self.detach().with_an_axis().transpose(axis, -1);
+        // A key holds an element above its position, so that no two are equal and any sort is stable.
+        let flip = if descending { u64::MAX } else { 0 };
+        let wide = |rank: u64, position: usize| u128::from(rank ^ flip) << 64 | position as u128;
         let order = match self.dtype() {
-            _ if self.device.is_gpu() => by_network(&rows, descending),
-            DType::F32 | DType::F64 => on_host::<f64>(&rows, descending),
-            _ => on_host::<i64>(&rows, descending),
+            _ if self.device.is_gpu() => by_network(&rows, descending).narrow(-1, 0, count),
+            // As an f64, an f32 has 29 bits to spare.
+            DType::F32 if self.length(axis) <= 1 << 29 => {
+                let key = |x: f32, position| (rank(x.into()) ^ flip) >> 29 << 29 | position as u64;
+                on_host(&rows, count, key, |key| (key & ((1 << 29) - 1)) as i64)
+            }
+            DType::F32 | DType::F64 => {
+                on_host(&rows, count, |x, i| wide(rank(x), i), |key| key as i64)
+            }
+            _ => on_host(
+                &rows,
+                count,
+                |x: i64, i| wide((x ^ i64::MIN) as u64, i),
+                |key| key as i64,
+            ),
         };
-        order.transpose(axis, -1).reshape(self.shape())
+        let order = order.transpose(axis, -1);
+        if self.dims() == 0 && count == 1 {
+            order.reshape(())
+        } else {
+            order
+        }
     }
 
     /// The first `k` of a descending [`sort`](Self::sort) along `axis`: the largest elements, and
     /// their positions.
     #[track_caller]
     pub fn topk(&self, k: usize, axis: impl Int) -> (Tensor, Tensor) {
+        let _name = profile::operation("topk");
         let (axis, shape) = (self.axis("take the largest of", axis), self.shape());
         assert!(
             k <= self.length(axis),
             "cannot take the {k} largest along axis {axis} of {shape:?}: there are too few"
         );
-        let mut indices = self.argsort(axis, true);
-        if k < self.length(axis) {
-            indices = indices.narrow(axis, 0, k).contiguous();
-        }
+        let indices = self.first_in_order(k, axis, true);
         (self.gather(axis, &indices), indices)
     }
 
     /// The position along `axis` of the minimum, as i64. The first NaN wins, and else the first tie.
     #[track_caller]
     pub fn argmin(&self, axis: impl Int) -> Tensor {
+        let _name = profile::operation("argmin");
         self.nonempty_plan("find the minimum of", axis.to_isize());
         // The lowest integer has no negative.
         match self.dtype().is_float() {
@@ -64,26 +93,58 @@ impl Tensor {
     }
 }
 
-fn on_host<T: Element>(rows: &Tensor, descending: bool) -> Tensor {
-    let (length, mut order) = (rows.length(rows.dims() - 1), Vec::new());
-    let is_nan = |x: &T| x.partial_cmp(x).is_none();
-    let ascending = |x: &T, y: &T| -> Ordering {
-        x.partial_cmp(y)
-            .unwrap_or_else(|| is_nan(x).cmp(&is_nan(y)))
-    };
-    for row in rows.to_vec::<T>().chunks(length.max(1)) {
-        let mut numbered = Vec::from_iter(row.iter().copied().zip(0..));
-        numbered.sort_by(|(x, _), (y, _)| match descending {
-            true => ascending(y, x),
-            false => ascending(x, y),
-        });
-        order.extend(
-            numbered
-                .into_iter()
-                .map(|(_, position): (T, usize)| position),
-        );
+/// An integer that is in the order of the floats, with the two zeros equal and NaN above all.
+fn rank(x: f64) -> u64 {
+    let size = x.abs().to_bits();
+    match x {
+        _ if x.is_nan() => u64::MAX,
+        ..0.0 => (1 << 63) - size,
+        _ => (1 << 63) + size,
     }
-    (rows.positions(order.len(), |i| order[i])).reshape(rows.shape())
+}
+
+/// The `position` in each of the `count` lowest keys of each row, in order.
+fn on_host<T: Element, K: Ord + Copy>(
+    rows: &Tensor,
+    count: usize,
+    key: impl Fn(T, usize) -> K + Sync,
+    position: impl Fn(K) -> i64 + Sync,
+) -> Tensor {
+    /// About how many elements are worth handing to another thread.
+    const JOB: usize = 1 << 12;
+    let (&length, outer) = rows.shape().split_last().expect("it has an axis");
+    let (all, job) = (
+        rows.contiguous().to_data::<T>(),
+        JOB.div_ceil(length.max(1)),
+    );
+    let all = all.as_slice().expect("it is contiguous");
+    let mut order = vec![0; outer.iter().product::<usize>() * count];
+    let sort = |(order, rows): (&mut [i64], &[T])| {
+        let mut keys = Vec::with_capacity(length);
+        for (order, row) in order.chunks_mut(count).zip(rows.chunks(length)) {
+            keys.clear();
+            keys.extend(row.iter().enumerate().map(|(i, &x)| key(x, i)));
+            if count < length {
+                keys.select_nth_unstable(count);
+            }
+            keys[..count].sort_unstable();
+            order
+                .iter_mut()
+                .zip(&keys)
+                .for_each(|(out, &key)| *out = position(key));
+        }
+    };
+    if !order.is_empty() {
+        set_aside(|| {
+            order
+                .par_chunks_mut(job * count)
+                .zip(all.par_chunks(job * length))
+                .for_each(sort)
+        });
+    }
+    with_device(rows.device, || {
+        Tensor::from_vec(order, [outer, &[count]].concat())
+    })
 }
 
 /// Batcher's bitonic sort, whose comparisons are fixed beforehand, so that nothing is read back.

@@ -3,6 +3,7 @@
 use std::ops::{Bound, Range, RangeBounds, RangeFrom, RangeFull};
 use std::ops::{RangeInclusive, RangeTo, RangeToInclusive};
 
+use crate::profile;
 use crate::tensor::{Int, Tensor};
 
 impl Tensor {
@@ -20,6 +21,7 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn i<S: Subscripts>(&self, subscripts: S) -> Tensor {
+        let _name = profile::operation("i");
         let (shape, count) = (self.shape(), S::COUNT);
         assert!(
             count <= shape.len(),

@@ -1,9 +1,12 @@
 //! Scaled dot-product attention: each query takes a weighted mean of the values, by how well it
 //! matches their keys.
 
+use crate::profile;
 use crate::tensor::arguments::to_shape;
 use crate::tensor::autograd::fused::recomputed;
-use crate::tensor::derived::masking::{masked_weights, with_heads_of};
+use crate::tensor::derived::masking::{
+    for_one_kernel, masked_weights, shape_with_heads_of, with_all_heads, with_heads_of,
+};
 use crate::tensor::operand::{common_shape, promote_all};
 use crate::tensor::{Masking, Tensor, fuse};
 use crate::tensor_ops::Fusion;
@@ -54,15 +57,15 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn attention(&self, keys: &Tensor, values: &Tensor, mask: impl Into<Masking>) -> Tensor {
+        let _name = profile::operation("attention");
         self.attend(keys, values, mask.into())
     }
 
     #[track_caller]
     fn attend(&self, keys: &Tensor, values: &Tensor, mask: Masking) -> Tensor {
         let [queries, keys, values] = promote_all("attend with", [self, keys, values]);
-        let [keys, values] = [keys, values].map(|x| with_heads_of(&queries, x));
-        let batch = queries.check_keys(&keys);
-        let (k, v) = (keys.shape(), values.shape());
+        let [k, v] = [&keys, &values].map(|x| shape_with_heads_of(&queries, x));
+        let batch = queries.check_keys(&k);
         assert!(
             v.len() >= 2 && k[k.len() - 2] == v[v.len() - 2],
             "cannot attend to keys of {k:?} and values of {v:?}: each key needs a row of values"
@@ -81,24 +84,18 @@ impl Tensor {
             mask.rule.causal_offset(&keys),
             mask.checked(&batch, &queries, &keys),
         );
-        let mut inputs = vec![queries, keys, values];
-        inputs.extend(given);
-        let composed = move |inputs: &[Tensor]| compose(inputs, offset);
-        // The kernel stores a gradient for each copy of broadcast keys and values. That must not
-        // take more memory than the scores would.
-        let [count, size] = matrix(&inputs[0]);
-        let is_whole = |x: &Tensor| x.shape()[..x.dims() - 2] == batch;
-        if let [queries, keys, values] = &inputs[..]
-            && (count >= size || is_whole(keys) && is_whole(values))
+        let composed = move |inputs: &[Tensor]| compose(&with_all_heads(inputs), offset);
+        let inputs = Vec::from_iter([queries, keys, values].into_iter().chain(given));
+        if let Some(alike) = for_one_kernel(&inputs, &batch)
+            && let Some(result) = fuse(
+                Fusion::Attention { offset },
+                &Vec::from_iter(&alike),
+                composed,
+            )
         {
-            let alike = [queries, keys, values].map(|x| match is_whole(x) {
-                true => x.clone(),
-                false => x.expand([&batch[..], &matrix(x)].concat()),
-            });
-            if let Some(result) = fuse(Fusion::Attention { offset }, &alike.each_ref(), composed) {
-                return result;
-            }
+            return result;
         }
+        let inputs = with_all_heads(&inputs);
         let most = MOST_SCORES[usize::from(self.device.is_gpu())];
         match scores(&inputs, &batch) > most {
             true => in_parts(inputs, batch, offset, most / 8),
@@ -109,9 +106,10 @@ impl Tensor {
     /// The weight that [`attention`](Self::attention) gives each key, as `[.., queries, keys]`.
     #[track_caller]
     pub fn attention_weights(&self, keys: &Tensor, mask: impl Into<Masking>) -> Tensor {
+        let _name = profile::operation("attention_weights");
         let [queries, keys] = promote_all("attend with", [self, keys]);
         let (keys, mask) = (with_heads_of(&queries, keys), mask.into());
-        let given = mask.checked(&queries.check_keys(&keys), &queries, &keys);
+        let given = mask.checked(&queries.check_keys(keys.shape()), &queries, &keys);
         weights(
             &queries,
             &keys,
@@ -120,10 +118,10 @@ impl Tensor {
         )
     }
 
-    /// The batch axes of these queries and `keys` together, once it is known that they fit.
+    /// The batch axes of these queries and keys of shape `k` together, once it is known that they fit.
     #[track_caller]
-    fn check_keys(&self, keys: &Tensor) -> Vec<usize> {
-        let (q, k) = (self.shape(), keys.shape());
+    fn check_keys(&self, k: &[usize]) -> Vec<usize> {
+        let q = self.shape();
         assert!(
             q.len() >= 2 && k.len() >= 2 && q.last() == k.last(),
             "cannot match queries of {q:?} with keys of {k:?}: each needs two axes, the last equal"

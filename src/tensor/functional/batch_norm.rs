@@ -2,8 +2,11 @@
 //!
 //! An input is `[batch, channels, more..]` of floats, with any number of further axes, or none.
 
+use crate::profile;
+use crate::tensor::autograd::fused::fuse_and_keep;
 use crate::tensor::operand::promote_all;
 use crate::tensor::{Tensor, keepdim};
+use crate::tensor_ops::Fusion;
 
 impl Tensor {
     /// Brings each channel of `[batch, channels, more..]` to mean 0 and variance 1, then multiplies
@@ -12,13 +15,14 @@ impl Tensor {
     /// It uses this batch's own statistics. [`BatchNorm`](crate::nn::BatchNorm) keeps running statistics.
     #[track_caller]
     pub fn batch_norm(&self, weight: &Tensor, bias: &Tensor, epsilon: f64) -> Tensor {
+        let _name = profile::operation("batch_norm");
         self.check_channels([weight, bias], true);
         let [x, weight, bias] = promote_all("batch-normalise", [self, weight, bias]);
-        let (mean, variance) = match x.size() {
-            0 => (bias.zeros_like(), bias.ones_like()),
-            _ => channel_moments(&x),
-        };
-        normalize_channels(&x, &mean, &variance, &weight, &bias, epsilon)
+        let inputs = [x, weight, bias];
+        match fused_batch_norm(&inputs.each_ref(), epsilon) {
+            Some((output, _)) => output,
+            None => compose(&inputs, epsilon),
+        }
     }
 
     /// Panics unless `affine` has a number for each channel, and a variance can be had if `measured`.
@@ -35,6 +39,29 @@ impl Tensor {
             "cannot batch-normalise {shape:?} in training: each channel needs more than one value"
         );
     }
+}
+
+/// A batch norm of `inputs`, as [`compose`] takes them, if one kernel can do it. Any means and
+/// variances that it measured come with it.
+#[track_caller]
+pub(crate) fn fused_batch_norm(inputs: &[&Tensor], epsilon: f64) -> Option<(Tensor, Vec<Tensor>)> {
+    let fusion = Fusion::ChannelNorm {
+        groups: None,
+        epsilon,
+    };
+    fuse_and_keep(fusion, inputs, move |inputs| compose(inputs, epsilon))
+}
+
+/// `inputs` are the input, the weight and the bias, and perhaps the means and variances to use.
+fn compose(inputs: &[Tensor], epsilon: f64) -> Tensor {
+    let (mean, variance) = match inputs {
+        [_, _, _, mean, variance] => (mean.clone(), variance.clone()),
+        _ if inputs[0].size() == 0 => (inputs[2].zeros_like(), inputs[2].ones_like()),
+        _ => channel_moments(&inputs[0]),
+    };
+    normalize_channels(
+        &inputs[0], &mean, &variance, &inputs[1], &inputs[2], epsilon,
+    )
 }
 
 /// The mean and the variance of each channel, over all the other axes. Each is `[channels]`.

@@ -1,6 +1,7 @@
 //! What convolutions share: their options, their checks, padding and groups.
 
 use super::{conv1d, conv2d};
+use crate::profile;
 use crate::tensor::arguments::to_shape;
 use crate::tensor::operand::promote_all;
 use crate::tensor::{PerAxis, Tensor, fuse};
@@ -120,6 +121,7 @@ impl Tensor {
         bias: Option<&Tensor>,
         options: ConvOptions<N>,
     ) -> Tensor {
+        let _name = profile::operation(if N == 1 { "conv1d" } else { "conv2d" });
         let [mut input, weight] = promote_all("convolve", [self, weight]);
         let lone = input.dims() == N + 1;
         if lone {
@@ -129,22 +131,7 @@ impl Tensor {
             let (a, b) = (self.shape(), weight.shape());
             panic!("cannot convolve {a:?} with {b:?}: {fault}");
         }
-        let (outputs, channels) = (weight.shape()[0] / options.groups, weight.shape()[1]);
-        let output = if options.groups == 1 {
-            one_group(&input, &weight, bias, options)
-        } else {
-            let mut groups = Vec::new();
-            for number in 0..options.groups {
-                let input = input.narrow(1, number * channels, channels);
-                groups.push(one_group(
-                    &input,
-                    &weight.narrow(0, number * outputs, outputs),
-                    None,
-                    options,
-                ));
-            }
-            biased(Tensor::cat(&groups, 1), bias)
-        };
+        let output = any_groups(&input, &weight, bias, options);
         if lone { output.squeeze(0) } else { output }
     }
 
@@ -157,7 +144,7 @@ impl Tensor {
 }
 
 #[track_caller]
-fn one_group<const N: usize>(
+fn any_groups<const N: usize>(
     input: &Tensor,
     weight: &Tensor,
     bias: Option<&Tensor>,
@@ -174,15 +161,33 @@ fn one_group<const N: usize>(
         window,
         padding: pair(&options.padding, 0),
     };
-    if let Some(output) = fused(input, weight, bias, sliding) {
-        return output;
+    match fused(input, weight, bias, sliding, options.groups) {
+        Some(output) => output,
+        None => biased(compose(input, weight, options, window), bias),
+    }
+}
+
+#[track_caller]
+fn compose<const N: usize>(
+    input: &Tensor,
+    weight: &Tensor,
+    options: ConvOptions<N>,
+    window: Window,
+) -> Tensor {
+    if options.groups > 1 {
+        let inputs = input.split(weight.shape()[1], 1);
+        let weights = weight.split(weight.shape()[0] / options.groups, 0);
+        let mut outputs = Vec::new();
+        for (input, weight) in inputs.iter().zip(&weights) {
+            outputs.push(any_groups(input, weight, None, options.groups(1)));
+        }
+        return Tensor::cat(&outputs, 1);
     }
     let padded = input.padded(options.padding);
-    let output = match N {
+    match N {
         1 => conv1d::differentiable(&padded, weight, options.stride[0], options.dilation[0]),
         _ => conv2d::correlate(&padded, weight, window),
-    };
-    biased(output, bias)
+    }
 }
 
 #[track_caller]
@@ -191,9 +196,19 @@ fn fused(
     weight: &Tensor,
     bias: Option<&Tensor>,
     sliding: Sliding,
+    groups: usize,
 ) -> Option<Tensor> {
     if input.dims() == 3 {
-        return Some(fused(&input.unsqueeze(2), &weight.unsqueeze(2), bias, sliding)?.squeeze(2));
+        return Some(
+            fused(
+                &input.unsqueeze(2),
+                &weight.unsqueeze(2),
+                bias,
+                sliding,
+                groups,
+            )?
+            .squeeze(2),
+        );
     }
     let (image, outputs) = ([input.shape()[2], input.shape()[3]], weight.shape()[0]);
     let ([down, across], Sliding { window, padding }) = (sliding.places(image), sliding);
@@ -204,9 +219,16 @@ fn fused(
     let shape = to_shape("convolve into", [input.shape()[0], outputs, down, across]);
     input.check_room("convolve", &shape, input.dtype());
     let inputs: Vec<&Tensor> = [input, weight].into_iter().chain(bias).collect();
-    fuse(Fusion::Conv(sliding), &inputs, move |inputs| {
+    let (stride, dilation) = (window.stride, window.dilation);
+    let options = ConvOptions {
+        stride,
+        padding,
+        dilation,
+        groups,
+    };
+    fuse(Fusion::Conv { sliding, groups }, &inputs, move |inputs| {
         biased(
-            conv2d::correlate(&inputs[0].padded(padding), &inputs[1], window),
+            compose(&inputs[0], &inputs[1], options, window),
             inputs.get(2),
         )
     })

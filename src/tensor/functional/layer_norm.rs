@@ -1,5 +1,6 @@
 //! Layer normalisation.
 
+use crate::profile;
 use crate::tensor::fuse;
 use crate::tensor::operand::promote_all;
 use crate::tensor::{Tensor, keepdim};
@@ -17,6 +18,7 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn layer_norm(&self, weight: &Tensor, bias: &Tensor, epsilon: f64) -> Tensor {
+        let _name = profile::operation("layer_norm");
         let (shape, last, other) = (self.shape(), weight.shape(), bias.shape());
         assert!(
             !last.is_empty() && shape.ends_with(last) && last == other,

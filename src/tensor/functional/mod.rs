@@ -2,7 +2,7 @@
 
 pub(super) mod activations;
 pub(super) mod attention;
-pub(super) mod batch_norm;
+pub(crate) mod batch_norm;
 pub(super) mod conv;
 pub(super) mod conv1d;
 pub(super) mod conv2d;

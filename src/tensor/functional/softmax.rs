@@ -1,5 +1,6 @@
 //! Softmax, which turns logits into probabilities, and its logarithm.
 
+use crate::profile;
 use crate::tensor::autograd::fused::fused_rule;
 use crate::tensor::{Int, Operation, Tensor, keepdim, unrecorded};
 use crate::tensor_ops::Fusion;
@@ -13,29 +14,42 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn softmax(&self, axis: impl Int) -> Tensor {
+        let _name = profile::operation("softmax");
         let (axis, x) = (self.axis("take the softmax of", axis), self.floats());
         x.check_room("take the softmax of", x.shape(), x.dtype());
-        if axis + 1 == x.dims()
-            && let Some([probabilities]) = unrecorded(Fusion::Softmax, &[&x.detach()])
-        {
-            return Operation::new("softmax", probabilities)
-                .rule_with_output(&x, |grad, output| {
-                    fused_rule(Fusion::Softmax, last_axis_backward, grad, output)
-                })
-                .finish();
-        }
-        if x.size() == 0 { x } else { softmax(&x, axis) }
+        x.normalized(axis, false)
     }
 
     /// The logarithm of the [`softmax`](Self::softmax), finite even where that rounds to 0.
     #[track_caller]
     pub fn log_softmax(&self, axis: impl Int) -> Tensor {
+        let _name = profile::operation("log_softmax");
         let (axis, x) = (self.axis("take the log-softmax of", axis), self.floats());
         x.check_room("take the log-softmax of", x.shape(), x.dtype());
-        if x.size() == 0 {
-            x
-        } else {
-            log_softmax(&x, axis)
+        x.normalized(axis, true)
+    }
+
+    #[track_caller]
+    fn normalized(self, axis: usize, is_log: bool) -> Tensor {
+        let fusion = Fusion::Softmax { axis, is_log };
+        if self.dims() > 0
+            && let Some([output]) = unrecorded(fusion, &[&self.detach()])
+        {
+            // The vector-Jacobian products, for an output that one kernel computed.
+            let rule = move |grad: &Tensor, output: &Tensor| match is_log {
+                true => grad - output.exp() * grad.sum(keepdim(axis)),
+                false => (grad - (grad * output).sum(keepdim(axis))) * output,
+            };
+            return Operation::new(fusion.name(), output)
+                .rule_with_output(&self, move |grad, output| {
+                    fused_rule(fusion, rule, grad, output)
+                })
+                .finish();
+        }
+        match is_log {
+            _ if self.size() == 0 => self,
+            true => log_softmax(&self, axis),
+            false => softmax(&self, axis),
         }
     }
 }
@@ -61,9 +75,4 @@ fn softmax(scores: &Tensor, axis: usize) -> Tensor {
 fn log_softmax(scores: &Tensor, axis: usize) -> Tensor {
     let shifted = scores - scores.detach().amax(keepdim(axis));
     &shifted - shifted.exp().sum(keepdim(axis)).log()
-}
-
-/// The vector-Jacobian product of a softmax that one kernel computed.
-fn last_axis_backward(grad: &Tensor, probabilities: &Tensor) -> Tensor {
-    (grad - (grad * probabilities).sum(keepdim(-1))) * probabilities
 }

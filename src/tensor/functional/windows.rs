@@ -1,6 +1,7 @@
 //! Sliding windows over images: unrolling them, and the checks that pooling needs.
 
 use super::pool;
+use crate::profile;
 use crate::tensor::arguments::to_shape;
 use crate::tensor::{Operation, PerAxis, Tensor, fuse};
 use crate::tensor_ops::{Fusion, Sliding, Window};
@@ -17,6 +18,7 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn im2col(&self, window: Window) -> Tensor {
+        let _name = profile::operation("im2col");
         // Its fields are public, so one may have become 0 since it was made.
         let window = Window::new(window.size, window.stride, window.dilation);
         let (shape, size) = (self.shape(), window.size);
@@ -61,6 +63,7 @@ impl Tensor {
         stride: impl PerAxis<2>,
         padding: impl PerAxis<2>,
     ) -> Tensor {
+        let _name = profile::operation("max_pool2d");
         let window = Window::new(size.per_axis(), stride.per_axis(), [1, 1]);
         let padding = padding.per_axis();
         let input = self.to_pool(window, padding);
@@ -84,9 +87,19 @@ impl Tensor {
         stride: impl PerAxis<2>,
         padding: impl PerAxis<2>,
     ) -> Tensor {
+        let _name = profile::operation("avg_pool2d");
         let window = Window::new(size.per_axis(), stride.per_axis(), [1, 1]);
         let padding = padding.per_axis();
-        pool::average_pool(&self.to_pool(window, padding), window, padding).pooled_from(self)
+        let input = self.to_pool(window, padding);
+        let composed = move |inputs: &[Tensor]| pool::average_pool(&inputs[0], window, padding);
+        let fused = fuse(
+            Fusion::AveragePool(Sliding { window, padding }),
+            &[&input],
+            composed,
+        );
+        fused
+            .unwrap_or_else(|| composed(&[input]))
+            .pooled_from(self)
     }
 
     /// This tensor as floats with a batch axis, once it is known that it can be pooled so.

@@ -1,8 +1,9 @@
 //! Arithmetic between two tensors, element by element.
 
+use crate::profile;
 use crate::tensor::operand::{common_shape, promote};
 use crate::tensor::{Operand, Operation, Tensor};
-use crate::tensor_ops::{BinaryOp, DType};
+use crate::tensor_ops::{BinaryOp, DType, Formula};
 
 /// Runs a kernel, and returns the operation begun with its result, and the inputs as it saw them.
 #[track_caller]
@@ -26,12 +27,14 @@ pub(in crate::tensor) fn begin(
 
 #[track_caller]
 pub(in crate::tensor) fn add(x: &Tensor, y: &Tensor) -> Tensor {
+    let _name = profile::operation("add");
     let (sum, x, y) = begin(BinaryOp::Add, "add", x, y);
     sum.rule(&x, Tensor::clone).rule(&y, Tensor::clone).finish()
 }
 
 #[track_caller]
 pub(in crate::tensor) fn sub(x: &Tensor, y: &Tensor) -> Tensor {
+    let _name = profile::operation("sub");
     let (difference, x, y) = begin(BinaryOp::Sub, "subtract", x, y);
     assert!(
         x.dtype() != DType::Bool,
@@ -45,6 +48,7 @@ pub(in crate::tensor) fn sub(x: &Tensor, y: &Tensor) -> Tensor {
 
 #[track_caller]
 pub(in crate::tensor) fn mul(x: &Tensor, y: &Tensor) -> Tensor {
+    let _name = profile::operation("mul");
     let (product, x, y) = begin(BinaryOp::Mul, "multiply", x, y);
     let (left, right) = (x.clone(), y.clone());
     product
@@ -63,6 +67,7 @@ fn mul_backward(grad: &Tensor, other_factor: &Tensor) -> Tensor {
 
 #[track_caller]
 pub(in crate::tensor) fn div(x: &Tensor, y: &Tensor) -> Tensor {
+    let _name = profile::operation("div");
     let (x, y) = promote("divide", x, y);
     let (quotient, x, y) = begin(BinaryOp::Div, "divide", &x.floats(), &y.floats());
     let (below, also_below) = (y.clone(), y.clone());
@@ -78,13 +83,24 @@ impl Tensor {
     /// The number ±0.5 stands for a square root, as in PyTorch, which gives NaN at −∞.
     #[track_caller]
     pub fn pow(&self, exponent: impl Into<Operand>) -> Tensor {
+        let _name = profile::operation("pow");
         let exponent = exponent.into();
         match exponent.number() {
             Some(0.5) => return self.sqrt(),
             Some(-0.5) => return self.rsqrt(),
+            Some(n @ (2.0 | 3.0 | -1.0 | -2.0)) if self.dtype().is_float() => {
+                return self.apply(Formula::Power(n as i8), move |x| {
+                    x.power(&x.number(n, x.dtype()))
+                });
+            }
             _ => {}
         }
-        let (power, x, n) = begin(BinaryOp::Pow, "raise", self, &exponent.beside(self));
+        self.power(&exponent.beside(self))
+    }
+
+    #[track_caller]
+    fn power(&self, exponent: &Tensor) -> Tensor {
+        let (power, x, n) = begin(BinaryOp::Pow, "raise", self, exponent);
         let (base, exponent) = (x.clone(), n.clone());
         let power = power.rule(&x, move |grad| {
             // x⁰ is flat even at 0, where the formula would multiply 0 by infinity.
@@ -103,6 +119,7 @@ impl Tensor {
     /// The larger of each pair, or NaN if either is. A tie shares the gradient equally.
     #[track_caller]
     pub fn maximum(&self, other: impl Into<Operand>) -> Tensor {
+        let _name = profile::operation("maximum");
         let other = other.into().beside(self);
         let (larger, x, y) = begin(BinaryOp::Maximum, "take the maximum of", self, &other);
         larger
@@ -114,6 +131,7 @@ impl Tensor {
     /// The smaller of each pair, or NaN if either is. A tie shares the gradient equally.
     #[track_caller]
     pub fn minimum(&self, other: impl Into<Operand>) -> Tensor {
+        let _name = profile::operation("minimum");
         let other = other.into().beside(self);
         let (smaller, x, y) = begin(BinaryOp::Minimum, "take the minimum of", self, &other);
         smaller

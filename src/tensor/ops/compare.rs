@@ -1,8 +1,9 @@
 //! Comparisons, and choosing by their results.
 
+use crate::profile;
 use crate::tensor::operand::{Kind, check_devices, common_shape, promote};
-use crate::tensor::{Operand, Operation, Tensor};
-use crate::tensor_ops::{Comparison, DType};
+use crate::tensor::{Operand, Operation, Tensor, fuse};
+use crate::tensor_ops::{Comparison, DType, Formula, Fusion};
 
 #[track_caller]
 fn compare(op: Comparison, x: &Tensor, y: &Tensor) -> Tensor {
@@ -17,36 +18,42 @@ impl Tensor {
     /// Whether each element is less than its partner.
     #[track_caller]
     pub fn lt(&self, other: impl Into<Operand>) -> Tensor {
+        let _name = profile::operation("lt");
         self.compare_with(Comparison::Less, other.into())
     }
 
     /// Whether each element is at most its partner.
     #[track_caller]
     pub fn le(&self, other: impl Into<Operand>) -> Tensor {
+        let _name = profile::operation("le");
         self.compare_with(Comparison::LessOrEqual, other.into())
     }
 
     /// Whether each element is greater than its partner.
     #[track_caller]
     pub fn gt(&self, other: impl Into<Operand>) -> Tensor {
+        let _name = profile::operation("gt");
         self.compare_with(Comparison::Greater, other.into())
     }
 
     /// Whether each element is at least its partner.
     #[track_caller]
     pub fn ge(&self, other: impl Into<Operand>) -> Tensor {
+        let _name = profile::operation("ge");
         self.compare_with(Comparison::GreaterOrEqual, other.into())
     }
 
     /// Whether each element equals its partner.
     #[track_caller]
     pub fn eq(&self, other: impl Into<Operand>) -> Tensor {
+        let _name = profile::operation("eq");
         self.compare_with(Comparison::Equal, other.into())
     }
 
     /// Whether each element differs from its partner.
     #[track_caller]
     pub fn ne(&self, other: impl Into<Operand>) -> Tensor {
+        let _name = profile::operation("ne");
         self.compare_with(Comparison::NotEqual, other.into())
     }
 
@@ -98,6 +105,7 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn if_else(&self, yes: impl Into<Operand>, no: impl Into<Operand>) -> Tensor {
+        let _name = profile::operation("if_else");
         let (yes, no) = (yes.into(), no.into());
         let yes = yes.beside(if let Kind::Tensor(no) = &no.0 {
             no
@@ -131,6 +139,7 @@ impl Tensor {
     /// This tensor, with `value` wherever `mask` is true. The element type stays.
     #[track_caller]
     pub fn masked_fill(&self, mask: &Tensor, value: impl Into<Operand>) -> Tensor {
+        let _name = profile::operation("masked_fill");
         mask.choose(&value.into().converted(self.dtype(), self), self)
     }
 
@@ -140,19 +149,44 @@ impl Tensor {
     /// numbers, as relu's does above 0.
     #[track_caller]
     pub fn clamp(&self, low: impl Into<Operand>, high: impl Into<Operand>) -> Tensor {
-        self.clamp_min(low).clamp_max(high)
+        let _name = profile::operation("clamp");
+        self.clamped(Some(low.into()), Some(high.into()))
     }
 
     /// A [`clamp`](Self::clamp) with no upper bound.
     #[track_caller]
     pub fn clamp_min(&self, low: impl Into<Operand>) -> Tensor {
-        self.bounded(low.into(), false)
+        let _name = profile::operation("clamp_min");
+        self.clamped(Some(low.into()), None)
     }
 
     /// A [`clamp`](Self::clamp) with no lower bound.
     #[track_caller]
     pub fn clamp_max(&self, high: impl Into<Operand>) -> Tensor {
-        self.bounded(high.into(), true)
+        let _name = profile::operation("clamp_max");
+        self.clamped(None, Some(high.into()))
+    }
+
+    #[track_caller]
+    fn clamped(&self, low: Option<Operand>, high: Option<Operand>) -> Tensor {
+        let numbers = [(&low, f64::NEG_INFINITY), (&high, f64::INFINITY)].map(|(bound, none)| {
+            let number = bound.as_ref().map_or(Some(none), Operand::number);
+            number.filter(|number| !number.is_nan() && self.dtype().is_float())
+        });
+        if let [Some(low), Some(high)] = numbers
+            && low < high
+        {
+            let composed =
+                move |x: &Tensor| x.bounded(low.into(), false).bounded(high.into(), true);
+            return self.apply(Formula::Clamp(low, high), composed);
+        }
+        let mut x = self.clone();
+        for (bound, is_upper) in [(low, false), (high, true)] {
+            if let Some(bound) = bound {
+                x = x.bounded(bound, is_upper);
+            }
+        }
+        x
     }
 
     #[track_caller]
@@ -171,6 +205,8 @@ impl Tensor {
         };
         match is_upper {
             _ if is_out_of_reach => x,
+            true if !x.dtype().is_float() => x.minimum(bound),
+            false if !x.dtype().is_float() => x.maximum(bound),
             true => x.masked_fill(&x.ge(bound.clone()), bound),
             false => x.masked_fill(&x.le(bound.clone()), bound),
         }
@@ -180,22 +216,34 @@ impl Tensor {
     /// higher numbers are further up and to the right.
     #[track_caller]
     pub fn tril(&self, diagonal: isize) -> Tensor {
-        self.masked_fill(&self.diagonals("lower").gt(diagonal), 0.0)
+        let _name = profile::operation("tril");
+        self.triangle(diagonal, true)
     }
 
     /// Like [`tril`](Self::tril), with zeros below the diagonal.
     #[track_caller]
     pub fn triu(&self, diagonal: isize) -> Tensor {
-        self.masked_fill(&self.diagonals("upper").lt(diagonal), 0.0)
+        let _name = profile::operation("triu");
+        self.triangle(diagonal, false)
     }
 
-    /// The diagonal on which each place of a matrix lies.
     #[track_caller]
-    fn diagonals(&self, side: &str) -> Tensor {
-        let &[.., rows, columns] = self.shape() else {
-            let shape = self.shape();
+    fn triangle(&self, diagonal: isize, is_lower: bool) -> Tensor {
+        let (shape, side) = (self.shape(), if is_lower { "lower" } else { "upper" });
+        let &[.., rows, columns] = shape else {
             panic!("cannot take the {side} triangle of {shape:?}: it needs two axes");
         };
-        self.positions(columns, |i| i) - self.positions(rows, |i| i).unsqueeze(1)
+        let composed = move |x: &[Tensor]| {
+            let diagonals =
+                x[0].positions(columns, |i| i) - x[0].positions(rows, |i| i).unsqueeze(1);
+            let is_outside = if is_lower {
+                diagonals.gt(diagonal)
+            } else {
+                diagonals.lt(diagonal)
+            };
+            x[0].masked_fill(&is_outside, 0.0)
+        };
+        let fused = fuse(Fusion::Triangle { diagonal, is_lower }, &[self], composed);
+        fused.unwrap_or_else(|| composed(std::slice::from_ref(self)))
     }
 }

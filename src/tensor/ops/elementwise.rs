@@ -3,16 +3,20 @@
 //! Those that can give a fraction turn integers into f32.
 
 use super::arithmetic;
+use crate::profile;
 use crate::tensor::autograd::fused::fused_rule;
 use crate::tensor::{Operation, Tensor};
-use crate::tensor_ops::{DType, Fusion, UnaryOp};
+use crate::tensor_ops::{DType, Formula, Fusion, UnaryOp};
 
 impl Tensor {
     /// The logistic function, 1 / (1 + e⁻ˣ).
     #[track_caller]
     pub fn sigmoid(&self) -> Tensor {
         self.begin(UnaryOp::Sigmoid, "sigmoid")
-            .rule_with_output(self, |grad, y| grad * (y * (1.0 - y)))
+            .rule_with_output(
+                self,
+                fused(Formula::Sigmoid, |grad, y| grad * (y * (1.0 - y))),
+            )
             .finish()
     }
 
@@ -36,15 +40,22 @@ impl Tensor {
     /// Each element if it is positive or NaN, and otherwise 0.
     #[track_caller]
     pub fn relu(&self) -> Tensor {
+        let _name = profile::operation("relu");
         if !self.dtype().is_float() {
             return self.maximum(self.zeros_like());
         }
         self.begin(UnaryOp::Relu, "relu")
-            .rule_with_output(self, |grad, output| {
-                fused_rule(Fusion::Relu, relu_backward, grad, output)
-            })
+            .rule_with_output(self, fused(Formula::Relu, relu_backward))
             .finish()
     }
+}
+
+/// `rule`, or one kernel in its place if the backend has one.
+fn fused(
+    formula: Formula,
+    rule: fn(&Tensor, &Tensor) -> Tensor,
+) -> impl Fn(&Tensor, &Tensor) -> Tensor {
+    move |grad, output| fused_rule(Fusion::Elementwise(formula), rule, grad, output)
 }
 
 /// The gradient for `x`, given that for `output`, which is `x.exp()`.
@@ -75,6 +86,7 @@ impl Tensor {
     /// The absolute value. At 0 its derivative counts as 0.
     #[track_caller]
     pub fn abs(&self) -> Tensor {
+        let _name = profile::operation("abs");
         if !self.dtype().is_float() {
             return self
                 .numbers()
@@ -98,7 +110,8 @@ impl Tensor {
     /// One divided by each element.
     #[track_caller]
     pub fn reciprocal(&self) -> Tensor {
-        1.0 / self
+        let _name = profile::operation("reciprocal");
+        self.floats().apply(Formula::Power(-1), |x| 1.0 / x)
     }
 
     /// The sine, of radians.
@@ -123,7 +136,7 @@ impl Tensor {
     #[track_caller]
     pub fn tanh(&self) -> Tensor {
         self.begin(UnaryOp::Tanh, "tanh")
-            .rule_with_output(self, |grad, y| grad * (1.0 - y * y))
+            .rule_with_output(self, fused(Formula::Tanh, |grad, y| grad * (1.0 - y * y)))
             .finish()
     }
 
@@ -147,6 +160,7 @@ impl Tensor {
 
     #[track_caller]
     pub(in crate::tensor) fn negated(&self) -> Tensor {
+        let _name = profile::operation("neg");
         assert!(
             self.dtype() != DType::Bool,
             "cannot negate a tensor of bool: `!` gives the opposite mask"

@@ -1,6 +1,7 @@
 //! The largest and smallest elements along axes.
 
 use super::reduction_axes::Plan;
+use crate::profile;
 use crate::tensor::{Axes, Int, Operation, Tensor, keepdim};
 use crate::tensor_ops::{DType, Reduction};
 
@@ -8,6 +9,7 @@ impl Tensor {
     /// The maximum along `axes`, or NaN if there is one. Ties share the gradient equally.
     #[track_caller]
     pub fn amax(&self, axes: impl Axes) -> Tensor {
+        let _name = profile::operation("amax");
         self.extreme(
             Reduction::Max,
             "amax",
@@ -18,6 +20,7 @@ impl Tensor {
     /// The minimum along `axes`, or NaN if there is one. Ties share the gradient equally.
     #[track_caller]
     pub fn amin(&self, axes: impl Axes) -> Tensor {
+        let _name = profile::operation("amin");
         self.extreme(
             Reduction::Min,
             "amin",
@@ -39,6 +42,7 @@ impl Tensor {
     /// The position along `axis` of the maximum, as i64. The first NaN wins, and else the first tie.
     #[track_caller]
     pub fn argmax(&self, axis: impl Int) -> Tensor {
+        let _name = profile::operation("argmax");
         let plan = self.nonempty_plan("find the maximum of", axis.to_isize());
         let x = self.detach().numbers().with_an_axis();
         let backend = self.backend_for("find the maximum of", &plan.shape, DType::I64);

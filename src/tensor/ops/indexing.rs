@@ -1,5 +1,6 @@
 //! Picking elements by their positions.
 
+use crate::profile;
 use crate::tensor::arguments::to_shape;
 use crate::tensor::operand::check_devices;
 use crate::tensor::{Int, Ints, Operation, Tensor};
@@ -19,6 +20,7 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn gather(&self, axis: impl Int, index: &Tensor) -> Tensor {
+        let _name = profile::operation("gather");
         let axis = self.axis("gather from", axis);
         let (x, places) = (self.with_an_axis(), index.with_an_axis());
         let (own, other) = (x.shape(), places.shape());
@@ -33,6 +35,7 @@ impl Tensor {
     /// The slices along `axis` at the positions listed in `index`, which holds i64 on one axis.
     #[track_caller]
     pub fn index_select(&self, axis: impl Int, index: &Tensor) -> Tensor {
+        let _name = profile::operation("index_select");
         let axis = self.axis("select from", axis);
         assert!(
             index.dims() <= 1,
@@ -58,6 +61,7 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn embedding(&self, ids: &Tensor) -> Tensor {
+        let _name = profile::operation("embedding");
         let &[_, width] = self.shape() else {
             panic!(
                 "cannot look up rows of {:?}: it needs two axes",
@@ -71,17 +75,20 @@ impl Tensor {
     /// A copy with the order of the elements reversed along each of `axes`.
     #[track_caller]
     pub fn flip(&self, axes: impl Ints) -> Tensor {
-        let mut x = self.clone();
-        for axis in self.axes("flip", axes) {
+        let _name = profile::operation("flip");
+        let (axes, mut x) = (self.axes("flip", axes), self.detach());
+        for &axis in &axes {
             let length = x.length(axis);
             x = x.index_select(axis, &x.positions(length, |i| length - 1 - i));
         }
-        x
+        let back = move |grad: &Tensor| grad.flip(&axes[..]);
+        Operation::new("flip", x).rule(self, back).finish()
     }
 
     /// Copies laid end to end, `counts[i]` of them along axis `i`. Extra counts add leading axes.
     #[track_caller]
     pub fn repeat(&self, counts: impl Ints) -> Tensor {
+        let _name = profile::operation("repeat");
         let (counts, shape) = (to_shape("repeat a tensor by", counts), self.shape());
         let Some(added) = counts.len().checked_sub(shape.len()) else {
             panic!("cannot repeat {shape:?} by {counts:?}: each axis needs a count");
@@ -93,10 +100,13 @@ impl Tensor {
             .zip(&counts)
             .map(|(size, &count)| size.saturating_mul(count));
         let target = to_shape("repeat a tensor into", sizes.collect::<Vec<_>>());
-        for (axis, &size) in target.iter().enumerate() {
-            if size != x.length(axis) {
-                x = x.index_select(axis, &x.positions(size, |i| i % x.length(axis)));
-            }
+        for axis in (0..target.len()).rev().filter(|&axis| counts[axis] != 1) {
+            let (before, after) = x.shape().split_at(axis);
+            let [slabs, slab] = [before, after].map(|sizes| sizes.iter().product());
+            let copies = x
+                .reshape([slabs, 1, slab])
+                .expand([slabs, counts[axis], slab]);
+            x = copies.reshape([before, &target[axis..]].concat());
         }
         x
     }
@@ -121,13 +131,19 @@ impl Tensor {
     }
 
     #[track_caller]
-    pub(crate) fn pick(&self, action: &str, axis: usize, index: &Tensor) -> Tensor {
-        let (shape, dtype) = (self.shape().to_vec(), index.dtype());
+    pub(in crate::tensor) fn check_index(&self, action: &str, index: &Tensor) {
+        let (shape, dtype) = (self.shape(), index.dtype());
         assert!(
             dtype == DType::I64,
             "cannot {action} {shape:?} by an index of {dtype}: use i64"
         );
         check_devices("index between", self, index);
+    }
+
+    #[track_caller]
+    pub(crate) fn pick(&self, action: &str, axis: usize, index: &Tensor) -> Tensor {
+        self.check_index(action, index);
+        let shape = self.shape().to_vec();
         let backend = self.backend_for(action, index.shape(), self.dtype());
         let picked = match backend.gather(&self.array, axis, &index.array) {
             Ok(picked) => self.sibling(picked),

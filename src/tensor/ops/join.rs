@@ -2,6 +2,7 @@
 
 use std::borrow::Borrow;
 
+use crate::profile;
 use crate::tensor::arguments::to_shape;
 use crate::tensor::operand::{check_devices, common_dtype};
 use crate::tensor::{Int, Operation, Tensor};
@@ -12,6 +13,7 @@ impl Tensor {
     /// As in PyTorch, a tensor of shape `[0]` is accepted, whatever the others' rank.
     #[track_caller]
     pub fn cat(tensors: &[impl Borrow<Tensor>], axis: impl Int) -> Tensor {
+        let _name = profile::operation("cat");
         let tensors: Vec<&Tensor> = tensors.iter().map(Borrow::borrow).collect();
         Tensor::cat_along(&tensors, axis.to_isize())
     }
@@ -57,6 +59,7 @@ impl Tensor {
     /// The tensors, all of one shape, joined along a new axis, which is `axis` of the result.
     #[track_caller]
     pub fn stack(tensors: &[impl Borrow<Tensor>], axis: impl Int) -> Tensor {
+        let _name = profile::operation("stack");
         let mut layers = Vec::new();
         for tensor in tensors.iter().map(Borrow::borrow) {
             let (first, shape) = (tensors[0].borrow().shape(), tensor.shape());
@@ -79,6 +82,7 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn pad(&self, amounts: &[(isize, isize)]) -> Tensor {
+        let _name = profile::operation("pad");
         let shape = self.shape();
         assert!(
             amounts.len() <= shape.len(),
@@ -118,6 +122,7 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn spread(&self, axis: impl Int, start: usize, step: usize, length: usize) -> Tensor {
+        let _name = profile::operation("spread");
         let (axis, shape) = (self.axis("spread", axis), self.shape());
         assert!(
             !shape.is_empty()

@@ -1,5 +1,6 @@
 //! The matrix product.
 
+use crate::profile;
 use crate::tensor::arguments::to_shape;
 use crate::tensor::operand::promote;
 use crate::tensor::{Operation, Tensor};
@@ -17,6 +18,7 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn matmul(&self, other: &Tensor) -> Tensor {
+        let _name = profile::operation("matmul");
         let (a, b) = (self.shape(), other.shape());
         assert!(
             !a.is_empty() && !b.is_empty(),

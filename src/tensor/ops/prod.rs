@@ -1,33 +1,85 @@
 //! Products along axes.
 //!
-//! Halves are multiplied together until one element is left, with no division that a zero would
+//! Where no kernel has done it, halves are multiplied together until one element is left, with no division that a zero would
 //! spoil. A part of a product may be far outside the range of a float where the whole is not, so
 //! exponents are kept apart until the end.
 
-use crate::tensor::{Axes, Int, Operation, Tensor};
-use crate::tensor_ops::DType;
+use super::reduction_axes::Plan;
+use crate::profile;
+use crate::tensor::autograd::fused::by_composing;
+use crate::tensor::{Axes, Int, Operation, Tensor, is_recording, unrecorded};
+use crate::tensor_ops::{DType, Fusion};
 
 impl Tensor {
     /// The product along `axes`. Bytes and truth values are multiplied as i64, and an empty product
     /// is 1.
     #[track_caller]
     pub fn prod(&self, axes: impl Axes) -> Tensor {
-        let plan = self.plan("take the product of", axes);
+        let _name = profile::operation("prod");
+        let (plan, x) = (self.plan("take the product of", axes), self.numbers());
+        let (rows, axis) = match plan.axes[..] {
+            [axis] => (x.detach(), axis),
+            _ => (x.detach().rows_of(&plan), 1),
+        };
+        let fused = unrecorded(Fusion::Product { axis }, &[&rows]);
+        let Some([product]) =
+            fused.filter(|[it]| !it.dtype().is_float() || !it.sum_all().item().is_nan())
+        else {
+            return x.product_by_halves(&plan);
+        };
+        let (value, saved, kept) = (product.reshape(&plan.shape), x.clone(), plan.kept.clone());
+        let by_dividing =
+            move |grad: &Tensor| grad.reshape(&kept) * (product.reshape(&kept) / &saved);
+        x.with_shortcut("prod", value, by_dividing, move |x| {
+            x.product_by_halves(&plan)
+        })
+    }
+
+    /// A matrix, with a row for each result of `plan`.
+    fn rows_of(&self, plan: &Plan) -> Tensor {
         let mut order = self.all_axes();
         order.sort_by_key(|axis| plan.axes.contains(axis));
-        let (x, count) = (self.numbers(), plan.count);
-        let (results, padding) = (
-            plan.shape.iter().product(),
-            count.next_power_of_two() - count,
+        self.permute(order)
+            .reshape([plan.shape.iter().product(), plan.count])
+    }
+
+    /// `value`, a product of this tensor's elements. Its gradient is found `by_dividing` if nothing has
+    /// overflowed or is 0, and no second derivative is wanted. Otherwise it is that of `composed`.
+    fn with_shortcut(
+        &self,
+        name: &'static str,
+        value: Tensor,
+        by_dividing: impl Fn(&Tensor) -> Tensor + Send + Sync + 'static,
+        composed: impl Fn(&Tensor) -> Tensor + Send + Sync + 'static,
+    ) -> Tensor {
+        let (x, size) = ([self.clone()], value.clone());
+        let rule = move |grad: &Tensor| {
+            let size = size.abs();
+            if !is_recording() && size.amin(..).item() > 1e-30 && size.amax(..).item() < 1e30 {
+                return by_dividing(grad);
+            }
+            let found = by_composing(&|x| composed(&x[0]), grad, &x).pop().flatten();
+            found.expect("a product depends on its factors")
+        };
+        Operation::new(name, value).rule(self, rule).finish()
+    }
+
+    #[track_caller]
+    fn product_by_halves(&self, plan: &Plan) -> Tensor {
+        let (rows, padding) = (
+            self.rows_of(plan),
+            plan.count.next_power_of_two() - plan.count,
         );
-        let ones = x.number(1.0, x.dtype()).expand([results, padding]);
-        let mut rows = Tensor::cat(&[x.permute(order).reshape([results, count]), ones], 1);
+        let ones = self
+            .number(1.0, self.dtype())
+            .expand([rows.length(0), padding]);
+        let mut rows = Tensor::cat(&[rows, ones], 1);
         if !rows.dtype().is_float() {
             while rows.length(1) > 1 {
                 let [front, back] = halves(&rows);
                 rows = front * back;
             }
-            return rows.reshape(plan.shape);
+            return rows.reshape(&plan.shape);
         }
         let mut product = Scaled::new(&rows.detach());
         while let Some([front, back]) = product.halves() {
@@ -39,7 +91,7 @@ impl Tensor {
                 grad * Scaled::new(&saved).others().value()
             })
             .finish()
-            .reshape(plan.shape)
+            .reshape(&plan.shape)
     }
 }
 
@@ -47,8 +99,23 @@ impl Tensor {
     /// Running products along `axis`. Bytes and truth values are multiplied as i64.
     #[track_caller]
     pub fn cumprod(&self, axis: impl Int) -> Tensor {
-        let (axis, mut x) = (self.axis("accumulate", axis), self.numbers());
-        let length = x.length(axis);
+        let _name = profile::operation("cumprod");
+        let (axis, x) = (self.axis("accumulate", axis), self.numbers());
+        let fused = (x.dims() > 0).then(|| unrecorded(Fusion::Cumprod { axis }, &[&x.detach()]));
+        let Some([products]) = fused.flatten() else {
+            return x.cumprod_by_rounds(axis);
+        };
+        let (value, saved) = (products.clone(), x.clone());
+        let by_dividing =
+            move |grad: &Tensor| (grad * &products).flip(axis).cumsum(axis).flip(axis) / &saved;
+        x.with_shortcut("cumprod", value, by_dividing, move |x| {
+            x.cumprod_by_rounds(axis)
+        })
+    }
+
+    #[track_caller]
+    fn cumprod_by_rounds(&self, axis: usize) -> Tensor {
+        let (mut x, length) = (self.clone(), self.length(axis));
         // A Hillis-Steele scan: each round doubles how far back every product reaches.
         let rounds = (0..length.next_power_of_two().ilog2()).map(|round| 1 << round);
         let shifted = |x: &Tensor, by: usize, filler: f64| {

@@ -20,9 +20,23 @@ impl Tensor {
     #[track_caller]
     pub(in crate::tensor) fn reduce(&self, op: Reduction, plan: &Plan) -> Tensor {
         let mut array = self.detach().numbers().array;
-        // Long axes go first, so that the arrays in between are small.
         let mut axes = plan.axes.clone();
-        axes.sort_by_key(|&axis| self.shape()[axis]);
+        axes.sort();
+        // Neighbours that storage holds as one axis are reduced as one.
+        for pair in axes
+            .clone()
+            .windows(2)
+            .filter(|pair| pair[0] + 1 == pair[1])
+        {
+            let mut shape = Dims::from_slice(array.shape());
+            (shape[pair[0]], shape[pair[1]]) = (1, shape[pair[0]] * shape[pair[1]]);
+            if let Ok(Some(layout)) = array.layout().view(&shape) {
+                array = array.viewed(layout);
+                axes.retain(|&axis| axis != pair[0]);
+            }
+        }
+        // Long axes go first, so that the arrays in between are small.
+        axes.sort_by_key(|&axis| array.shape()[axis]);
         for &axis in axes.iter().rev() {
             let mut shape = Dims::from_slice(array.shape());
             shape[axis] = 1;

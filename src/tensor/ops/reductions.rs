@@ -1,6 +1,7 @@
 //! Sums along axes, and what is made of them.
 
 use super::reduction_axes::Plan;
+use crate::profile;
 use crate::tensor::{Axes, Operation, Tensor, keepdim};
 use crate::tensor_ops::Reduction;
 
@@ -10,6 +11,7 @@ impl Tensor {
     /// Totals along an axis are kept in f64, so a long sum of f32 is rounded only at its end.
     #[track_caller]
     pub fn sum(&self, axes: impl Axes) -> Tensor {
+        let _name = profile::operation("sum");
         self.sum_by(self.plan("sum", axes))
     }
 
@@ -41,12 +43,14 @@ impl Tensor {
     /// The sum of all the elements, as a tensor of rank 0.
     #[track_caller]
     pub fn sum_all(&self) -> Tensor {
+        let _name = profile::operation("sum_all");
         self.sum(self.all_axes())
     }
 
     /// The mean along `axes`, of floats. An empty mean is NaN.
     #[track_caller]
     pub fn mean(&self, axes: impl Axes) -> Tensor {
+        let _name = profile::operation("mean");
         let plan = self.float_plan("take the mean of", axes);
         let (shape, value) = (self.shape().to_vec(), self.reduce(Reduction::Mean, &plan));
         Operation::new("mean", value)
@@ -59,18 +63,21 @@ impl Tensor {
     /// The mean of all the elements, as a tensor of rank 0.
     #[track_caller]
     pub fn mean_all(&self) -> Tensor {
+        let _name = profile::operation("mean_all");
         self.mean(self.all_axes())
     }
 
     /// The variance of a sample along `axes`: it divides by one less than the count.
     #[track_caller]
     pub fn var(&self, axes: impl Axes) -> Tensor {
+        let _name = profile::operation("var");
         self.var_with(axes, 1)
     }
 
     /// The variance along `axes`, which divides by `correction` less than the count.
     #[track_caller]
     pub fn var_with(&self, axes: impl Axes, correction: usize) -> Tensor {
+        let _name = profile::operation("var_with");
         let plan = self.float_plan("take the variance of", axes);
         let deviation = self.centred(&plan.axes);
         let freedom = plan.count.saturating_sub(correction);
@@ -90,6 +97,7 @@ impl Tensor {
     /// The logarithm of the sum of the exponentials along `axes`, without overflow.
     #[track_caller]
     pub fn logsumexp(&self, axes: impl Axes) -> Tensor {
+        let _name = profile::operation("logsumexp");
         let (x, plan) = (self.floats(), self.plan("take the log-sum-exp of", axes));
         let top = x.reduce(Reduction::Max, &plan).reshape(&plan.kept);
         let shift = top.masked_fill(&top.abs().eq(f64::INFINITY), 0.0);

@@ -1,5 +1,6 @@
 //! Cutting a tensor into parts: the reverse of joining.
 
+use crate::profile;
 use crate::tensor::{Int, Tensor};
 
 impl Tensor {
@@ -15,21 +16,10 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn unbind(&self, axis: impl Int) -> Vec<Tensor> {
+        let _name = profile::operation("unbind");
         assert!(self.dims() > 0, "cannot unbind []: it needs an axis");
         let axis = self.axis("unbind", axis);
-        // By halves, so that each element's gradient is copied only log₂(length) times.
-        let (mut waiting, mut parts) = (vec![self.clone()], Vec::new());
-        while let Some(part) = waiting.pop() {
-            match part.length(axis) {
-                0 => {}
-                1 => parts.push(part.squeeze(axis)),
-                length => waiting.extend([
-                    part.slice_between(axis, length / 2, length, 1),
-                    part.slice_between(axis, 0, length / 2, 1),
-                ]),
-            }
-        }
-        parts
+        self.parts(axis, &vec![1; self.length(axis)], false)
     }
 
     /// Views of `N` equal parts of `axis`, whose length `N` must divide.
@@ -41,12 +31,13 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn chunk<const N: usize>(&self, axis: impl Int) -> [Tensor; N] {
+        let _name = profile::operation("chunk");
         let (axis, shape) = (self.axis("cut", axis), self.shape());
         assert!(
             N > 0 && !shape.is_empty() && shape[axis].is_multiple_of(N),
             "cannot cut axis {axis} of {shape:?} into {N} equal parts"
         );
-        let length = shape[axis] / N;
-        std::array::from_fn(|part| self.narrow(axis, part * length, length))
+        let parts = self.parts(axis, &[shape[axis] / N; N], true);
+        parts.try_into().expect("there are so many")
     }
 }

@@ -1,5 +1,6 @@
 //! Operations that change only how the storage is read.
 
+use crate::profile;
 use crate::tensor::arguments::{Signed, to_shape, wrap};
 use crate::tensor::{Int, Ints, Operation, Tensor, or_panic};
 use crate::tensor_data::Layout;
@@ -52,6 +53,7 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn reshape(&self, shape: impl Ints) -> Tensor {
+        let _name = profile::operation("reshape");
         self.reshape_to(shape.to_isizes().collect())
     }
 
@@ -84,6 +86,7 @@ impl Tensor {
     /// This tensor with `axis` and all after it joined into one, as by [`reshape`](Self::reshape).
     #[track_caller]
     pub fn flatten(&self, axis: impl Int) -> Tensor {
+        let _name = profile::operation("flatten");
         let (kept, joined) = self.shape().split_at(self.axis("flatten", axis));
         self.reshape([kept, &[joined.iter().product()]].concat())
     }
@@ -154,6 +157,7 @@ impl Tensor {
     /// A view of `length` elements from `start` along `axis`. They must all exist.
     #[track_caller]
     pub fn narrow(&self, axis: impl Int, start: usize, length: usize) -> Tensor {
+        let _name = profile::operation("narrow");
         self.slice_between(
             self.axis("slice", axis),
             start,
@@ -165,6 +169,7 @@ impl Tensor {
     /// A view of one position along `axis`, without that axis.
     #[track_caller]
     pub fn select(&self, axis: impl Int, position: impl Int) -> Tensor {
+        let _name = profile::operation("select");
         let (axis, position) = (self.axis("select from", axis), position.to_isize());
         let Some(start) = wrap(position, self.length(axis)) else {
             panic!(

@@ -78,14 +78,15 @@ impl Loops for Cpu {
         start: A,
         fold: impl Fn(A, T) -> A + Sync,
         merge: impl Fn(A, A) -> A + Sync,
-    ) -> TensorData<A> {
+        finish: impl Fn(A) -> T + Sync,
+    ) -> TensorData<T> {
         let row = &|results: &mut [A], xs: &[T]| {
             for (result, &x) in results.iter_mut().zip(xs) {
                 *result = fold(*result, x);
             }
         };
         let merge = &merge;
-        fold::reduce(x, axis, &Fold { start, row, merge })
+        <Self as Loops>::map(&fold::reduce(x, axis, &Fold { start, row, merge }), finish)
     }
 
     fn matmul<T: Arithmetic>(left: &TensorData<T>, right: &TensorData<T>) -> TensorData<T> {

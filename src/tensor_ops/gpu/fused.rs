@@ -4,7 +4,7 @@ use super::array::{GpuArray, run};
 use super::bounds::Interval;
 use crate::tensor_ops::host::replaced;
 use crate::tensor_ops::wgsl::{self, Launch, MOST_TAPS, Program};
-use crate::tensor_ops::{AdamStep, BinaryOp, DType, Fusion, Reduction, Sliding};
+use crate::tensor_ops::{AdamStep, BinaryOp, DType, Formula, Fusion, Reduction, Sliding};
 
 /// The longest row that one workgroup takes, and the most products in one result of a convolution.
 const LONGEST: usize = 1 << 14;
@@ -15,14 +15,17 @@ pub(super) fn forward(fusion: Fusion, inputs: &[&GpuArray]) -> Option<Vec<GpuArr
     let x = inputs[0];
     let width = x.shape().last().copied().unwrap_or(1);
     Some(match fusion {
-        Fusion::Conv(sliding) => vec![convolve(inputs, sliding)?],
+        Fusion::Conv { sliding, groups: 1 } => vec![convolve(inputs, sliding)?],
         _ if !cfg!(feature = "tuned") => return None,
         Fusion::Linear => {
             let product = rows(x, width).matmul(&transposed(inputs[1]));
             let shape = replaced(x.shape(), x.shape().len() - 1, inputs[1].shape()[0]);
             vec![biased(product, inputs.get(2).copied()).reshaped(&shape)]
         }
-        Fusion::Softmax => by_rows(
+        Fusion::Softmax {
+            axis,
+            is_log: false,
+        } if axis + 1 == x.shape().len() => by_rows(
             "softmax",
             include_str!("kernels/softmax.wgsl"),
             1,
@@ -38,7 +41,7 @@ pub(super) fn forward(fusion: Fusion, inputs: &[&GpuArray]) -> Option<Vec<GpuArr
             inputs[1].size(),
             epsilon,
         )?,
-        Fusion::GeluTanh => {
+        Fusion::Elementwise(Formula::GeluTanh) => {
             vec![x.mapped("x * sigmoid(gelu_gate(x))", DType::F32, Interval::UNUSED)]
         }
         Fusion::AddScaled { scale } => {
@@ -52,9 +55,7 @@ pub(super) fn forward(fusion: Fusion, inputs: &[&GpuArray]) -> Option<Vec<GpuArr
             )]
         }
         Fusion::Adam(step) => adam(inputs, step),
-        Fusion::Relu | Fusion::MaxPool(_) | Fusion::Attention { .. } | Fusion::CrossEntropy => {
-            return None;
-        }
+        _ => return None,
     })
 }
 
@@ -104,15 +105,18 @@ pub(super) fn backward(
                 _ => down_columns(grad, weight),
             })
         }
-        Fusion::Softmax => {
+        Fusion::Softmax {
+            axis,
+            is_log: false,
+        } if axis + 1 == x.shape().len() => {
             let (text, width) = (
                 include_str!("kernels/softmax_gradient.wgsl"),
                 *x.shape().last()?,
             );
             by_rows("softmax_gradient", text, 1, &[grad, x], width, 0.0)?
         }
-        Fusion::GeluTanh => zip("x * gelu_slope(y)"),
-        Fusion::Relu => zip("select(x, 0.0, !is_nan(y) && y <= 0.0)"),
+        Fusion::Elementwise(Formula::GeluTanh) => zip("x * gelu_slope(y)"),
+        Fusion::Elementwise(Formula::Relu) => zip("select(x, 0.0, !is_nan(y) && y <= 0.0)"),
         _ => return None,
     })
 }

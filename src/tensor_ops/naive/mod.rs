@@ -44,8 +44,9 @@ impl Loops for Naive {
         start: A,
         fold: impl Fn(A, T) -> A + Sync,
         _merge: impl Fn(A, A) -> A + Sync,
-    ) -> TensorData<A> {
-        reduce(x, axis, start, &fold as &dyn Fn(A, T) -> A)
+        finish: impl Fn(A) -> T + Sync,
+    ) -> TensorData<T> {
+        <Self as Loops>::map(&reduce(x, axis, start, &fold as &dyn Fn(A, T) -> A), finish)
     }
 
     fn matmul<T: Arithmetic>(left: &TensorData<T>, right: &TensorData<T>) -> TensorData<T> {

@@ -9,50 +9,119 @@
 use super::product::multiply;
 use super::softmax::{gradient_in_place, softmax_in_place};
 use super::tile::{ROWS, Start};
-use super::{MULTIPLY_ADDS, buffers, thread_pool};
+use super::{MULTIPLY_ADDS, buffers, thread_pool, vectorized};
 use crate::tensor_data::{Storage, TensorData};
 use crate::tensor_ops::cpu::Matrix;
 use crate::tensor_ops::host::replaced;
-use crate::tensor_ops::{Array, Results};
+use crate::tensor_ops::{Array, Element, Results};
 
 type Data = TensorData<f32>;
 
 /// The most queries in a block.
-const BLOCK: usize = 16 * ROWS;
+const BLOCK: usize = 11 * ROWS;
+const HIDDEN: f32 = f32::NEG_INFINITY;
+
+#[derive(Clone, Copy)]
+pub struct Attention<'a> {
+    /// The queries, the keys and the values. Each head of the last two may serve several of the first.
+    pub inputs: [&'a Data; 3],
+    pub mask: Option<&'a Array>,
+    pub causal_offset: Option<usize>,
+}
+
+/// How many heads there are, in the whole batch.
+fn heads(x: &Data) -> usize {
+    x.shape()[..x.dims() - 2].iter().product()
+}
+
+impl Attention<'_> {
+    fn head(&self, number: usize) -> Head<'_> {
+        let [queries, keys, values] = self.inputs;
+        let shared = number / (heads(queries) / heads(keys));
+        Head {
+            queries: Matrix::of_stack(queries, number),
+            keys: Matrix::of_stack(keys, shared),
+            values: Matrix::of_stack(values, shared),
+            whole: self,
+            number,
+        }
+    }
+
+    /// Whether the work is worth sharing among threads. Even one query must read every key.
+    fn is_large(&self) -> bool {
+        let (head, count) = (self.head(0), heads(self.inputs[0]));
+        count * head.queries.shape[0].max(16) * head.keys.shape[0] * head.keys.shape[1]
+            > MULTIPLY_ADDS / 4
+    }
+
+    pub fn forward(&self) -> Array {
+        let ([queries, _, values], last) = (self.inputs, self.inputs[0].dims() - 1);
+        buffers::array(
+            &replaced(queries.shape(), last, values.shape()[last]),
+            |out| {
+                let jobs = out.chunks_mut(out.len() / heads(queries)).enumerate();
+                thread_pool::each_if(self.is_large(), jobs, |(number, out)| {
+                    self.head(number).forward(out)
+                });
+            },
+        )
+    }
+
+    /// The gradients for the three inputs. A job takes all the heads that share keys and values.
+    pub fn backward(&self, grad: &Data) -> Results {
+        let (count, mut results) = (
+            heads(self.inputs[1]),
+            self.inputs.map(|x| buffers::take(x.size())),
+        );
+        let [queries, keys, values] = results.each_mut().map(|result| {
+            let size = result.len() / count;
+            result.chunks_mut(size)
+        });
+        let (jobs, group) = (
+            queries.zip(keys).zip(values).enumerate(),
+            heads(grad) / count,
+        );
+        thread_pool::each_if(self.is_large(), jobs, |(job, ((queries, keys), values))| {
+            keys.fill(0.0);
+            values.fill(0.0);
+            for (number, queries) in (job * group..).zip(queries.chunks_mut(queries.len() / group))
+            {
+                self.head(number)
+                    .backward(Matrix::of_stack(grad, number), [queries, keys, values]);
+            }
+        });
+        let results = results.into_iter().zip(self.inputs);
+        results
+            .map(|(result, x)| buffers::finish(result, x.shape()))
+            .collect()
+    }
+}
 
 struct Head<'a> {
     queries: Matrix<'a>,
     keys: Matrix<'a>,
     values: Matrix<'a>,
-    causal_offset: Option<usize>,
+    whole: &'a Attention<'a>,
+    number: usize,
 }
 
-impl<'a> Head<'a> {
-    fn new(inputs: [&'a Data; 3], number: usize, causal_offset: Option<usize>) -> Self {
-        let [queries, keys, values] = inputs.map(|x| Matrix::of_stack(x, number));
-        Self {
-            queries,
-            keys,
-            values,
-            causal_offset,
-        }
-    }
-
+impl Head<'_> {
     fn scale(&self) -> f32 {
         (self.queries.shape[1] as f32).sqrt().recip()
     }
 
-    /// How many keys query `i` sees.
+    /// How many keys the causal mask lets query `i` see.
     fn seen_by(&self, i: usize) -> usize {
         let keys = self.keys.shape[0];
-        self.causal_offset
-            .map_or(keys, |causal_offset| keys.min(i + causal_offset + 1))
+        self.whole
+            .causal_offset
+            .map_or(keys, |offset| keys.min(i + offset + 1))
     }
 
     /// The weights for the block of queries from `first`, and how many keys they cover.
     fn weights(&self, first: usize) -> (Storage<f32>, usize) {
         let queries = self.queries.rows(first, BLOCK);
-        let seen = self.seen_by(first + queries.shape[0] - 1);
+        let (seen, scale) = (self.seen_by(first + queries.shape[0] - 1), self.scale());
         let mut weights = buffers::take(queries.shape[0] * seen);
         multiply(
             queries,
@@ -60,11 +129,49 @@ impl<'a> Head<'a> {
             Start::Zero,
             &mut weights,
         );
-        for (i, row) in (first..).zip(weights.chunks_mut(seen)) {
-            row[self.seen_by(i)..].fill(f32::NEG_INFINITY);
+        match self.whole.mask {
+            Some(Array::Bool(mask)) => self.apply(mask, first, &mut weights, |score, is_seen| {
+                std::hint::select_unpredictable(is_seen, score * scale, HIDDEN)
+            }),
+            Some(mask) => self.apply(mask.typed(), first, &mut weights, |score, bias: f32| {
+                score * scale + bias
+            }),
+            None => {}
         }
-        softmax_in_place(&mut weights, seen, self.scale(), 1.0);
+        for (i, row) in (first..).zip(weights.chunks_mut(seen)) {
+            row[self.seen_by(i)..].fill(HIDDEN);
+        }
+        if self.whole.mask.is_none() {
+            softmax_in_place(&mut weights, seen, scale);
+            return (weights, seen);
+        }
+        let sees_nothing = Vec::from_iter(
+            weights
+                .chunks(seen)
+                .map(|row| row.iter().all(|&x| x == HIDDEN)),
+        );
+        softmax_in_place(&mut weights, seen, 1.0);
+        for (row, _) in weights.chunks_mut(seen).zip(sees_nothing).filter(|it| it.1) {
+            row.fill(0.0);
+        }
         (weights, seen)
+    }
+
+    /// Changes each of the `scores` of the block from `first`, by its own element of `mask`.
+    fn apply<T: Element>(
+        &self,
+        mask: &TensorData<T>,
+        first: usize,
+        scores: &mut [f32],
+        change: impl Fn(f32, T) -> f32,
+    ) {
+        let mask = Matrix::of_stack(mask, self.number).rows(first, BLOCK);
+        let seen = scores.len() / mask.shape[0];
+        let mut copy = buffers::take(scores.len());
+        mask.columns(0, seen).copy_to(&mut copy, seen);
+        vectorized!(for (score, &own) in scores.iter_mut().zip(&*copy) {
+            *score = change(*score, own);
+        });
     }
 
     fn forward(&self, out: &mut [f32]) {
@@ -79,13 +186,13 @@ impl<'a> Head<'a> {
         }
     }
 
+    /// Fills `for_queries`, and adds to the other two.
     fn backward(&self, grad: Matrix, [for_queries, for_keys, for_values]: [&mut [f32]; 3]) {
         let (size, outputs) = (self.keys.shape[1], self.values.shape[1]);
-        for_keys.fill(0.0);
-        for_values.fill(0.0);
         for (block, for_queries) in for_queries.chunks_mut(BLOCK * size).enumerate() {
             let (weights, seen) = self.weights(block * BLOCK);
             let [grad, queries] = [grad, self.queries].map(|x| x.rows(block * BLOCK, BLOCK));
+            let [keys, values] = [self.keys, self.values].map(|x| x.rows(0, seen));
             let by_key = Matrix::dense(&weights, seen).transposed();
             multiply(
                 by_key,
@@ -95,20 +202,10 @@ impl<'a> Head<'a> {
             );
 
             let mut for_scores = buffers::take(weights.len());
-            multiply(
-                grad,
-                self.values.rows(0, seen).transposed(),
-                Start::Zero,
-                &mut for_scores,
-            );
+            multiply(grad, values.transposed(), Start::Zero, &mut for_scores);
             gradient_in_place(&mut for_scores, &weights, seen, self.scale());
             let for_scores = Matrix::dense(&for_scores, seen);
-            multiply(
-                for_scores,
-                self.keys.rows(0, seen),
-                Start::Zero,
-                for_queries,
-            );
+            multiply(for_scores, keys, Start::Zero, for_queries);
             multiply(
                 for_scores.transposed(),
                 queries,
@@ -117,52 +214,4 @@ impl<'a> Head<'a> {
             );
         }
     }
-}
-
-/// How many heads there are.
-fn heads(queries: &Data) -> usize {
-    queries.shape()[..queries.dims() - 2].iter().product()
-}
-
-/// Whether the work is worth sharing among threads.
-fn is_large([queries, keys, _]: [&Data; 3]) -> bool {
-    // Even one query must read every key.
-    (queries.size() / heads(queries) / keys.shape()[keys.dims() - 1]).max(16) * keys.size()
-        > MULTIPLY_ADDS
-}
-
-pub fn forward(inputs: [&Data; 3], causal_offset: Option<usize>) -> Array {
-    let ([queries, _, values], last) = (inputs, inputs[0].dims() - 1);
-    buffers::array(
-        &replaced(queries.shape(), last, values.shape()[last]),
-        |out| {
-            let jobs = out.chunks_mut(out.len() / heads(queries)).enumerate();
-            thread_pool::each_if(is_large(inputs), jobs, |(number, out)| {
-                Head::new(inputs, number, causal_offset).forward(out)
-            });
-        },
-    )
-}
-
-/// The gradients for all three inputs.
-pub fn backward(grad: &Data, inputs: [&Data; 3], causal_offset: Option<usize>) -> Results {
-    let mut results = inputs.map(|x| buffers::take(x.size()));
-    let [queries, keys, values] = results.each_mut().map(|result| {
-        let size = result.len() / heads(grad);
-        result.chunks_mut(size)
-    });
-    let jobs = queries.zip(keys).zip(values).enumerate();
-    thread_pool::each_if(
-        is_large(inputs),
-        jobs,
-        |(number, ((queries, keys), values))| {
-            Head::new(inputs, number, causal_offset)
-                .backward(Matrix::of_stack(grad, number), [queries, keys, values]);
-        },
-    );
-    results
-        .into_iter()
-        .zip(inputs)
-        .map(|(result, x)| buffers::finish(result, x.shape()))
-        .collect()
 }

@@ -1,154 +1,206 @@
-//! Map and zip.
+//! Map and zip, for any formula and any element type.
 //!
-//! Most formulas are memory-bound, so the aim is to touch each number once. The
-//! result is cut into pieces that fit in the L2 cache, each input gives its part of a piece as a
-//! plain slice, and one vectorised loop does the rest. Layouts are the business of [`StridedReader`].
+//! Most formulas are memory-bound, so the aim is to touch each number once. The result is cut into
+//! pieces, each input gives its part of a piece as plain slices, and one vectorised loop does the
+//! rest. Only that loop is compiled for each formula. Layouts are the business of [`StridedReader`].
 
-use super::prefetch::{Prefetcher, STRIDE};
-use super::strided::StridedReader;
-use super::{GRAIN, buffers, math, thread_pool};
-use crate::tensor_data::TensorData;
-use crate::tensor_ops::formulas::Arithmetic;
-use crate::tensor_ops::simd::vectorized;
-use crate::tensor_ops::{Array, BinaryOp, UnaryOp};
+use super::order::Order;
+use super::real::Real;
+use super::strided::{StridedReader, stretched};
+use super::{GRAIN, buffers, thread_pool, vectorized};
+use crate::tensor_data::{Dims, Layout, TensorData};
+use crate::tensor_ops::Element;
 
-type Data = TensorData<f32>;
+pub fn map<T: Element, U: Element>(x: &TensorData<T>, f: impl Fn(T) -> U + Sync) -> TensorData<U> {
+    by_slices([x], &|[xs], out| map_slice(xs, out, &f))
+}
 
-/// How many elements ahead a large array is prefetched.
-const AHEAD: usize = 512;
+pub fn zip<T: Element, U: Element>(
+    x: &TensorData<T>,
+    y: &TensorData<T>,
+    f: impl Fn(T, T) -> U + Sync,
+) -> TensorData<U> {
+    by_slices([x, y], &|[xs, ys], out| zip_slices(xs, ys, out, &f))
+}
 
-/// `None` if `op` has no SIMD form.
-pub fn unary(op: UnaryOp, x: &Data) -> Option<Array> {
-    Some(match op {
-        UnaryOp::Neg => map(x, |x| -x),
-        UnaryOp::Sqrt => map(x, f32::sqrt),
-        UnaryOp::Relu => map(x, |x| if x <= 0.0 { 0.0 } else { x }),
-        UnaryOp::Exp => map(x, math::exp),
-        UnaryOp::Tanh => map(x, math::tanh),
-        UnaryOp::Sigmoid => map(x, math::sigmoid),
-        UnaryOp::NormalCdf => map(x, math::normal_cdf),
-        _ => return None,
+pub fn zip3<T: Element>(
+    inputs: [&TensorData<T>; 3],
+    f: impl Fn(T, T, T) -> T + Sync,
+) -> TensorData<T> {
+    by_slices(inputs, &|[xs, ys, zs], out| {
+        zip3_slices(xs, [ys, zs], out, &f)
     })
 }
 
-/// `None` if `op` has no SIMD form.
-pub fn binary(op: BinaryOp, left: &Data, right: &Data) -> Option<Array> {
-    Some(match op {
-        BinaryOp::Add => zip(left, right, |x, y| x + y),
-        BinaryOp::Sub => zip(left, right, |x, y| x - y),
-        BinaryOp::Mul => zip(left, right, |x, y| x * y),
-        BinaryOp::Div => zip(left, right, |x, y| x / y),
-        BinaryOp::Maximum => zip(left, right, Arithmetic::maximum),
-        BinaryOp::Minimum => zip(left, right, Arithmetic::minimum),
-        BinaryOp::Pow | BinaryOp::Remainder | BinaryOp::Atan2 => return None,
+/// A [`map`] of `fast`, which gives NaN where it cannot cope. Those elements are left to `sure`.
+pub fn map_or<T: Real>(
+    x: &TensorData<T>,
+    fast: impl Fn(T) -> T + Sync,
+    sure: fn(T) -> T,
+) -> TensorData<T> {
+    by_slices([x], &|[xs], out| {
+        map_slice(xs, out, &fast);
+        mend(out, &|i| sure(xs[i]));
     })
 }
 
-pub fn map(x: &Data, f: impl Fn(f32) -> f32 + Sync + Copy) -> Array {
-    let prefetcher = Prefetcher::new(x.size(), AHEAD);
-    by_slices([x], x.shape(), &|[xs], out| {
-        vectorized(
-            #[inline(always)]
-            move || map_slice(xs, out, prefetcher, f),
+/// Like [`map_or`], for a [`zip`].
+pub fn zip_or<T: Real>(
+    x: &TensorData<T>,
+    y: &TensorData<T>,
+    fast: impl Fn(T, T) -> T + Sync,
+    sure: fn(T, T) -> T,
+) -> TensorData<T> {
+    by_slices([x, y], &|[xs, ys], out| {
+        zip_slices(xs, ys, out, &fast);
+        mend(out, &|i| sure(xs[i], ys[i]));
+    })
+}
+
+fn mend<T: Real>(results: &mut [T], sure: &dyn Fn(usize) -> T) {
+    let has_nan = vectorized!(results.iter().fold(false, |found, x| found | x.is_nan()));
+    if has_nan {
+        for (i, result) in results.iter_mut().enumerate().filter(|(_, x)| x.is_nan()) {
+            *result = sure(i);
+        }
+    }
+}
+
+pub fn select<T: Element>(
+    mask: &TensorData<bool>,
+    yes: &TensorData<T>,
+    no: &TensorData<T>,
+) -> TensorData<T> {
+    let (shape, order) = plan(&[yes.layout(), no.layout(), mask.layout()]);
+    order.data(&shape, |out| {
+        let [yes, no] = [yes, no].map(|x| reader(x, &shape, &order));
+        let mask = reader(mask, &shape, &order);
+        thread_pool::pieces(
+            out,
+            mask.piece().max(yes.piece()).max(no.piece()),
+            |first, out| {
+                let (all, mut done) = (first..first + out.len(), 0);
+                let mut masks = mask.stream(all.clone());
+                let [mut xs, mut ys] = [&yes, &no].map(|x| x.stream(all.clone()));
+                while done < out.len() {
+                    let (masks, xs, ys) = (
+                        masks.from(first + done),
+                        xs.from(first + done),
+                        ys.from(first + done),
+                    );
+                    let count = masks.len().min(xs.len()).min(ys.len());
+                    zip3_slices(
+                        masks,
+                        [xs, ys],
+                        &mut out[done..][..count],
+                        &std::hint::select_unpredictable,
+                    );
+                    done += count;
+                }
+            },
         );
     })
 }
 
-pub fn zip(left: &Data, right: &Data, f: impl Fn(f32, f32) -> f32 + Sync + Copy) -> Array {
-    let stretched;
-    let shape = if left.shape() == right.shape() {
-        left.shape()
-    } else {
-        stretched = crate::tensor_data::shape_broadcast(left.shape(), right.shape());
-        stretched
-            .as_ref()
-            .expect("the caller checked that the shapes broadcast")
-    };
-    let prefetcher = Prefetcher::new(shape.iter().product(), AHEAD);
-    by_slices([left, right], shape, &|[xs, ys], out| {
-        vectorized(
-            #[inline(always)]
-            move || zip_slices(xs, ys, out, prefetcher, f),
-        );
-    })
-}
+// Each loop is a function of its own arguments, so that the compiler knows that `out` overlaps nothing.
 
-#[inline(always)]
-pub fn map_slice(
-    xs: &[f32],
-    out: &mut [f32],
-    prefetcher: Option<Prefetcher>,
-    f: impl Fn(f32) -> f32,
-) {
-    let mut done = 0;
-    if let Some(prefetcher) = prefetcher {
-        for (out, xs) in out.as_chunks_mut().0.iter_mut().zip(xs.as_chunks().0) {
-            prefetcher.fetch_beyond([xs, out]);
-            for i in 0..STRIDE {
-                out[i] = f(xs[i]);
-            }
-            done += STRIDE;
+fn map_slice<T: Copy, U>(xs: &[T], out: &mut [U], f: &impl Fn(T) -> U) {
+    #[inline(always)]
+    fn each<T: Copy, U>(xs: &[T], out: &mut [U], f: &impl Fn(T) -> U) {
+        for i in 0..out.len().min(xs.len()) {
+            out[i] = (*f)(xs[i]);
         }
     }
-    for (out, &x) in out[done..].iter_mut().zip(&xs[done..]) {
-        *out = f(x);
-    }
+    vectorized!(each(xs, out, f));
 }
 
-#[inline(always)]
-fn zip_slices(
-    xs: &[f32],
-    ys: &[f32],
-    out: &mut [f32],
-    prefetcher: Option<Prefetcher>,
-    f: impl Fn(f32, f32) -> f32,
-) {
-    let mut done = 0;
-    if let Some(prefetcher) = prefetcher {
-        let pairs = xs.as_chunks().0.iter().zip(ys.as_chunks().0);
-        for (out, (xs, ys)) in out.as_chunks_mut().0.iter_mut().zip(pairs) {
-            prefetcher.fetch_beyond([xs, ys, out]);
-            for i in 0..STRIDE {
-                out[i] = f(xs[i], ys[i]);
-            }
-            done += STRIDE;
+fn zip_slices<T: Copy, U>(xs: &[T], ys: &[T], out: &mut [U], f: &impl Fn(T, T) -> U) {
+    #[inline(always)]
+    fn each<T: Copy, U>(xs: &[T], ys: &[T], out: &mut [U], f: &impl Fn(T, T) -> U) {
+        for i in 0..out.len().min(xs.len()).min(ys.len()) {
+            out[i] = (*f)(xs[i], ys[i]);
         }
     }
-    for ((out, &x), &y) in out[done..].iter_mut().zip(&xs[done..]).zip(&ys[done..]) {
-        *out = f(x, y);
-    }
+    vectorized!(each(xs, ys, out, f));
 }
 
-type SliceFn<'a, const N: usize> = dyn Fn([&[f32]; N], &mut [f32]) + Sync + 'a;
+fn zip3_slices<S: Copy, T: Copy>(
+    xs: &[S],
+    [ys, zs]: [&[T]; 2],
+    out: &mut [T],
+    f: &impl Fn(S, T, T) -> T,
+) {
+    #[inline(always)]
+    fn each<S: Copy, T: Copy>(
+        xs: &[S],
+        ys: &[T],
+        zs: &[T],
+        out: &mut [T],
+        f: &impl Fn(S, T, T) -> T,
+    ) {
+        for i in 0..out.len().min(xs.len()).min(ys.len()).min(zs.len()) {
+            out[i] = (*f)(xs[i], ys[i], zs[i]);
+        }
+    }
+    vectorized!(each(xs, ys, zs, out, f));
+}
 
-fn by_slices<const N: usize>(inputs: [&Data; N], shape: &[usize], formula: &SliceFn<N>) -> Array {
-    buffers::array(shape, |out| {
+/// The shape to which `layouts` broadcast, and the order of the first that is not stretched.
+fn plan(layouts: &[&Layout]) -> (Dims, Order) {
+    let dims = layouts.iter().map(|x| x.shape().len()).fold(0, usize::max);
+    let mut shape = Dims::from_elem(1, dims);
+    for layout in layouts {
+        let sizes = shape.iter_mut().rev().zip(layout.shape().iter().rev());
+        sizes
+            .filter(|(size, _)| **size == 1)
+            .for_each(|(size, own)| *size = *own);
+    }
+    let is_whole = |strides: &Dims| (0..dims).all(|axis| shape[axis] == 1 || strides[axis] > 0);
+    let leader = layouts.iter().map(|x| stretched(x, &shape)).find(is_whole);
+    let order = Order::of(&shape, &leader.unwrap_or_else(|| Dims::from_elem(0, dims)));
+    (shape, order)
+}
+
+fn reader<'a, T: Element>(
+    x: &'a TensorData<T>,
+    shape: &[usize],
+    order: &Order,
+) -> StridedReader<'a, T> {
+    let strides = stretched(x.layout(), shape);
+    StridedReader::new(x, &order.arrange(shape), &order.arrange(&strides))
+}
+
+/// Fills its second argument from as many elements of each slice in its first.
+type OnSlices<'a, const N: usize, T, U> = dyn Fn([&[T]; N], &mut [U]) + Sync + 'a;
+
+#[inline(never)]
+fn by_slices<const N: usize, T: Element, U: Element>(
+    inputs: [&TensorData<T>; N],
+    formula: &OnSlices<N, T, U>,
+) -> TensorData<U> {
+    let first = inputs[0];
+    if first.size() <= GRAIN
+        && inputs
+            .iter()
+            .all(|x| x.shape() == first.shape() && x.is_contiguous())
+    {
         let whole = inputs.map(|x| x.as_slice().unwrap_or_default());
-        if out.len() <= GRAIN && whole.iter().all(|x| x.len() == out.len()) {
-            return formula(whole, out);
-        }
-        let readers = inputs.map(|x| StridedReader::new(x, shape));
+        return buffers::data(first.shape(), |out| formula(whole, out));
+    }
+    let (shape, order) = plan(&inputs.map(TensorData::layout));
+    order.data(&shape, |out| {
+        let readers = inputs.map(|x| reader(x, &shape, &order));
         let piece = readers.iter().map(StridedReader::piece).fold(0, usize::max);
         thread_pool::pieces(out, piece, |first, out| {
-            // Long rows are borrowed one at a time. Any other layout is copied once for the piece.
-            let all = first..first + out.len();
-            let copied = |x: &StridedReader| x.natural_end(first) == usize::MAX;
-            let copies = readers
+            let mut streams = readers
                 .each_ref()
-                .map(|x| copied(x).then(|| x.read(all.clone())));
-            let mut start = first;
-            while start < all.end {
-                let end = readers
-                    .iter()
-                    .map(|x| x.natural_end(start))
-                    .fold(all.end, usize::min);
-                let part = start - first..end - first;
-                let slices = std::array::from_fn(|i| match &copies[i] {
-                    Some(copy) => &copy[part.clone()],
-                    None => readers[i].borrow(start..end),
-                });
-                formula(slices, &mut out[part]);
-                start = end;
+                .map(|x| x.stream(first..first + out.len()));
+            let mut done = 0;
+            while done < out.len() {
+                let slices = streams.each_mut().map(|x| x.from(first + done));
+                let count = slices.iter().map(|x| x.len()).fold(usize::MAX, usize::min);
+                formula(slices, &mut out[done..][..count]);
+                done += count;
             }
         });
     })

@@ -7,7 +7,7 @@
 use super::product::multiply;
 use super::strided::dense;
 use super::tile::Start;
-use super::{buffers, sum};
+use super::{buffers, reduce};
 use crate::tensor_data::{Dims, TensorData};
 use crate::tensor_ops::cpu::Matrix;
 use crate::tensor_ops::{Array, Results};
@@ -45,7 +45,7 @@ pub fn backward(grad: &Data, x: &Data, weight: &Data, wanted: &[bool]) -> Result
     }
     if wanted.get(2) == Some(&true) {
         results.push(buffers::array(&[outputs], |out| {
-            sum::sum(&grads, grad.shape[0], outputs, out)
+            reduce::sum(&grads, grad.shape[0], outputs, out)
         }));
     }
     results

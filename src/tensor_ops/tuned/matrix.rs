@@ -1,19 +1,21 @@
-//! Views of a [`Matrix`] of f32, and copying one into contiguous rows.
+//! Views of a [`Matrix`], and copying one into contiguous rows.
 //!
 //! Memory moves in cache lines of 16 elements. Reading down a column uses one element of each line,
 //! and the line has been evicted by the time that the next column is wanted. So a transposed matrix
 //! is copied in tiles of 16 by 16, whose cache lines are each read once and written once.
 
-use std::ops::Range;
+use std::any::Any;
+use std::array::from_fn;
 
 use wide::f32x4;
 
 use crate::tensor_data::TensorData;
+use crate::tensor_ops::Element;
 use crate::tensor_ops::cpu::Matrix;
 
-impl<'a> Matrix<'a> {
+impl<'a, T: Element> Matrix<'a, T> {
     /// Rows of `width` elements, one after another.
-    pub(super) fn dense(storage: &'a [f32], width: usize) -> Self {
+    pub(super) fn dense(storage: &'a [T], width: usize) -> Self {
         Self {
             storage,
             shape: [storage.len() / width, width],
@@ -22,7 +24,7 @@ impl<'a> Matrix<'a> {
     }
 
     /// Of the matrices along the last two axes of `x`, the one with this `number` in row-major order.
-    pub(super) fn of_stack(x: &'a TensorData<f32>, mut number: usize) -> Self {
+    pub(super) fn of_stack(x: &'a TensorData<T>, mut number: usize) -> Self {
         let mut position = x.offset();
         for axis in (0..x.dims() - 2).rev() {
             position += number % x.shape()[axis] * x.strides()[axis];
@@ -65,66 +67,120 @@ impl<'a> Matrix<'a> {
 
     /// Row `i`, of a matrix whose rows are contiguous.
     #[inline(always)]
-    pub(super) fn row(&self, i: usize) -> &'a [f32] {
+    pub(super) fn row(&self, i: usize) -> &'a [T] {
         &self.storage[i * self.strides[0]..][..self.shape[1]]
     }
 
     /// Writes row `i` at `out[i * pitch..]`.
-    pub(super) fn copy_to(&self, out: &mut [f32], pitch: usize) {
-        let [height, width] = self.shape;
-        let [mut tall, mut wide] = [0, 0];
-        if self.strides[0] == 1 && self.strides[1] > 1 {
-            [tall, wide] = self.shape.map(|size| size - size % 4);
-            for left in (0..wide).step_by(16) {
-                for top in (0..tall).step_by(16) {
-                    self.transpose_square(
-                        top..tall.min(top + 16),
-                        left..wide.min(left + 16),
-                        out,
-                        pitch,
-                    );
+    pub(super) fn copy_to(&self, out: &mut [T], pitch: usize) {
+        let ([height, width], [down, across]) = (self.shape, self.strides);
+        if down == 1 && across > 1 && height.min(width) >= 4 {
+            return self.transpose_to(out, pitch);
+        }
+        if width < 8 && height > width {
+            // A call to copy so short a row would take longer than the copying.
+            for j in 0..width {
+                for i in 0..height {
+                    out[i * pitch + j] = self.storage[i * down + j * across];
                 }
             }
+            return;
         }
         for i in 0..height {
-            let first = if i < tall { wide } else { 0 };
-            let (from, to) = (
-                &self.storage[i * self.strides[0]..],
-                &mut out[i * pitch..][..width],
-            );
-            match self.strides[1] {
+            let (from, to) = (&self.storage[i * down..], &mut out[i * pitch..][..width]);
+            match across {
                 0 => to.fill(from[0]),
                 1 => to.copy_from_slice(&from[..width]),
-                step => (first..width).for_each(|j| to[j] = from[j * step]),
+                _ => (0..width).for_each(|j| to[j] = from[j * across]),
             }
         }
     }
 
-    /// Copies up to 16 by 16 elements, in blocks of 4 by 4 that are transposed in registers.
-    fn transpose_square(
-        &self,
-        rows: Range<usize>,
-        columns: Range<usize>,
-        out: &mut [f32],
+    /// [`copy_to`](Self::copy_to), where the columns are contiguous and each side is at least 4.
+    fn transpose_to(&self, out: &mut [T], pitch: usize) {
+        let by_vectors: Square<f32> = transpose_f32s;
+        let square = (&by_vectors as &dyn Any).downcast_ref::<Square<T>>();
+        let square = square.copied().unwrap_or(transpose_any);
+        // A side that is no multiple of 4 ends with a tile that overlaps the one before.
+        let tiles = |length: usize| {
+            let whole = length - length % 4;
+            let tiles = (0..whole).step_by(16).map(move |i| i..whole.min(i + 16));
+            tiles.chain((whole < length).then_some(length - 4..length))
+        };
+        for columns in tiles(self.shape[1]) {
+            for rows in tiles(self.shape[0]) {
+                let from = &self.storage[columns.start * self.strides[1] + rows.start..];
+                let to = &mut out[rows.start * pitch + columns.start..];
+                square(
+                    [rows.len(), columns.len()],
+                    from,
+                    self.strides[1],
+                    to,
+                    pitch,
+                );
+            }
+        }
+    }
+}
+
+/// Copies a tile of some shape, whose sides are 4, 8, 12 or 16, from columns that are a stride apart
+/// to rows that are a pitch apart.
+type Square<T> = fn([usize; 2], &[T], usize, &mut [T], usize);
+
+fn transpose_any<T: Element>(
+    [height, width]: [usize; 2],
+    from: &[T],
+    stride: usize,
+    to: &mut [T],
+    pitch: usize,
+) {
+    let mut square = [[T::default(); 16]; 16];
+    for (j, column) in square[..width].iter_mut().enumerate() {
+        match from[j * stride..].first_chunk() {
+            Some(whole) => *column = *whole,
+            None => column[..height].copy_from_slice(&from[j * stride..][..height]),
+        }
+    }
+    for i in 0..height.min(16) {
+        for (to, column) in to[i * pitch..][..width].iter_mut().zip(&square) {
+            *to = column[i];
+        }
+    }
+}
+
+/// Blocks of 4 by 4 are transposed in registers.
+fn transpose_f32s(shape: [usize; 2], from: &[f32], stride: usize, to: &mut [f32], pitch: usize) {
+    #[inline(always)]
+    fn blocks(
+        [height, width]: [usize; 2],
+        from: &[f32],
+        stride: usize,
+        to: &mut [f32],
         pitch: usize,
     ) {
         let mut square = [[f32x4::ZERO; 4]; 16];
-        for (line, j) in square.iter_mut().zip(columns.clone()) {
-            let column = &self.storage[j * self.strides[1]..][rows.clone()];
-            for (to, &from) in line.iter_mut().zip(column.as_chunks().0) {
-                *to = f32x4::new(from);
+        for across in 0..width / 4 {
+            let columns: [_; 4] =
+                from_fn(|j| from[(4 * across + j) * stride..][..height].as_chunks().0);
+            for down in 0..height / 4 {
+                let block = f32x4::transpose(columns.map(|column| f32x4::new(column[down])));
+                (0..4).for_each(|i| square[4 * down + i][across] = block[i]);
             }
         }
-        for (block, top) in (0..4).zip(rows.step_by(4)) {
-            let blocks: [_; 4] = std::array::from_fn(|across| {
-                f32x4::transpose(std::array::from_fn(|j| square[4 * across + j][block]))
-            });
-            for i in 0..4 {
-                let row = &mut out[(top + i) * pitch..][columns.clone()];
-                for (to, from) in row.as_chunks_mut().0.iter_mut().zip(&blocks) {
-                    *to = from[i].to_array();
-                }
+        for (i, row) in square[..height].iter().enumerate() {
+            for (to, from) in to[i * pitch..][..width]
+                .as_chunks_mut()
+                .0
+                .iter_mut()
+                .zip(row)
+            {
+                *to = from.to_array();
             }
         }
+    }
+    // The usual shape gets a copy of the loops with no counting left in them.
+    match shape {
+        [16, 16] => blocks([16, 16], from, stride, to, pitch),
+        _ => blocks(shape, from, stride, to, pitch),
     }
 }

@@ -1,45 +1,85 @@
-//! The fast kernels for f32 on the CPU. All else goes to the general ones of [`Cpu`].
+//! The fast kernels on the CPU.
 //!
-//! They stand on four things: `thread_pool` shares out jobs, `buffers` lends memory, `simd` picks SIMD
-//! instructions, and `strided` turns any layout into plain slices. Each file says why it is fast.
+//! They stand on four things: `thread_pool` shares out jobs, `buffers` lends memory, [`vectorized`] picks
+//! SIMD instructions, and `strided` turns any layout into plain slices. Each file says why it is fast.
 //!
-//! No array that reaches them is empty. How a result is computed depends on the shapes alone, so
-//! the number of threads decides who computes an element but never how.
+//! Maps, zips and reductions take any formula and element type, so a new primitive is vectorised with
+//! no code here. The matrix product, and the kernels for layers, are for f32 alone.
+//!
+//! How a result is computed depends on shapes and strides alone, so the number of threads decides who
+//! computes an element but never how.
 
 mod adam;
 mod attention;
 mod buffers;
+mod channel_norm;
 mod conv;
-mod conv_backward;
+mod cross_entropy;
+mod depthwise;
 mod elementwise;
+mod formulas;
+mod fused;
+mod implicit;
+mod indexing;
+mod join;
 mod layer_norm;
 mod linear;
+mod lstm;
 mod math;
 mod matrix;
 mod matvec;
+mod order;
 mod planes;
 mod pool;
-mod prefetch;
 mod product;
-mod rows;
+mod real;
+mod reduce;
+mod scan;
 mod softmax;
 mod strided;
-mod sum;
 mod thread_pool;
 mod tile;
+mod triangle;
+mod trigonometry;
+
+use std::any::Any;
 
 use super::cpu::Cpu;
-use super::fusion::only;
-use super::host::replaced;
-use super::{
-    Array, Backend, BinaryOp, Comparison, DType, Fusion, Reduction, Results, UnaryOp, Window, simd,
-};
+use super::formulas::Arithmetic;
+use super::host::{self, Loops};
+use super::{Array, BinaryOp, Element, Fusion, Results, UnaryOp, simd, slices};
 use crate::tensor_data::TensorData;
 
 /// The grain size: about how many elements are worth handing to a thread that is awake.
 const GRAIN: usize = 1 << 14;
 /// The same, in the multiply-adds of a product.
 const MULTIPLY_ADDS: usize = 1 << 19;
+
+/// Evaluates its body with the widest SIMD instructions that the CPU has, as [`simd::vectorized`] does.
+/// No copy is compiled for a CPU with none, which never comes here.
+macro_rules! vectorized {
+    ($body:expr) => {
+        $crate::tensor_ops::simd::ARCH.dispatch($crate::tensor_ops::tuned::WithVectors(
+            #[inline(always)]
+            || $body,
+        ))
+    };
+}
+use vectorized;
+
+struct WithVectors<F>(F);
+
+impl<R, F: FnOnce() -> R> pulp::WithSimd for WithVectors<F> {
+    type Output = R;
+
+    #[inline(always)]
+    fn with_simd<S: pulp::Simd>(self, _: S) -> R {
+        match const { S::F32_LANES > 1 } {
+            true => self.0(),
+            false => unreachable!("a CPU with no vectors takes the general kernels"),
+        }
+    }
+}
 
 pub(super) struct Tuned;
 
@@ -50,163 +90,135 @@ impl Tuned {
     }
 }
 
-/// The contents of `x`, if these kernels take it.
-fn f32s(x: &Array) -> Option<&TensorData<f32>> {
-    match x {
-        Array::F32(data) if !data.shape().contains(&0) => Some(data),
-        _ => None,
-    }
+/// Whether `x` is empty, or a broadcast too large to copy. The general kernels take those.
+fn is_unusual<T: Element>(x: &TensorData<T>) -> bool {
+    x.size() == 0 || x.size() > x.storage().len().max(1 << 23)
 }
 
-impl Backend for Tuned {
-    fn map(&self, op: UnaryOp, x: &Array) -> Array {
-        f32s(x)
-            .and_then(|x| elementwise::unary(op, x))
-            .unwrap_or_else(|| Cpu.map(op, x))
+impl Loops for Tuned {
+    fn map<T: Element, U: Element>(x: &TensorData<T>, f: impl Fn(T) -> U + Sync) -> TensorData<U> {
+        elementwise::map(x, f)
     }
 
-    fn zip(&self, op: BinaryOp, left: &Array, right: &Array) -> Array {
-        let tuned = || elementwise::binary(op, f32s(left)?, f32s(right)?);
-        tuned().unwrap_or_else(|| Cpu.zip(op, left, right))
+    fn zip<T: Element, U: Element>(
+        left: &TensorData<T>,
+        right: &TensorData<T>,
+        f: impl Fn(T, T) -> U + Sync,
+    ) -> TensorData<U> {
+        elementwise::zip(left, right, f)
     }
 
-    fn compare(&self, op: Comparison, left: &Array, right: &Array) -> Array {
-        Cpu.compare(op, left, right)
+    fn select<T: Element>(
+        mask: &TensorData<bool>,
+        yes: &TensorData<T>,
+        no: &TensorData<T>,
+    ) -> TensorData<T> {
+        elementwise::select(mask, yes, no)
     }
 
-    fn select(&self, mask: &Array, yes: &Array, no: &Array) -> Array {
-        Cpu.select(mask, yes, no)
+    fn reduce<T: Element, A: Element>(
+        x: &TensorData<T>,
+        axis: usize,
+        start: A,
+        fold: impl Fn(A, T) -> A + Sync,
+        merge: impl Fn(A, A) -> A + Sync,
+        finish: impl Fn(A) -> T + Sync,
+    ) -> TensorData<T> {
+        reduce::reduce(x, axis, start, fold, merge, finish)
     }
 
-    fn copy(&self, x: &Array, dtype: DType) -> Array {
-        match (f32s(x), dtype) {
-            (Some(x), DType::F32) => strided::copy(x),
-            _ => Cpu.copy(x, dtype),
+    fn matmul<T: Arithmetic>(left: &TensorData<T>, right: &TensorData<T>) -> TensorData<T> {
+        let f32s = [left, right].map(|x| {
+            (x as &dyn Any)
+                .downcast_ref::<TensorData<f32>>()
+                .filter(|x| x.size() > 0)
+        });
+        match f32s {
+            [Some(left), Some(right)] => product::batched(left, right).typed().clone(),
+            _ => Cpu::matmul(left, right),
         }
     }
 
-    fn reduce(&self, op: Reduction, x: &Array, axis: usize) -> Array {
-        let (Reduction::Sum | Reduction::Mean, Some(elements)) =
-            (op, f32s(x).and_then(TensorData::as_slice))
-        else {
-            return Cpu.reduce(op, x, axis);
-        };
-        let (shape, inner) = (x.shape(), x.shape()[axis + 1..].iter().product());
-        let count = if op == Reduction::Mean {
-            shape[axis]
-        } else {
-            1
-        };
-        buffers::array(&replaced(shape, axis, 1), |out| {
-            sum::scaled(elements, shape[axis], inner, 1.0 / count as f64, out)
-        })
+    fn each<J: Send>(jobs: impl Iterator<Item = J>, work: impl Fn(J) + Send + Sync) {
+        thread_pool::each(Vec::from_iter(jobs).into_iter(), work);
     }
 
-    fn argmax(&self, x: &Array, axis: usize) -> Array {
-        Cpu.argmax(x, axis)
+    fn own_map(op: UnaryOp, x: &Array) -> Option<Array> {
+        super::with_data!(x, [F32, F64] x => formulas::unary(op, x).map(Array::from))
     }
 
-    fn cumsum(&self, x: &Array, axis: usize) -> Array {
-        Cpu.cumsum(x, axis)
-    }
-
-    fn matmul(&self, left: &Array, right: &Array) -> Array {
-        match (f32s(left), f32s(right)) {
-            (Some(left), Some(right)) => product::batched(left, right),
-            _ => Cpu.matmul(left, right),
+    fn own_zip(op: BinaryOp, left: &Array, right: &Array) -> Option<Array> {
+        match left {
+            Array::F32(left) => formulas::binary(op, left, right.typed()).map(Array::from),
+            Array::F64(left) => formulas::binary(op, left, right.typed()).map(Array::from),
+            _ => None,
         }
     }
 
-    fn gather(&self, x: &Array, axis: usize, index: &Array) -> Result<Array, i64> {
-        let tuned = f32s(x).and_then(|x| rows::gather(x, axis, index.typed()));
-        tuned.map_or_else(|| Cpu.gather(x, axis, index), Ok)
+    fn contiguous<T: Element>(x: &TensorData<T>) -> TensorData<T> {
+        buffers::data(x.shape(), |out| strided::copy_all(x, out))
     }
 
-    fn scatter_add(&self, values: &Array, axis: usize, index: &Array, shape: &[usize]) -> Array {
-        let tuned = f32s(values).and_then(|x| rows::scatter_add(x, axis, index.typed(), shape));
-        tuned.unwrap_or_else(|| Cpu.scatter_add(values, axis, index, shape))
-    }
-
-    fn place(&self, parts: &[(&Array, usize)], axis: usize, step: usize, shape: &[usize]) -> Array {
-        let typed = parts
-            .iter()
-            .map(|&(part, start)| Some((f32s(part)?, start)));
-        match typed.collect::<Option<Vec<_>>>() {
-            Some(parts) if step == 1 => rows::place(&parts, axis, shape),
-            _ => Cpu.place(parts, axis, step, shape),
+    fn argmax<T: Arithmetic>(x: &TensorData<T>, axis: usize) -> TensorData<i64> {
+        match is_unusual(x) {
+            true => slices::argmax(x, axis),
+            false => scan::argmax(x, axis),
         }
     }
 
-    fn im2col(&self, x: &Array, window: Window) -> Array {
-        Cpu.im2col(x, window)
+    fn cumsum<T: Arithmetic>(x: &TensorData<T>, axis: usize) -> TensorData<T> {
+        match is_unusual(x) {
+            true => slices::cumsum(x, axis),
+            false => scan::scan(x, axis, T::Total::default(), T::Total::plus),
+        }
     }
 
-    fn col2im(&self, x: &Array, window: Window, shape: [usize; 2]) -> Array {
-        Cpu.col2im(x, window, shape)
+    fn gather<T: Element>(
+        x: &TensorData<T>,
+        axis: usize,
+        index: &TensorData<i64>,
+    ) -> Result<TensorData<T>, i64> {
+        indexing::gather(x, axis, index).map_or_else(|| slices::gather(x, axis, index), Ok)
     }
 
-    fn fused(&self, fusion: Fusion, inputs: &[&Array]) -> Option<Results> {
-        let Some(x) = f32s(inputs[0]) else {
-            return Cpu.fused(fusion, inputs);
-        };
-        let input = |number: usize| inputs[number].typed::<f32>();
-        let bias = || inputs.get(2).map(|bias| bias.typed());
-        let result = match fusion {
-            Fusion::Linear => linear::forward(x, input(1), bias()),
-            Fusion::Conv(sliding) => conv::forward(x, input(1), bias(), sliding)?,
-            Fusion::MaxPool(sliding) => pool::forward(x, sliding),
-            Fusion::LayerNorm { epsilon } => layer_norm::forward([x, input(1), input(2)], epsilon),
-            Fusion::GeluTanh => elementwise::map(x, math::gelu_tanh),
-            Fusion::Relu => return None,
-            Fusion::Softmax => softmax::forward(x),
-            Fusion::Attention { offset } => attention::forward([0, 1, 2].map(input), offset),
-            Fusion::CrossEntropy => softmax::cross_entropy(x, inputs[1].typed())?,
-            Fusion::AddScaled { scale } => {
-                let scale = scale as f32;
-                elementwise::zip(x, input(1), move |x, y| y.mul_add(scale, x))
-            }
-            Fusion::Adam(step) => return Some(adam::step([0, 1, 2, 3].map(input), step)),
-        };
-        Some(smallvec::smallvec![result])
+    fn scatter_add<T: Arithmetic>(
+        values: &TensorData<T>,
+        axis: usize,
+        index: &TensorData<i64>,
+        shape: &[usize],
+    ) -> TensorData<T> {
+        let tuned = indexing::scatter_add(values, axis, index, shape);
+        tuned.unwrap_or_else(|| slices::scatter_add(values, axis, index, shape))
+    }
+
+    fn place<T: Element>(
+        parts: &[(&TensorData<T>, usize)],
+        axis: usize,
+        step: usize,
+        shape: &[usize],
+    ) -> TensorData<T> {
+        join::place(parts, axis, step, shape)
+    }
+
+    fn fused(fusion: Fusion, inputs: &[&Array]) -> Option<Results> {
+        match inputs[0] {
+            Array::F64(x) => fused::of_any_float(fusion, x, inputs)
+                .or_else(|| host::fused::<Cpu>(fusion, inputs)),
+            Array::I64(x) => fused::of_integers(fusion, x),
+            _ => fused::forward(fusion, inputs),
+        }
     }
 
     fn fused_backward(
-        &self,
         fusion: Fusion,
         grad: &Array,
         inputs: &[&Array],
         wanted: &[bool],
     ) -> Option<Results> {
-        let Some(grad) = f32s(grad) else {
-            return Cpu.fused_backward(fusion, grad, inputs, wanted);
-        };
-        let input = |number: usize| inputs[number].typed::<f32>();
-        let x = input(0);
-        let result = match fusion {
-            Fusion::Linear => return Some(linear::backward(grad, x, input(1), wanted)),
-            Fusion::Conv(sliding) => {
-                return conv_backward::backward([grad, x, input(1)], sliding, wanted);
-            }
-            Fusion::MaxPool(sliding) => pool::backward(grad, x, sliding),
-            Fusion::LayerNorm { epsilon } => {
-                let all = layer_norm::backward([grad, x, input(1)], epsilon);
-                return Some(only(all, wanted));
-            }
-            Fusion::Attention { offset } => {
-                let all = attention::backward(grad, [0, 1, 2].map(input), offset);
-                return Some(only(all, wanted));
-            }
-            Fusion::GeluTanh => elementwise::zip(
-                grad,
-                x,
-                #[inline(always)]
-                |grad, x| grad * math::gelu_tanh_slope(x),
-            ),
-            Fusion::Relu => elementwise::zip(grad, x, |grad, y| if y <= 0.0 { 0.0 } else { grad }),
-            Fusion::Softmax => softmax::backward(grad, x),
-            Fusion::CrossEntropy => softmax::cross_entropy_backward(grad, x, inputs[1].typed())?,
-            Fusion::AddScaled { .. } | Fusion::Adam(_) => return None,
-        };
-        Some(smallvec::smallvec![result])
+        match grad {
+            Array::F64(own) => fused::of_any_float_backward(fusion, own, inputs, wanted)
+                .or_else(|| host::fused_backward::<Cpu>(fusion, grad, inputs, wanted)),
+            _ => fused::backward(fusion, grad.typed(), inputs, wanted),
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Max pooling and its gradient, in one pass over the image each.
+//! Max pooling, average pooling and their gradients, in one pass over the image each.
 //!
 //! The composed version unrolls every window, finds each argmax, and gathers it. This looks at
 //! a window where it lies. A branch on which pixel is largest would be mispredicted, so it has none.
@@ -43,6 +43,18 @@ impl Windows {
         }
     }
 
+    /// Calls `visit` with each output position in turn, and each row of the pixels that it covers.
+    #[inline(always)]
+    fn each_row(&self, mut visit: impl FnMut(usize, Range<usize>)) {
+        for (i, rows) in self.covered[0].iter().enumerate() {
+            for first in rows.clone().map(|y| y * self.width) {
+                for (place, columns) in (i * self.covered[1].len()..).zip(&self.covered[1]) {
+                    visit(place, first + columns.start..first + columns.end);
+                }
+            }
+        }
+    }
+
     /// Calls `visit` with each output position of one channel, and where its first maximum or NaN is.
     #[inline(always)]
     fn winners(&self, channel: &[f32], mut visit: impl FnMut(usize, usize)) {
@@ -72,7 +84,7 @@ fn rank(x: f32) -> i32 {
     select_unpredictable(x < 0.0, -size, size)
 }
 
-pub fn forward(x: &TensorData<f32>, sliding: Sliding) -> Array {
+pub fn largest(x: &TensorData<f32>, sliding: Sliding) -> Array {
     let (windows, images) = (Windows::new(x.shape(), sliding), dense(x));
     let Windows {
         pixels,
@@ -100,7 +112,7 @@ pub fn forward(x: &TensorData<f32>, sliding: Sliding) -> Array {
     })
 }
 
-pub fn backward(grad: &TensorData<f32>, x: &TensorData<f32>, sliding: Sliding) -> Array {
+pub fn largest_backward(grad: &TensorData<f32>, x: &TensorData<f32>, sliding: Sliding) -> Array {
     let (windows, images, grads) = (Windows::new(x.shape(), sliding), dense(x), dense(grad));
     let Windows {
         pixels,
@@ -116,6 +128,76 @@ pub fn backward(grad: &TensorData<f32>, x: &TensorData<f32>, sliding: Sliding) -
                 .zip(grads[first / pixels * places..].chunks(places));
             for (out, (channel, grad)) in out.chunks_mut(pixels).zip(inputs) {
                 windows.winners(channel, |place, winner| out[winner] += grad[place]);
+            }
+        });
+    })
+}
+
+pub fn average(x: &TensorData<f32>, sliding: Sliding) -> Array {
+    let (windows, images) = (Windows::new(x.shape(), sliding), dense(x));
+    let Windows {
+        pixels,
+        places,
+        job,
+        ..
+    } = windows;
+    let taps = sliding
+        .window
+        .size
+        .iter()
+        .map(|&side| side as f64)
+        .product::<f64>();
+    let shape = [
+        x.shape()[0],
+        x.shape()[1],
+        windows.covered[0].len(),
+        windows.covered[1].len(),
+    ];
+    buffers::array(&shape, |out| {
+        thread_pool::pieces(out, job * places, |first, out| {
+            let mut totals = vec![0.0; places];
+            for (out, channel) in out
+                .chunks_mut(places)
+                .zip(images[first / places * pixels..].chunks(pixels))
+            {
+                windows.each_row(|place, row| {
+                    totals[place] += channel[row].iter().map(|&x| f64::from(x)).sum::<f64>()
+                });
+                for (out, total) in out.iter_mut().zip(&mut totals) {
+                    *out = (std::mem::take(total) / taps) as f32;
+                }
+            }
+        });
+    })
+}
+
+pub fn average_backward(grad: &TensorData<f32>, shape: &[usize], sliding: Sliding) -> Array {
+    let (windows, grads) = (Windows::new(shape, sliding), dense(grad));
+    let Windows {
+        pixels,
+        places,
+        job,
+        ..
+    } = windows;
+    let part = sliding
+        .window
+        .size
+        .iter()
+        .map(|&side| side as f32)
+        .product::<f32>()
+        .recip();
+    buffers::array(shape, |out| {
+        thread_pool::pieces(out, job * pixels, |first, out| {
+            out.fill(0.0);
+            for (out, grad) in out
+                .chunks_mut(pixels)
+                .zip(grads[first / pixels * places..].chunks(places))
+            {
+                windows.each_row(|place, row| {
+                    out[row]
+                        .iter_mut()
+                        .for_each(|out| *out += grad[place] * part)
+                });
             }
         });
     })

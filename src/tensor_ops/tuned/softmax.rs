@@ -1,196 +1,215 @@
-//! Fused softmax along the last axis, and cross-entropy.
+//! Fused softmax and log-softmax, and their gradients.
 //!
-//! Composed, a softmax is five trips through memory. Here a few rows at a time go through every stage
-//! while they are in the L1 cache. The exponentials of those rows are taken in one loop, so its
-//! SIMD lanes are full however short a row is.
+//! Composed, a softmax is five trips through memory. Here a few slices at a time go through every
+//! stage while they are in the cache. Those are rows if the axis is the last in memory, and otherwise
+//! a strip of columns, whose SIMD lanes each follow a slice of their own.
 
-use super::elementwise::map_slice;
-use super::prefetch::Prefetcher;
-use super::strided::dense;
-use super::{GRAIN, buffers, math, thread_pool};
+use super::math::exp;
+use super::order::Order;
+use super::scan::strip;
+use super::{GRAIN, thread_pool, vectorized};
 use crate::tensor_data::TensorData;
-use crate::tensor_ops::simd::{LANES, fold, sum_of, sum_of_pairs, vectorized};
-use crate::tensor_ops::{Array, IGNORED_LABEL};
+use crate::tensor_ops::Array;
+use crate::tensor_ops::simd::{LANES, fold_into, sum_of, sum_of_pairs};
 
 type Data = TensorData<f32>;
 
 /// About how many elements go through the stages together.
 const BLOCK: usize = 2048;
 
-/// Changes some rows in place, given the number of the first and their width.
-type Change<'a> = dyn Fn(usize, &mut [f32], usize) + Sync + 'a;
-
-/// A copy of `x`, to each block of whose rows `change` is applied as soon as it is copied.
-fn by_blocks(x: &Data, change: &Change) -> Array {
-    let (elements, width) = (dense(x), x.shape()[x.dims() - 1]);
-    let block = BLOCK.next_multiple_of(width);
-    buffers::array(x.shape(), |out| {
-        thread_pool::pieces(out, (GRAIN / 2).next_multiple_of(block), |first, out| {
-            for (first, rows) in (first..).step_by(block).zip(out.chunks_mut(block)) {
-                rows.copy_from_slice(&elements[first..][..rows.len()]);
-                change(first / width, rows, width);
-            }
-        });
-    })
+/// The larger that is not NaN. A NaN still spoils its slice, by way of the sum.
+#[inline(always)]
+fn larger(top: f32, x: f32) -> f32 {
+    if x > top { x } else { top }
 }
 
-/// The largest that is not NaN. A NaN still spoils its row, by way of the sum.
 #[inline(always)]
-fn largest<const N: usize>(row: &[f32]) -> f32 {
-    fold::<N, _, _>(
-        [row, row],
-        f32::NEG_INFINITY,
-        |x, _| x,
-        |top, x| if x > top { x } else { top },
-    )
+pub fn largest(row: &[f32]) -> f32 {
+    fold_into::<{ 2 * LANES }, _, _>(row, f32::NEG_INFINITY, larger, larger)
 }
 
-/// Replaces each score by the exponential of its distance below the largest in its row, times
-/// `sharpness`.
+/// The largest in `row`, and the sum of the exponentials of each one's distance below it.
 #[inline(always)]
-fn exponentiate(rows: &mut [f32], width: usize, sharpness: f32) {
-    for row in rows.chunks_mut(width) {
-        let top = largest::<LANES>(row);
-        row.iter_mut().for_each(|x| *x = (*x - top) * sharpness);
+pub fn top_and_total(row: &[f32]) -> [f32; 2] {
+    let (top, mut total, mut weights) = (largest(row), 0.0, [0.0; 256]);
+    for part in row.chunks(weights.len()) {
+        for (weight, x) in weights.iter_mut().zip(part) {
+            *weight = exp(x - top);
+        }
+        total += f64::from(sum_of(&weights[..part.len()], |x| x));
     }
-    for x in rows {
-        *x = math::exp(*x);
-    }
+    [top, total as f32]
 }
 
-/// Scales `row` so that it adds up to `total`.
-#[inline(always)]
-fn scale_to(total: f32, row: &mut [f32]) {
-    let scale = total / sum_of(row, |x| x);
-    row.iter_mut().for_each(|x| *x *= scale);
-}
-
-/// Replaces each row of scores by `gain` times the softmax of `sharpness` times those scores.
-pub fn softmax_in_place(rows: &mut [f32], width: usize, sharpness: f32, gain: f32) {
-    vectorized(
-        #[inline(always)]
-        move || {
-            exponentiate(rows, width, sharpness);
-            for row in rows.chunks_mut(width) {
-                scale_to(gain, row);
-            }
-        },
-    );
+/// Replaces each row of scores by the softmax of `sharpness` times those scores.
+///
+/// The exponentials of several rows are taken in one loop, whose lanes are full however short a row is.
+pub fn softmax_in_place(rows: &mut [f32], width: usize, sharpness: f32) {
+    vectorized!(for rows in rows.chunks_mut(BLOCK.next_multiple_of(width)) {
+        for row in rows.chunks_mut(width) {
+            let top = largest(row);
+            row.iter_mut().for_each(|x| *x = (*x - top) * sharpness);
+        }
+        for x in &mut *rows {
+            *x = exp(*x);
+        }
+        for row in rows.chunks_mut(width) {
+            let scale = sum_of(row, |x| x).recip();
+            row.iter_mut().for_each(|x| *x *= scale);
+        }
+    });
 }
 
 /// Turns the gradients for a softmax's `probabilities` into those for its scores.
 pub fn gradient_in_place(grads: &mut [f32], probabilities: &[f32], width: usize, sharpness: f32) {
-    vectorized(
-        #[inline(always)]
-        move || {
-            for (grads, probabilities) in grads.chunks_mut(width).zip(probabilities.chunks(width)) {
-                let mean =
-                    sum_of_pairs(grads, probabilities, |grad, probability| grad * probability);
-                for (grad, probability) in grads.iter_mut().zip(probabilities) {
-                    *grad = (*grad - mean) * probability * sharpness;
-                }
+    vectorized!(for (grads, probabilities) in
+        grads.chunks_mut(width).zip(probabilities.chunks(width))
+    {
+        let mean = sum_of_pairs(grads, probabilities, |grad, probability| grad * probability);
+        for (grad, probability) in grads.iter_mut().zip(probabilities) {
+            *grad = (*grad - mean) * probability * sharpness;
+        }
+    });
+}
+
+/// The softmax along `axis`, or its logarithm.
+pub fn forward(scores: &Data, axis: usize, is_log: bool) -> Array {
+    let order = Order::of(scores.shape(), scores.strides());
+    let ([_, length, inner], all) = (order.around(scores.shape(), axis), order.dense(scores));
+    let result = order.data(scores.shape(), |out| match inner {
+        1 => thread_pool::pieces(out, (GRAIN / 2).next_multiple_of(length), |first, out| {
+            along_rows(&all[first..][..out.len()], length, is_log, out)
+        }),
+        _ => thread_pool::blocks(
+            out,
+            inner,
+            [length, strip(length, inner)],
+            &|[top, column], out| down_columns(&all[top * inner + column..], inner, is_log, out),
+        ),
+    });
+    result.into()
+}
+
+fn along_rows(scores: &[f32], width: usize, is_log: bool, out: &mut [f32]) {
+    if !is_log && width < 8 * LANES {
+        out.copy_from_slice(scores);
+        return softmax_in_place(out, width, 1.0);
+    }
+    vectorized!(
+        for (out, row) in out.chunks_mut(width).zip(scores.chunks(width)) {
+            let top = largest(row);
+            for (out, x) in out.iter_mut().zip(row) {
+                *out = exp(x - top);
             }
-        },
+            let total = sum_of(out, |x| x);
+            if is_log {
+                let log = total.ln();
+                out.iter_mut()
+                    .zip(row)
+                    .for_each(|(out, x)| *out = x - top - log);
+            } else {
+                out.iter_mut().for_each(|x| *x *= total.recip());
+            }
+        }
     );
 }
 
-pub fn forward(scores: &Data) -> Array {
-    let width = scores.shape()[scores.dims() - 1];
-    if width < 16 * LANES {
-        return by_blocks(scores, &|_, rows, width| {
-            softmax_in_place(rows, width, 1.0, 1.0)
-        });
-    }
-    // A long row fills its own vectors. It needs no copy, so its stores overlap the arithmetic.
-    let elements = dense(scores);
-    let next_row = Prefetcher::new(elements.len(), width.min(BLOCK));
-    buffers::array(scores.shape(), |out| {
-        thread_pool::pieces(out, GRAIN.next_multiple_of(width), |first, out| {
-            let rows = elements[first..].chunks(width);
-            vectorized(
-                #[inline(always)]
-                move || {
-                    for (out, row) in out.chunks_mut(width).zip(rows) {
-                        let top = largest::<{ 4 * LANES }>(row);
-                        map_slice(
-                            row,
-                            out,
-                            next_row,
-                            #[inline(always)]
-                            |x| math::exp(x - top),
-                        );
-                        scale_to(1.0, out);
-                    }
-                },
-            );
-        });
-    })
-}
-
-pub fn backward(grad: &Data, probabilities: &Data) -> Array {
-    let probabilities = dense(probabilities);
-    by_blocks(grad, &|first, rows, width| {
-        gradient_in_place(rows, &probabilities[first * width..], width, 1.0)
-    })
-}
-
-/// The labels, and how many of them count. `None` if one is no class, or the layout is unusual.
-fn checked(labels: &TensorData<i64>, classes: usize) -> Option<(&[i64], usize)> {
-    let labels = labels.as_slice()?;
-    let counted = || labels.iter().filter(|&&label| label != IGNORED_LABEL);
-    counted()
-        .all(|&label| (label as u64) < classes as u64)
-        .then(|| (labels, counted().count()))
-}
-
-pub fn cross_entropy(logits: &Data, labels: &TensorData<i64>) -> Option<Array> {
-    let classes = logits.shape()[1];
-    let ((labels, count), logits) = (checked(labels, classes)?, dense(logits));
-    let (rows, mut losses) = (BLOCK.div_ceil(classes), buffers::take(labels.len()));
-    thread_pool::pieces(&mut losses, 4 * rows, |first, losses| {
-        let logits = &logits[first * classes..][..losses.len() * classes];
-        let mut weights = buffers::take(logits.len());
-        weights.copy_from_slice(logits);
-        vectorized(
-            #[inline(always)]
-            || {
-                exponentiate(&mut weights, classes, 1.0);
-                let rows = logits.chunks(classes).zip(weights.chunks(classes));
-                for ((loss, &label), (logits, weights)) in
-                    losses.iter_mut().zip(&labels[first..]).zip(rows)
-                {
-                    *loss = match label {
-                        IGNORED_LABEL => 0.0,
-                        _ => {
-                            sum_of(weights, |x| x).ln()
-                                - (logits[label as usize] - largest::<LANES>(logits))
-                        }
-                    };
-                }
-            },
-        );
-    });
-    let total: f64 = losses.iter().map(|&loss| f64::from(loss)).sum();
-    Some(buffers::array(&[], |out| {
-        out[0] = (total / count as f64) as f32
-    }))
-}
-
-/// The gradient for the logits: their softmax, less 1 at the label, over the count.
-pub fn cross_entropy_backward(
-    grad: &Data,
-    logits: &Data,
-    labels: &TensorData<i64>,
-) -> Option<Array> {
-    let (labels, count) = checked(labels, logits.shape()[1])?;
-    let scale = dense(grad)[0] / count.max(1) as f32;
-    Some(by_blocks(logits, &|first, rows, classes| {
-        softmax_in_place(rows, classes, 1.0, scale);
-        for (row, &label) in rows.chunks_mut(classes).zip(&labels[first..]) {
-            match label {
-                IGNORED_LABEL => row.iter_mut().for_each(|probability| *probability *= 0.0),
-                _ => row[label as usize] -= scale,
+/// The rows of `scores` are `pitch` apart.
+fn down_columns(scores: &[f32], pitch: usize, is_log: bool, out: &mut [&mut [f32]]) {
+    let (height, width) = (out.len(), out[0].len());
+    let (mut tops, mut totals) = (vec![f32::NEG_INFINITY; width], vec![0.0; width]);
+    vectorized!({
+        for row in scores.chunks(pitch).take(height) {
+            tops.iter_mut()
+                .zip(row)
+                .for_each(|(top, &x)| *top = larger(*top, x));
+        }
+        for (out, row) in out.iter_mut().zip(scores.chunks(pitch)) {
+            for ((out, x), top) in out.iter_mut().zip(row).zip(&tops) {
+                *out = exp(x - top);
+            }
+            totals
+                .iter_mut()
+                .zip(&**out)
+                .for_each(|(total, &x)| *total += f64::from(x));
+        }
+        let finish = if is_log { f32::ln } else { f32::recip };
+        let factors = Vec::from_iter(totals.iter().map(|&total| finish(total as f32)));
+        for (out, row) in out.iter_mut().zip(scores.chunks(pitch)) {
+            if is_log {
+                let all = out.iter_mut().zip(row).zip(tops.iter().zip(&factors));
+                all.for_each(|((out, x), (top, log))| *out = x - top - log);
+            } else {
+                out.iter_mut()
+                    .zip(&factors)
+                    .for_each(|(out, scale)| *out *= scale);
             }
         }
-    }))
+    });
+}
+
+/// The gradient for the scores, given that for the `output` of [`forward`].
+pub fn backward(grad: &Data, output: &Data, axis: usize, is_log: bool) -> Array {
+    let order = Order::of(output.shape(), output.strides());
+    let ([_, length, inner], [grads, outputs]) = (
+        order.around(grad.shape(), axis),
+        [grad, output].map(|x| order.dense(x)),
+    );
+    let result = order.data(grad.shape(), |out: &mut [f32]| match inner {
+        1 => thread_pool::pieces(out, (GRAIN / 2).next_multiple_of(length), |first, out| {
+            let rows = grads[first..]
+                .chunks(length)
+                .zip(outputs[first..].chunks(length));
+            vectorized!(for (out, (grads, ys)) in out.chunks_mut(length).zip(rows) {
+                let total = match is_log {
+                    true => sum_of(grads, |grad| grad),
+                    false => sum_of_pairs(grads, ys, |grad, y| grad * y),
+                };
+                pass_back(grads, ys, |_| total, is_log, out);
+            })
+        }),
+        _ => thread_pool::blocks(
+            out,
+            inner,
+            [length, strip(length, inner)],
+            &|[top, column], out| {
+                let [grads, outputs] =
+                    [&grads, &outputs].map(|all| all[top * inner + column..].chunks(inner));
+                let (rows, mut totals) = (grads.zip(outputs).take(length), vec![0.0; out[0].len()]);
+                vectorized!({
+                    for (grads, ys) in rows.clone() {
+                        for ((total, &grad), y) in totals.iter_mut().zip(grads).zip(ys) {
+                            *total += f64::from(if is_log { grad } else { grad * y });
+                        }
+                    }
+                    let totals = Vec::from_iter(totals.iter().map(|&total| total as f32));
+                    for (out, (grads, ys)) in out.iter_mut().zip(rows) {
+                        let totals = &totals[..out.len()];
+                        pass_back(grads, ys, |j| totals[j], is_log, out);
+                    }
+                })
+            },
+        ),
+    });
+    result.into()
+}
+
+#[inline(always)]
+fn pass_back(
+    grads: &[f32],
+    ys: &[f32],
+    total: impl Fn(usize) -> f32,
+    is_log: bool,
+    out: &mut [f32],
+) {
+    let (grads, ys) = (&grads[..out.len()], &ys[..out.len()]);
+    if is_log {
+        for j in 0..out.len() {
+            out[j] = grads[j] - exp(ys[j]) * total(j);
+        }
+    } else {
+        for j in 0..out.len() {
+            out[j] = (grads[j] - total(j)) * ys[j];
+        }
+    }
 }

@@ -15,6 +15,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, RwLock};
 use std::time::{Duration, Instant};
 
+use super::GRAIN;
+
 /// How long a worker spins on an empty queue.
 const SPIN_TIME: Duration = Duration::from_micros(200);
 /// How often the caller checks whether its workers are done, before it goes to sleep.
@@ -84,6 +86,42 @@ pub fn each_if<J>(
 pub fn pieces<T: Send>(results: &mut [T], piece: usize, work: impl Fn(usize, &mut [T]) + Sync) {
     let jobs = results.chunks_mut(piece).enumerate();
     each(jobs, |(number, results)| work(number * piece, results));
+}
+
+/// Gives `work` each block of `results`, which has rows of `width`, and where the block begins.
+///
+/// A block is at most `shape`, and comes as a list of its rows.
+pub fn blocks<T: Send>(
+    results: &mut [T],
+    width: usize,
+    shape: [usize; 2],
+    work: &(dyn Fn([usize; 2], &mut [&mut [T]]) + Sync),
+) {
+    let (height, across) = (results.len() / width, width.div_ceil(shape[1]));
+    let mut blocks = Vec::new();
+    blocks.resize_with(height.div_ceil(shape[0]) * across, || {
+        Vec::with_capacity(shape[0].min(height))
+    });
+    for (i, row) in results.chunks_mut(width).enumerate() {
+        for (block, part) in blocks[i / shape[0] * across..]
+            .iter_mut()
+            .zip(row.chunks_mut(shape[1]))
+        {
+            block.push(part);
+        }
+    }
+    pieces(
+        &mut blocks,
+        GRAIN.div_ceil(shape[0] * shape[1].min(width)),
+        |first, blocks| {
+            for (number, rows) in (first..).zip(blocks) {
+                work(
+                    [number / across * shape[0], number % across * shape[1]],
+                    rows,
+                );
+            }
+        },
+    );
 }
 
 #[allow(unsafe_code)]

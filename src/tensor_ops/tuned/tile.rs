@@ -20,7 +20,7 @@ use crate::tensor_ops::simd::ARCH;
 /// The rows of a tile.
 pub const ROWS: usize = 6;
 /// The most steps in one running total, whose error grows with its length.
-const RUN: usize = 256;
+pub const RUN: usize = 256;
 
 /// An array with the value of `$body` for each row of a tile. It is written out in full, because an
 /// array that a loop indexes has to live in memory, and not in registers.

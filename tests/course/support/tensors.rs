@@ -78,7 +78,7 @@ pub fn slopes(at: &ArrayD<f64>, f: &dyn Fn(&ArrayD<f64>) -> f64) -> ArrayD<f64> 
 /// Runs `work`, and fails if its kernels handle arrays that are anything like `count` f32 in size.
 pub fn without_storing<R>(count: usize, work: impl FnOnce() -> R) -> R {
     let (result, report) = profile(work);
-    for row in report.rows() {
+    for row in report.kernels() {
         let (name, each) = (row.name, row.bytes / row.calls);
         expect(
             each < count as u64 / 2,

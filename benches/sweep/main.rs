@@ -1,0 +1,73 @@
+//! Times every public operation and layer: `cargo bench --bench sweep -- --help`.
+//!
+//! It prints a line of JSON for each case, which is all that `../pytorch_sweep.py` needs to time the same.
+
+mod cases;
+mod operations;
+#[path = "../workloads/timing.rs"]
+mod timing;
+
+use anyhow::{Result, ensure};
+use clap::Parser;
+use matchstick::prelude::*;
+use serde_json::json;
+
+/// Times operations at three sizes, in several layouts, forward and with their gradients
+#[derive(Parser)]
+#[command(name = "sweep")]
+struct Options {
+    /// Operations, such as cumsum or conv2d (default: all)
+    names: Vec<String>,
+    /// Prints the operations' names, and times nothing
+    #[arg(long)]
+    list: bool,
+    /// Times only the cases with these numbers, counting from 0
+    #[arg(long, value_delimiter = ',')]
+    cases: Vec<usize>,
+    /// Cargo passes this
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+fn main() -> Result<()> {
+    let (options, all) = (Options::parse(), operations::all());
+    let method = |name: &'static str| name.split(' ').next().unwrap_or(name);
+    let mut names = Vec::from_iter(all.iter().map(|it| method(it.name)));
+    for name in &options.names {
+        ensure!(
+            names.contains(&&name[..]),
+            "no operation is called {name}: --list gives their names"
+        );
+    }
+    if options.list {
+        names.sort();
+        names.dedup();
+        println!("{}", names.join("\n"));
+        return Ok(());
+    }
+    manual_seed(0);
+    let is_chosen =
+        |name| options.names.is_empty() || options.names.iter().any(|it| it == method(name));
+    let mut numbers = 0..;
+    for operation in all.iter().filter(|it| is_chosen(it.name)) {
+        for (number, size) in ["small", "in cache", "large"].into_iter().enumerate() {
+            for case in operation.cases(&|letter| cases::length(letter, number)) {
+                let is_wanted =
+                    |number| options.cases.is_empty() || options.cases.contains(&number);
+                if !operation.has(&case) || !numbers.next().is_some_and(is_wanted) {
+                    continue;
+                }
+                let mut call = operation.prepare(&case).expect("it has this case");
+                let results = call();
+                let (count, elements) = (results.len(), results[0].size());
+                drop(results);
+                let ms = timing::median_ms(&mut || drop(call()), [0, 3], 0.004);
+                println!(
+                    "{}",
+                    json!({"case": case, "size": size, "results": count, "elements": elements, "ms": ms})
+                );
+            }
+        }
+    }
+    Ok(())
+}
