@@ -5,9 +5,11 @@ It reads the lines that `cargo bench --bench sweep` prints, and answers each wit
 same case, in ms. RAYON_NUM_THREADS sets its threads too.
 """
 
+import functools
 import json
 import os
 import sys
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -189,26 +191,33 @@ OPTIMIZERS: dict[str, Function] = {
 # fmt: on
 
 
-def draw(described: dict[str, Any], case: dict[str, Any]) -> Tensor:
+@functools.lru_cache(maxsize=32)
+def numbers(shape: tuple[int, ...], holds: str, bound: int, dtype: torch.dtype, _place: int) -> Tensor:
+    """Drawing takes longer than most operations, so cases share. No two inputs of one case do."""
+    scale = 1 if dtype.is_floating_point else 100
+    makers: dict[str, Callable[[], Tensor]] = {
+        "shape": lambda: torch.empty(shape),
+        "mask": lambda: torch.rand(shape) < 0.5,
+        "index": lambda: torch.randint(bound, shape),
+        "label": lambda: torch.randint(bound, shape),
+        "target": lambda: torch.rand(shape),
+        "positive": lambda: ((torch.rand(shape) + 0.5) * scale).to(dtype),
+        "near_1": lambda: (torch.rand(shape) * 0.01 + 1).to(dtype),
+        "": lambda: (torch.randn(shape) * scale).to(dtype),
+    }
+    return makers[holds]()
+
+
+def draw(place: int, case: dict[str, Any]) -> Tensor:
     """An input, as `Input::draw` in sweep/cases.rs makes it."""
+    described = case["inputs"][place]
     shape, holds, layout = list(described["shape"]), described["holds"], described["layout"]
     dtype = {"f32": torch.float32, "f64": torch.float64, "i64": torch.int64}[case["dtype"]]
     if layout == "transposed":
         shape[-2:] = shape[-1], shape[-2]
     elif layout == "broadcast":
         shape[0] = 1
-    scale = 1 if dtype.is_floating_point else 100
-    makers: dict[str, Callable[[], Tensor]] = {
-        "shape": lambda: torch.empty(shape),
-        "mask": lambda: torch.rand(shape) < 0.5,
-        "index": lambda: torch.randint(described["bound"], shape),
-        "label": lambda: torch.randint(described["bound"], shape),
-        "target": lambda: torch.rand(shape),
-        "positive": lambda: ((torch.rand(shape) + 0.5) * scale).to(dtype),
-        "near_1": lambda: (torch.rand(shape) * 0.01 + 1).to(dtype),
-        "": lambda: (torch.randn(shape) * scale).to(dtype),
-    }
-    x = makers[holds]()
+    x = numbers(tuple(shape), holds, described["bound"] * (holds in ("index", "label")), dtype, place)
     x = x.mT if layout == "transposed" else x.expand(described["shape"])
     return x.detach().requires_grad_(case["gradient"] and holds in ("", "positive", "near_1"))
 
@@ -216,10 +225,10 @@ def draw(described: dict[str, Any], case: dict[str, Any]) -> Tensor:
 def prepare(case: dict[str, Any]) -> Callable[[], Any]:
     """One call, which gives its results and then any gradients."""
     name, axis = case["operation"], case["axis"]
-    inputs = [draw(described, case) for described in case["inputs"]]
+    inputs = [draw(place, case) for place in range(len(case["inputs"]))]
     leaves = [x for x in inputs if x.requires_grad]
     if name in OPTIMIZERS:
-        parameter = nn.Parameter(inputs[0])
+        parameter = nn.Parameter(inputs[0].clone())
         parameter.grad, optimizer = inputs[1], OPTIMIZERS[name](parameter)
         return lambda: optimizer.step() or parameter
     function: Function
@@ -240,7 +249,10 @@ def prepare(case: dict[str, Any]) -> Callable[[], Any]:
         output = function(*arguments)
         return torch.stack(output) if isinstance(output, tuple) else output
 
-    upstream = torch.randn(forward().shape, dtype=forward().dtype)
+    with torch.no_grad():
+        sample = forward()
+    upstream = numbers(tuple(sample.shape), "", 0, sample.dtype, -1)
+    del sample
 
     def call() -> tuple[Tensor, ...]:
         output = forward()
@@ -256,7 +268,9 @@ def main() -> None:
         ours = json.loads(line)
         with torch.set_grad_enabled(ours["case"]["gradient"]):
             call = prepare(ours["case"])
+            start = time.perf_counter()
             results = call()
+            fewest = 3 if time.perf_counter() - start < 0.1 else 1
             results = results if isinstance(results, tuple) else (results,)
             # How many of these a mask picks is a matter of chance.
             is_fixed = ours["case"]["operation"] not in ("nonzero", "masked_select")
@@ -267,7 +281,7 @@ def main() -> None:
             ):
                 sys.exit(f"PyTorch's results are of another size for {line}")
             del results
-            print(median_ms(call, lambda: None, 0.004, warm_ups=0, fewest=3), flush=True)
+            print(median_ms(call, lambda: None, 0.004, warm_ups=0, fewest=fewest), flush=True)
 
 
 if __name__ == "__main__":

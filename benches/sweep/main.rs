@@ -7,6 +7,8 @@ mod operations;
 #[path = "../workloads/timing.rs"]
 mod timing;
 
+use std::time::Instant;
+
 use anyhow::{Result, ensure};
 use clap::Parser;
 use matchstick::prelude::*;
@@ -58,10 +60,16 @@ fn main() -> Result<()> {
                     continue;
                 }
                 let mut call = operation.prepare(&case).expect("it has this case");
+                let start = Instant::now();
                 let results = call();
+                let fewest = if start.elapsed().as_secs_f64() < 0.1 {
+                    3
+                } else {
+                    1
+                };
                 let (count, elements) = (results.len(), results[0].size());
                 drop(results);
-                let ms = timing::median_ms(&mut || drop(call()), [0, 3], 0.004);
+                let ms = timing::median_ms(&mut || drop(call()), [0, fewest], 0.004);
                 println!(
                     "{}",
                     json!({"case": case, "size": size, "results": count, "elements": elements, "ms": ms})

@@ -171,7 +171,13 @@ impl Tensor {
     /// The f32 identity matrix with `size` rows.
     #[track_caller]
     pub fn eye(size: usize) -> Tensor {
-        Tensor::from_fn([size, size], |i| f32::from(i / size == i % size))
+        let mut elements = or_panic(
+            reserve(&to_shape(MAKE, [size, size])),
+            format_args!("make a tensor"),
+        );
+        elements.resize(size * size, 0.0_f32);
+        elements.iter_mut().step_by(size + 1).for_each(|x| *x = 1.0);
+        Tensor::from_vec(elements, [size, size])
     }
 
     /// Random f32, uniformly distributed from 0 up to but not including 1.

@@ -51,6 +51,15 @@ pub(crate) enum Fusion {
     Scatter { axis: usize, adds: bool },
     /// Any array. The axis is left with size 1, and a product whose parts do not fit in f64 is NaN.
     Product { axis: usize },
+    /// Any array. It sums the magnitudes to the `power` 1 or 2, and divides by `over`. The axis is left with
+    /// size 1, and a sum that has lost digits to overflow or underflow is NaN.
+    SumOfPowers { axis: usize, power: u8, over: f64 },
+    /// Any array.
+    Flip { axis: usize },
+    /// Matrices, which get so many zeros before and after each of their two axes.
+    Pad([[usize; 2]; 2]),
+    /// An array, and for each new position along the axis a row of i64 positions and one of weights.
+    Blend { axis: usize },
     /// Any array.
     Cumprod { axis: usize },
     /// Logits of `[examples, classes]`, and i64 labels. It gives the mean loss.
@@ -66,9 +75,16 @@ impl Fusion {
     /// Whether an input may be of type `other`, where the first is of type `first`.
     pub fn takes(self, first: DType, other: DType) -> bool {
         match self {
-            Self::Product { .. } | Self::Cumprod { .. } if first == DType::I64 => true,
+            Self::Product { .. } | Self::Cumprod { .. } | Self::Elementwise(Formula::Sign)
+                if first == DType::I64 =>
+            {
+                true
+            }
             // Their callers have checked the labels, the mask or the index.
-            Self::CrossEntropy | Self::Attention { .. } | Self::Scatter { .. } => first.is_float(),
+            Self::CrossEntropy
+            | Self::Attention { .. }
+            | Self::Scatter { .. }
+            | Self::Blend { .. } => first.is_float(),
             _ => first.is_float() && other == first,
         }
     }
@@ -92,6 +108,10 @@ impl Fusion {
             Self::Triangle { .. } => "triangle",
             Self::Scatter { .. } => "scatter",
             Self::Product { .. } => "prod",
+            Self::SumOfPowers { .. } => "sum_of_powers",
+            Self::Flip { .. } => "flip",
+            Self::Pad(_) => "pad",
+            Self::Blend { .. } => "blend",
             Self::Cumprod { .. } => "cumprod",
             Self::CrossEntropy => "cross_entropy",
             Self::AddScaled { .. } => "add_scaled",

@@ -109,6 +109,18 @@ fn fused_kernels_take_the_place_of_composed_ones() {
 }
 
 #[test]
+fn a_convolution_has_a_row_for_each_gradient() {
+    let [x, weight] = [[2, 3, 8, 8], [4, 3, 3, 3]].map(|it| Tensor::randn(it).requires_grad());
+    let y = x.conv2d(&weight, ConvOptions::new());
+    let (_, report) = profile(|| y.backward_from(&y.detach()));
+    let names = Vec::from_iter(counts(&report).into_iter().map(|row| row.0));
+    assert_eq!(
+        names,
+        ["conv2d backward (input)", "conv2d backward (weight)"]
+    );
+}
+
+#[test]
 fn a_gather_is_charged_for_what_it_picks() {
     let (table, index) = (Tensor::randn([1000]), Tensor::arange(0..3));
     let (_, report) = profile(|| table.gather(0, &index));

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-fn rust_files(path: &Path) -> Vec<PathBuf> {
+pub fn rust_files(path: &Path) -> Vec<PathBuf> {
     match fs::read_dir(path) {
         Ok(entries) => (entries.flat_map(|entry| rust_files(&entry.unwrap().path()))).collect(),
         Err(_) if path.is_file() && path.extension().is_some_and(|it| it == "rs") => {

@@ -2,8 +2,9 @@
 
 use crate::profile;
 use crate::tensor::operand::promote_all;
-use crate::tensor::{Axes, Tensor, fuse, keepdim};
-use crate::tensor_ops::{Fusion, Reduction};
+use crate::tensor::ops::reduction_axes::Plan;
+use crate::tensor::{Axes, Operation, Tensor, fuse, is_recording, keepdim};
+use crate::tensor_ops::{Device, Fusion, Reduction};
 
 impl Tensor {
     /// The vector norm along `axes`: the `order`-th root of the sum of the sizes to that power.
@@ -19,6 +20,9 @@ impl Tensor {
     pub fn norm(&self, order: impl Into<f64>, axes: impl Axes) -> Tensor {
         let _name = profile::operation("norm");
         let (order, plan) = (order.into(), self.float_plan("take the norm of", axes));
+        if let Some(norm) = self.fused_norm(order, &plan) {
+            return norm.reshape(plan.shape);
+        }
         let (size, axes) = (self.abs(), keepdim(&plan.axes));
         let norm = match order {
             0.0 => self.masked_fill(&self.isnan(), 1).sign().abs().sum(axes),
@@ -52,8 +56,11 @@ impl Tensor {
     pub fn std_with(&self, axes: impl Axes, correction: usize) -> Tensor {
         let _name = profile::operation("std_with");
         let plan = self.float_plan("take the standard deviation of", axes);
-        let root = (plan.count.saturating_sub(correction) as f64).sqrt();
-        (self.centred(&plan.axes).norm(2, &plan.axes) / root).reshape(plan.shape)
+        let freedom = plan.count.saturating_sub(correction) as f64;
+        if let Some(variance) = self.fused_variance(&plan, freedom) {
+            return flat_at_zero(&variance, 0.5);
+        }
+        (self.centred(&plan.axes).norm(2, &plan.axes) / freedom.sqrt()).reshape(plan.shape)
     }
 
     /// Divides the last axes by their root mean square, then multiplies by `weight`, which has their
@@ -108,6 +115,61 @@ impl Tensor {
             epsilon,
         };
         fuse(fusion, &inputs.each_ref(), composed).unwrap_or_else(|| composed(&inputs))
+    }
+
+    #[track_caller]
+    fn fused_norm(&self, order: f64, plan: &Plan) -> Option<Tensor> {
+        let power = [1, 2]
+            .into_iter()
+            .find(|&power| f64::from(power) == order)?;
+        let sums = self.fused_reduction(plan, |axis| Fusion::SumOfPowers {
+            axis,
+            power,
+            over: 1.0,
+        })?;
+        let x = self.clone();
+        let rule = move |grad: &Tensor, norm: &Tensor| match power {
+            1 => grad * x.sign(),
+            _ => &x * (grad / norm.masked_fill(&norm.eq(0), f64::INFINITY)),
+        };
+        let norm = if power == 1 { sums } else { sums.sqrt() };
+        Some(
+            Operation::new("norm", norm)
+                .rule_with_output(self, rule)
+                .finish(),
+        )
+    }
+
+    /// The sum of the squared distances from the mean, `over` some number.
+    #[track_caller]
+    pub(in crate::tensor) fn fused_variance(&self, plan: &Plan, over: f64) -> Option<Tensor> {
+        if self.device != Device::Cpu {
+            return None;
+        }
+        // The mean is rounded, so the distances from it have a small mean of their own.
+        let roughly = self.detach() - self.detach().mean(keepdim(&plan.axes));
+        let squares = roughly.fused_reduction(plan, |axis| Fusion::SumOfPowers {
+            axis,
+            power: 2,
+            over,
+        })?;
+        let rest = roughly.mean(keepdim(&plan.axes));
+        let variance = (squares - &rest * &rest * (plan.count as f64 / over)).relu();
+        let (x, axes) = (self.clone(), plan.axes.clone());
+        let rule = move |grad: &Tensor| {
+            let deviation = if is_recording() {
+                x.centred(&axes)
+            } else {
+                &roughly - &rest
+            };
+            deviation * (grad * (2.0 / over))
+        };
+        Some(
+            Operation::new("var", variance)
+                .rule(self, rule)
+                .finish()
+                .reshape(&plan.shape),
+        )
     }
 }
 

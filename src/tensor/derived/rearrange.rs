@@ -3,6 +3,7 @@
 use crate::profile;
 use crate::tensor::arguments::to_shape;
 use crate::tensor::{Int, Ints, Operation, Tensor};
+use crate::tensor_data::Layout;
 
 impl Tensor {
     /// Views of consecutive parts of `axis`. `sizes` lists their lengths, which must fill the axis.
@@ -79,8 +80,18 @@ impl Tensor {
         let x = self.permute([order, pair].concat());
         let skipped = if offset < 0 { -2 } else { -1 };
         let x = x.slice(skipped, offset.unsigned_abs(), usize::MAX, 1);
-        let side = x.length(x.dims() - 2).min(x.length(x.dims() - 1));
-        let square = x.narrow(-2, 0, side).narrow(-1, 0, side);
-        square.flatten(-2).slice(-1, 0, usize::MAX, side + 1)
+        let (batch, &[rows, columns]) = x.shape().split_last_chunk().expect("it has two axes");
+        let (shape, mut strides) = ([batch, &[rows.min(columns)]].concat(), x.strides().to_vec());
+        // A step along the diagonal is one along each axis.
+        let across = strides.remove(batch.len() + 1);
+        strides[batch.len()] = strides[batch.len()].saturating_add(across);
+        let layout = Layout::new(&shape, &strides, x.array.layout().offset());
+        let view = x.sibling(x.array.viewed(layout.expect("it has fewer elements")));
+        let whole = x.shape().to_vec();
+        let rule = move |grad: &Tensor| {
+            Tensor::place(&[(grad, 0)], grad.dims() - 1, columns + 1, rows * columns)
+                .reshape(&whole)
+        };
+        Operation::new("diagonal", view).rule(&x, rule).finish()
     }
 }

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use crate::profile;
 use crate::tensor::arguments::to_shape;
-use crate::tensor::{PerAxis, Tensor};
-use crate::tensor_ops::{DType, with_device};
+use crate::tensor::{Operation, PerAxis, Tensor, unrecorded};
+use crate::tensor_ops::{DType, Fusion, with_device};
 
 /// How [`Tensor::interpolate`] finds a pixel. Each is PyTorch's with `align_corners=False`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,7 +87,10 @@ impl Tensor {
         );
         let result = to_shape("resize into", [&shape[..dims - 2], &size].concat());
         self.check_room(action, &result, self.dtype());
-        let axes = [1, 0].map(|a| (dims - 2 + a, shape[dims - 2 + a], size[a]));
+        // Pillow rounds bytes after their columns. Otherwise those are done where there are fewer rows.
+        let rows_first = size[0] < shape[dims - 2] && self.dtype() != DType::U8;
+        let axes = (if rows_first { [0, 1] } else { [1, 0] })
+            .map(|a| (dims - 2 + a, shape[dims - 2 + a], size[a]));
         (axes.into_iter().filter(|(_, from, to)| from != to)).collect()
     }
 
@@ -100,6 +103,9 @@ impl Tensor {
         // Pillow's weights have 22 bits, and its sums are exact. With the same, no byte rounds otherwise.
         for (_, weight) in taps.iter_mut().flatten().filter(|_| is_bytes) {
             *weight = (*weight * FIXED_POINT).round() / FIXED_POINT;
+        }
+        if let Some(blended) = self.fused_blend(axis, &taps) {
+            return blended;
         }
         let floats = |x: Tensor| match is_bytes && !x.device.is_gpu() {
             true => x.to_dtype(DType::F64),
@@ -122,6 +128,26 @@ impl Tensor {
             true => (sum + 0.5).clamp(0, 255).to_dtype(DType::U8),
             false => sum,
         }
+    }
+
+    /// Its gradient is a blend too, in which each position reads those that read it.
+    fn fused_blend(&self, axis: usize, taps: &[Taps]) -> Option<Tensor> {
+        let most = taps.iter().map(Vec::len).max()?;
+        let tap = |i: usize| taps[i / most].get(i % most).copied().unwrap_or_default();
+        let (x, shape) = (self.detach(), [taps.len(), most]);
+        let positions = x.positions(taps.len() * most, |i| tap(i).0).reshape(shape);
+        let weights = with_device(x.device, || Tensor::from_fn(shape, |i| tap(i).1 as f32));
+        let [value] = unrecorded(Fusion::Blend { axis }, &[&x, &positions, &weights])?;
+        let mut readers = vec![Taps::new(); self.length(axis)];
+        for (reader, own) in taps.iter().enumerate() {
+            own.iter()
+                .for_each(|&(position, weight)| readers[position].push((reader, weight)));
+        }
+        let rule = move |grad: &Tensor| {
+            grad.fused_blend(axis, &readers)
+                .expect("the kernel took its input")
+        };
+        Some(Operation::new("blend", value).rule(self, rule).finish())
     }
 }
 

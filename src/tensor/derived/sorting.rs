@@ -103,7 +103,8 @@ fn rank(x: f64) -> u64 {
     }
 }
 
-/// The `position` in each of the `count` lowest keys of each row, in order.
+/// The `position` in each of the `count` lowest keys of each row, in order. Unless that is all of them,
+/// larger elements have lower keys.
 fn on_host<T: Element, K: Ord + Copy>(
     rows: &Tensor,
     count: usize,
@@ -123,8 +124,19 @@ fn on_host<T: Element, K: Ord + Copy>(
         let mut keys = Vec::with_capacity(length);
         for (order, row) in order.chunks_mut(count).zip(rows.chunks(length)) {
             keys.clear();
-            keys.extend(row.iter().enumerate().map(|(i, &x)| key(x, i)));
-            if count < length {
+            // Of a few that are wanted, the last is a bar that most elements are quickly seen to miss.
+            let (mut bar, room) = (None, 2 * count + 16);
+            for (i, &x) in row.iter().enumerate() {
+                if bar.is_some_and(|bar| x <= bar) {
+                    continue;
+                }
+                keys.push(key(x, i));
+                if keys.len() == room {
+                    bar = Some(row[position(*keys.select_nth_unstable(count - 1).1) as usize]);
+                    keys.truncate(count);
+                }
+            }
+            if count < keys.len() {
                 keys.select_nth_unstable(count);
             }
             keys[..count].sort_unstable();

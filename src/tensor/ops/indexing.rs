@@ -3,8 +3,9 @@
 use crate::profile;
 use crate::tensor::arguments::to_shape;
 use crate::tensor::operand::check_devices;
-use crate::tensor::{Int, Ints, Operation, Tensor};
+use crate::tensor::{Int, Ints, Operation, Tensor, unrecorded};
 use crate::tensor_ops::DType;
+use crate::tensor_ops::Fusion;
 
 impl Tensor {
     /// For each place in `index`, the element at the same place here, except that its position along
@@ -79,7 +80,9 @@ impl Tensor {
         let (axes, mut x) = (self.axes("flip", axes), self.detach());
         for &axis in &axes {
             let length = x.length(axis);
-            x = x.index_select(axis, &x.positions(length, |i| length - 1 - i));
+            let gathered = || [x.index_select(axis, &x.positions(length, |i| length - 1 - i))];
+            let fused = (length > 1).then(|| unrecorded(Fusion::Flip { axis }, &[&x]));
+            [x] = fused.flatten().unwrap_or_else(gathered);
         }
         let back = move |grad: &Tensor| grad.flip(&axes[..]);
         Operation::new("flip", x).rule(self, back).finish()

@@ -5,7 +5,8 @@ use std::borrow::Borrow;
 use crate::profile;
 use crate::tensor::arguments::to_shape;
 use crate::tensor::operand::{check_devices, common_dtype};
-use crate::tensor::{Int, Operation, Tensor};
+use crate::tensor::{Int, Operation, Tensor, unrecorded};
+use crate::tensor_ops::Fusion;
 
 impl Tensor {
     /// The tensors joined end to end along `axis`. Their other sizes must agree.
@@ -107,6 +108,21 @@ impl Tensor {
             &to_shape("pad a tensor to", whole.clone()),
             self.dtype(),
         );
+        if let [(columns, left), (rows, top)] = starts[..]
+            && rows + 2 == shape.len()
+        {
+            let [height, width] = [rows, columns].map(|axis| kept.length(axis));
+            let margins = [
+                [top, whole[rows] - top - height],
+                [left, whole[columns] - left - width],
+            ];
+            if let Some([padded]) = unrecorded(Fusion::Pad(margins), &[&kept.detach()]) {
+                let rule = move |grad: &Tensor| {
+                    grad.narrow(rows, top, height).narrow(columns, left, width)
+                };
+                return Operation::new("pad", padded).rule(&kept, rule).finish();
+            }
+        }
         for (axis, start) in starts {
             kept = Tensor::place(&[(&kept, start)], axis, 1, whole[axis]);
         }

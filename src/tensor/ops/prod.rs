@@ -1,8 +1,8 @@
 //! Products along axes.
 //!
-//! Where no kernel has done it, halves are multiplied together until one element is left, with no division that a zero would
-//! spoil. A part of a product may be far outside the range of a float where the whole is not, so
-//! exponents are kept apart until the end.
+//! Where no kernel has done it, halves are multiplied together until one element is left, with no
+//! division that a zero would spoil. A part of a product may be far outside the range of a float where
+//! the whole is not, so exponents are kept apart until the end.
 
 use super::reduction_axes::Plan;
 use crate::profile;
@@ -17,30 +17,15 @@ impl Tensor {
     pub fn prod(&self, axes: impl Axes) -> Tensor {
         let _name = profile::operation("prod");
         let (plan, x) = (self.plan("take the product of", axes), self.numbers());
-        let (rows, axis) = match plan.axes[..] {
-            [axis] => (x.detach(), axis),
-            _ => (x.detach().rows_of(&plan), 1),
-        };
-        let fused = unrecorded(Fusion::Product { axis }, &[&rows]);
-        let Some([product]) =
-            fused.filter(|[it]| !it.dtype().is_float() || !it.sum_all().item().is_nan())
-        else {
+        let fused = x.fused_reduction(&plan, |axis| Fusion::Product { axis });
+        let Some(product) = fused else {
             return x.product_by_halves(&plan);
         };
         let (value, saved, kept) = (product.reshape(&plan.shape), x.clone(), plan.kept.clone());
-        let by_dividing =
-            move |grad: &Tensor| grad.reshape(&kept) * (product.reshape(&kept) / &saved);
+        let by_dividing = move |grad: &Tensor| grad.reshape(&kept) * (&product / &saved);
         x.with_shortcut("prod", value, by_dividing, move |x| {
             x.product_by_halves(&plan)
         })
-    }
-
-    /// A matrix, with a row for each result of `plan`.
-    fn rows_of(&self, plan: &Plan) -> Tensor {
-        let mut order = self.all_axes();
-        order.sort_by_key(|axis| plan.axes.contains(axis));
-        self.permute(order)
-            .reshape([plan.shape.iter().product(), plan.count])
     }
 
     /// `value`, a product of this tensor's elements. Its gradient is found `by_dividing` if nothing has

@@ -1,8 +1,8 @@
 //! What all reductions share: checking their axes, and running the kernel along each.
 
-use crate::tensor::{Axes, Tensor};
+use crate::tensor::{Axes, Tensor, unrecorded};
 use crate::tensor_data::Dims;
-use crate::tensor_ops::Reduction;
+use crate::tensor_ops::{Device, Fusion, Reduction};
 
 /// Which axes a reduction combines, and the shapes that follow.
 pub(in crate::tensor) struct Plan {
@@ -44,6 +44,32 @@ impl Tensor {
             array = backend.reduce(op, &array, axis);
         }
         self.sibling(array).reshape(&plan.shape)
+    }
+
+    /// Likewise by a fused kernel, with the axes kept. `None` if it declines, or gives NaN.
+    #[track_caller]
+    pub(in crate::tensor) fn fused_reduction(
+        &self,
+        plan: &Plan,
+        along: impl Fn(usize) -> Fusion,
+    ) -> Option<Tensor> {
+        let (rows, axis) = match plan.axes[..] {
+            _ if self.device != Device::Cpu => return None,
+            [axis] => (self.detach(), axis),
+            _ => (self.detach().rows_of(plan), 1),
+        };
+        let [result] = unrecorded(along(axis), &[&rows])?;
+        let is_sound = !result.dtype().is_float() || !result.sum(..).item().is_nan();
+        is_sound.then(|| result.reshape(&plan.kept))
+    }
+
+    /// A matrix, with a row for each result of `plan`.
+    #[track_caller]
+    pub(super) fn rows_of(&self, plan: &Plan) -> Tensor {
+        let mut order = self.all_axes();
+        order.sort_by_key(|axis| plan.axes.contains(axis));
+        self.permute(order)
+            .reshape([plan.shape.iter().product(), plan.count])
     }
 
     pub(in crate::tensor) fn all_axes(&self) -> Vec<usize> {

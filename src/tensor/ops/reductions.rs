@@ -79,8 +79,11 @@ impl Tensor {
     pub fn var_with(&self, axes: impl Axes, correction: usize) -> Tensor {
         let _name = profile::operation("var_with");
         let plan = self.float_plan("take the variance of", axes);
-        let deviation = self.centred(&plan.axes);
         let freedom = plan.count.saturating_sub(correction);
+        if let Some(variance) = self.fused_variance(&plan, freedom as f64) {
+            return variance;
+        }
+        let deviation = self.centred(&plan.axes);
         // Dividing first keeps the total from overflowing, and by a power of two it loses nothing.
         let most = freedom.next_power_of_two() as f64;
         (&deviation / most * deviation).sum_by(plan) / (freedom as f64 / most)

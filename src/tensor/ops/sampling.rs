@@ -35,7 +35,12 @@ impl Tensor {
         let result = to_shape("draw", [rows, &[count]].concat());
         self.check_room("draw from", &result, DType::I64);
         let mut draws = Vec::new();
-        for row in self.to_vec::<f64>().chunks(classes) {
+        let weights = self.detach().contiguous().to_data::<f64>();
+        for row in weights
+            .as_slice()
+            .expect("it is contiguous")
+            .chunks(classes)
+        {
             let finite = row.iter().sum::<f64>().is_finite();
             let Some(probabilities) = finite.then(|| WeightedIndex::new(row).ok()).flatten() else {
                 panic!(

@@ -10,10 +10,9 @@
 //! convolution is the same three with the first two exchanged.
 
 use super::implicit::{BAND, Grid, JOBS, Product, fill, job_width};
-use super::strided::{Elements, dense};
-use super::{GRAIN, MULTIPLY_ADDS, buffers, depthwise, reduce, thread_pool, vectorized};
+use super::strided::dense;
+use super::{GRAIN, MULTIPLY_ADDS, buffers, depthwise, join, reduce, thread_pool, vectorized};
 use crate::tensor_data::{Storage, TensorData};
-use crate::tensor_ops::cpu::Matrix;
 use crate::tensor_ops::{Array, Sliding, Window};
 
 type Data = TensorData<f32>;
@@ -90,7 +89,7 @@ impl Convolution {
         let (padded, image) = padded(x, self.sliding.padding.map(|amount| [amount; 2]));
         let ([places, taps], [channels, outputs, _]) = (self.places_and_taps(image), self.group());
         let product = |group: usize| Product {
-            left: &padded[group * channels * image[0] * image[1]..],
+            left: &padded.storage()[padded.offset() + group * channels * image[0] * image[1]..],
             rows: places,
             left_steps: taps,
             right: &weights[group * outputs * taps.len()..],
@@ -142,7 +141,7 @@ impl Convolution {
         {
             let sizes = [outputs, y.taps, x.taps];
             let product = |group: usize| Product {
-                left: &padded[group * outputs * rows * columns..],
+                left: &padded.storage()[padded.offset() + group * outputs * rows * columns..],
                 rows: Grid::new(
                     [batch, y.pixels, x.pixels],
                     [self.output[1] * rows * columns, columns, 1],
@@ -217,7 +216,7 @@ impl Convolution {
         let product = |number: usize| {
             let (part, group) = (number / self.groups, number % self.groups);
             Product {
-                left: &padded[group * channels * image[0] * image[1]..],
+                left: &padded.storage()[padded.offset() + group * channels * image[0] * image[1]..],
                 rows: taps,
                 left_steps: places,
                 right: &grads[group * outputs * plane..],
@@ -290,21 +289,11 @@ impl Phase {
 }
 
 /// The images of `x` with `margins` of zeros before and after each axis, and their new size.
-fn padded(x: &Data, margins: [[usize; 2]; 2]) -> (Elements<'_>, [usize; 2]) {
-    let ([height, width], images) = ([x.shape()[2], x.shape()[3]], dense(x));
-    let [rows, columns] = [0, 1].map(|a| margins[a][0] + x.shape()[2 + a] + margins[a][1]);
-    if [rows, columns] == [height, width] {
-        return (images, [height, width]);
-    }
-    let plane = rows * columns;
-    let mut all = buffers::take(x.size() / (height * width) * plane);
-    thread_pool::pieces(&mut all, GRAIN.next_multiple_of(plane), |first, planes| {
-        planes.fill(0.0);
-        let images = images[first / plane * height * width..].chunks(height * width);
-        for (out, image) in planes.chunks_mut(plane).zip(images) {
-            Matrix::dense(image, width)
-                .copy_to(&mut out[margins[0][0] * columns + margins[1][0]..], columns);
-        }
-    });
-    (Elements::Copied(all), [rows, columns])
+fn padded(x: &Data, margins: [[usize; 2]; 2]) -> (Data, [usize; 2]) {
+    let images = match margins == [[0; 2]; 2] && x.is_contiguous() {
+        true => x.clone(),
+        false => join::pad(x, margins),
+    };
+    let sides = [2, 3].map(|axis| images.shape()[axis]);
+    (images, sides)
 }

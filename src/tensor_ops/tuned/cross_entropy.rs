@@ -2,7 +2,7 @@
 //!
 //! The forward pass stores no probabilities, only two numbers for each row from which they follow.
 
-use super::math::exp;
+use super::math::decay;
 use super::softmax::top_and_total;
 use super::strided::dense;
 use super::{GRAIN, buffers, thread_pool, vectorized};
@@ -64,7 +64,7 @@ pub fn backward(grad: &Data, logits: &Data, labels: &TensorData<i64>, kept: &Dat
                         if counts { scale } else { 0.0 } / kept[2 * row + 1],
                     );
                     for (out, x) in out.iter_mut().zip(&all[row * classes..]) {
-                        *out = exp(x - top) * gain;
+                        *out = decay(x - top) * gain;
                     }
                     if counts {
                         out[labels[row] as usize] -= scale;

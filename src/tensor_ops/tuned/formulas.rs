@@ -4,6 +4,7 @@
 //! otherwise be several passes. All are written once for f32 and f64.
 
 use std::f64::consts::TAU;
+use std::hint::select_unpredictable as pick;
 
 use super::elementwise::{map, map_or, zip, zip_or, zip3};
 use super::math::{self, exp, gated_slope, gelu_gate, sigmoid};
@@ -23,12 +24,12 @@ macro_rules! inline {
 /// `None` if the plain formula vectorises as it is.
 pub fn unary<T: Real>(op: UnaryOp, x: &TensorData<T>) -> Option<TensorData<T>> {
     Some(match op {
-        UnaryOp::Exp => map(x, exp),
-        UnaryOp::Log => map(x, math::log),
-        UnaryOp::Tanh => map(x, math::tanh),
-        UnaryOp::Sigmoid => map(x, sigmoid),
-        UnaryOp::LogSigmoid => map(x, math::log_sigmoid),
-        UnaryOp::Erf => map(x, math::erf),
+        UnaryOp::Exp => map(x, inline!(|x| exp(x))),
+        UnaryOp::Log => map(x, inline!(|x| math::log(x))),
+        UnaryOp::Tanh => map(x, inline!(|x| math::tanh(x))),
+        UnaryOp::Sigmoid => map(x, inline!(|x| sigmoid(x))),
+        UnaryOp::LogSigmoid => map(x, inline!(|x| math::log_sigmoid(x))),
+        UnaryOp::Erf => map(x, inline!(|x| math::erf(x))),
         UnaryOp::Sin => map_or(x, inline!(|x| sin_cos(x).0), T::sin),
         UnaryOp::Cos => map_or(x, inline!(|x| sin_cos(x).1), T::cos),
         _ => return None,
@@ -42,8 +43,8 @@ pub fn binary<T: Real + Arithmetic>(
     y: &TensorData<T>,
 ) -> Option<TensorData<T>> {
     Some(match op {
-        BinaryOp::Atan2 => zip_or(x, y, atan2, T::atan2),
-        BinaryOp::Remainder => zip_or(x, y, math::remainder, T::remainder),
+        BinaryOp::Atan2 => zip_or(x, y, inline!(|y, x| atan2(y, x)), T::atan2),
+        BinaryOp::Remainder => zip_or(x, y, inline!(|x, y| math::remainder(x, y)), T::remainder),
         // It works in f64, which leaves f64 itself no digits to spare.
         BinaryOp::Pow if const { size_of::<T>() == 4 } => {
             let power = inline!(|x, y| T::of(math::power(x.cast(), y.cast()).into()));
@@ -59,11 +60,8 @@ pub fn value<T: Real>(formula: Formula, inputs: &[&TensorData<T>]) -> Option<Ten
     let [a, b] = formula.numbers().map(T::of);
     Some(match formula {
         Formula::Relu | Formula::Sigmoid | Formula::Tanh => return None,
-        Formula::LeakyRelu(_) => map(x, move |x| if x > T::zero() { x } else { x * a }),
-        Formula::Elu(_) => map(
-            x,
-            inline!(|x| if x > T::zero() { x } else { math::expm1(x) * a }),
-        ),
+        Formula::LeakyRelu(_) => map(x, move |x| pick(x > T::zero(), x, x * a)),
+        Formula::Elu(_) => map(x, inline!(|x| pick(x > T::zero(), x, math::expm1(x) * a))),
         Formula::Silu => map(x, inline!(|x| x * sigmoid(x))),
         Formula::Gelu => map(x, inline!(|x| x * math::normal_cdf(x))),
         Formula::GeluTanh => map(x, inline!(|x| x * sigmoid(gelu_gate(x).0))),
@@ -75,8 +73,8 @@ pub fn value<T: Real>(formula: Formula, inputs: &[&TensorData<T>]) -> Option<Ten
         Formula::Power(-2) => map(x, |x| (x * x).recip()),
         Formula::Power(_) => return None,
         Formula::Rsqrt => map(x, |x| x.sqrt().recip()),
-        Formula::Log1p => map(x, math::log1p),
-        Formula::Expm1 => map(x, math::expm1),
+        Formula::Log1p => map(x, inline!(|x| math::log1p(x))),
+        Formula::Expm1 => map(x, inline!(|x| math::expm1(x))),
         Formula::Tan => map_or(x, inline!(|x| sin_cos(x).0 / sin_cos(x).1), T::tan),
         Formula::Sign => map(x, |x| step::<T>(x > T::zero()) - step(x < T::zero())),
         Formula::Ceil => map(x, T::ceil),
@@ -111,15 +109,13 @@ pub fn gradient<T: Real>(
         ),
         Formula::Sigmoid => slope!(|y| y * (T::one() - y)),
         Formula::Tanh => slope!(|y| T::one() - y * y),
-        Formula::LeakyRelu(_) => slope!(|x| if x > T::zero() { T::one() } else { a }),
-        Formula::Elu(_) => slope!(|x| if x > T::zero() {
-            T::one()
-        } else {
-            exp(x.min(T::zero())) * a
-        }),
+        Formula::LeakyRelu(_) => slope!(|x| pick(x > T::zero(), T::one(), a)),
+        Formula::Elu(_) => {
+            slope!(|x| pick(x > T::zero(), T::one(), math::decay(x.min(T::zero())) * a))
+        }
         Formula::Silu => slope!(|x| gated_slope(x, (x, T::one()))),
         Formula::Gelu => slope!(|x| {
-            let density = exp(x * x * T::of(-0.5)) * T::of(TAU.sqrt().recip());
+            let density = math::decay(x * x * T::of(-0.5)) * T::of(TAU.sqrt().recip());
             x.mul_add(density, math::normal_cdf(x))
         }),
         Formula::GeluTanh => slope!(|x| gated_slope(x, gelu_gate(x))),

@@ -3,15 +3,16 @@
 use super::attention::Attention;
 use super::channel_norm::Norm;
 use super::conv::{Convolution, bias_gradient};
+use super::max_pool::MaxPool;
 use super::real::Real;
 use super::{
-    adam, cross_entropy, elementwise, formulas, indexing, layer_norm, linear, lstm, pool, reduce,
-    scan, softmax, triangle,
+    adam, average_pool, blend, cross_entropy, elementwise, formulas, indexing, join, layer_norm,
+    linear, lstm, reduce, scan, softmax, triangle,
 };
 use crate::tensor_data::TensorData;
 use crate::tensor_ops::formulas::Arithmetic;
 use crate::tensor_ops::fusion::only;
-use crate::tensor_ops::{Array, Element, Fusion, Results};
+use crate::tensor_ops::{Array, DType, Element, Fusion, Results};
 
 fn all<'a, T: Element>(arrays: &[&'a Array]) -> smallvec::SmallVec<[&'a TensorData<T>; 6]> {
     arrays.iter().map(|x| x.typed()).collect()
@@ -30,6 +31,36 @@ pub fn of_any_float<T: Real + Arithmetic<Total = f64>>(
     match fusion {
         Fusion::Elementwise(formula) => one(formulas::value(formula, &all::<T>(inputs))?),
         Fusion::Cumprod { axis } => one(scan::scan(x, axis, 1.0, |product, x| product * x)),
+        Fusion::Flip { axis } => one(join::flip(x, axis)?),
+        Fusion::SumOfPowers { axis, power, over } => {
+            // The square of an f32 cannot underflow in f64, so there a total of 0 is exact.
+            let is_sound = |total: f64| {
+                T::DTYPE == DType::F32 && total == 0.0
+                    || total > 1e-290 && T::of(total / over).is_normal()
+            };
+            let checked = |total| {
+                if is_sound(total) {
+                    T::of(total / over)
+                } else {
+                    T::nan()
+                }
+            };
+            let (add, square) = (
+                |a: f64, b: f64| a + b,
+                |total, x: T| x.cast::<f64>().mul_add(x.cast(), total),
+            );
+            one(match power {
+                1 => reduce::reduce(
+                    x,
+                    axis,
+                    0.0,
+                    |total, x| total + x.abs().cast::<f64>(),
+                    add,
+                    checked,
+                ),
+                _ => reduce::reduce(x, axis, 0.0, square, add, checked),
+            })
+        }
         Fusion::Product { axis } => {
             // A part that underflows becomes 0, so that it cannot grow again with its digits lost.
             let times = |a: f64, b: f64| {
@@ -61,6 +92,7 @@ pub fn of_any_float<T: Real + Arithmetic<Total = f64>>(
 
 pub fn of_integers(fusion: Fusion, x: &TensorData<i64>) -> Option<Results> {
     match fusion {
+        Fusion::Elementwise(_) => one(elementwise::map(x, i64::signum)),
         Fusion::Cumprod { axis } => one(scan::scan(x, axis, 1, i64::times)),
         Fusion::Product { axis } => one(reduce::reduce(x, axis, 1, i64::times, i64::times, |x| x)),
         _ => None,
@@ -108,8 +140,8 @@ pub fn forward(fusion: Fusion, inputs: &[&Array]) -> Option<Results> {
         Fusion::ConvTranspose { .. } => {
             one(convolution(fusion, inputs)?.input_gradient(x, input(1))?)
         }
-        Fusion::MaxPool(sliding) => one(pool::largest(x, sliding)),
-        Fusion::AveragePool(sliding) => one(pool::average(x, sliding)),
+        Fusion::MaxPool(sliding) => one(MaxPool::new(x.shape(), sliding)?.forward(x)),
+        Fusion::AveragePool(sliding) => one(average_pool::forward(x, sliding)),
         Fusion::LayerNorm { epsilon } | Fusion::RmsNorm { epsilon } => {
             one(layer_norm::forward(x, input(1), third(), epsilon))
         }
@@ -136,9 +168,9 @@ pub fn forward(fusion: Fusion, inputs: &[&Array]) -> Option<Results> {
             y.mul_add(scale as f32, x)
         })),
         Fusion::Adam(step) => Some(adam::step([0, 1, 2, 3].map(input), step)),
-        Fusion::Elementwise(_) | Fusion::Cumprod { .. } | Fusion::Product { .. } => {
-            of_any_float(fusion, x, inputs)
-        }
+        Fusion::Pad(margins) => one(join::pad(x, margins)),
+        Fusion::Blend { axis } => one(blend::blend(x, axis, inputs[1].typed(), input(2))),
+        _ => of_any_float(fusion, x, inputs),
     }
 }
 
@@ -178,8 +210,8 @@ pub fn backward(
             };
             each_wanted.map(gradient).collect()
         }
-        Fusion::MaxPool(sliding) => one(pool::largest_backward(grad, x, sliding)),
-        Fusion::AveragePool(sliding) => one(pool::average_backward(grad, x.shape(), sliding)),
+        Fusion::MaxPool(sliding) => one(MaxPool::new(x.shape(), sliding)?.backward(grad, x)),
+        Fusion::AveragePool(sliding) => one(average_pool::backward(grad, x.shape(), sliding)),
         Fusion::LayerNorm { epsilon } | Fusion::RmsNorm { epsilon } => Some(only(
             layer_norm::backward([grad, x, input(1)], inputs.len() > 2, epsilon),
             wanted,

@@ -96,7 +96,6 @@ pub fn gather<T: Element>(x: &TensorData<T>, axis: usize, index: &Index) -> Opti
     if length > 8 * count && !order.view(x).is_contiguous() {
         return None;
     }
-    let is_flip = numbers.is_some_and(|numbers| numbers.into_iter().eq((0..length).rev()));
     let (all, rows, strayed) = (
         order.dense(x),
         Rows::new(index, axis, &order),
@@ -106,12 +105,6 @@ pub fn gather<T: Element>(x: &TensorData<T>, axis: usize, index: &Index) -> Opti
         thread_pool::pieces(out, (GRAIN / 2).next_multiple_of(count), |first, out| {
             for (number, out) in (first / count..).zip(out.chunks_mut(count)) {
                 let row = &all[number * length..][..length];
-                if is_flip {
-                    vectorized!(for (out, x) in out.iter_mut().zip(row.iter().rev()) {
-                        *out = *x;
-                    });
-                    continue;
-                }
                 for (out, &place) in out.iter_mut().zip(rows.row(number)) {
                     match row.get(place as usize) {
                         Some(x) => *out = *x,

@@ -1,11 +1,11 @@
-//! Building an array from parts, a run of elements at a time.
+//! Joining, padding and flipping: copies of a run of elements at a time.
 //!
 //! Cut before the axis, the result and each part are matrices with as many rows, and a part is some of
 //! the result's columns. Threads take pieces of the result, and copy in whatever falls there.
 
-use super::order::around;
+use super::order::{Order, around, once_for_repeats};
 use super::strided::{Elements, dense};
-use super::{GRAIN, buffers, thread_pool};
+use super::{GRAIN, buffers, thread_pool, vectorized};
 use crate::tensor_data::TensorData;
 use crate::tensor_ops::Element;
 use crate::tensor_ops::cpu::Matrix;
@@ -82,4 +82,45 @@ fn spread<T: Element>(part: Matrix<T>, inner: usize, step: usize, out: &mut [T],
         };
         runs.copy_to(&mut out[i * width..], step * inner);
     }
+}
+
+/// The matrices of `x`, which is not empty, with `margins` of zeros before and after each of their axes.
+pub fn pad(x: &TensorData<f32>, margins: [[usize; 2]; 2]) -> TensorData<f32> {
+    let (batch, &sides) = x.shape().split_last_chunk::<2>().expect("it has two axes");
+    let [rows, columns] = [0, 1].map(|a| margins[a][0] + sides[a] + margins[a][1]);
+    let plane = rows * columns;
+    buffers::data(&[batch, &[rows, columns]].concat(), |out| {
+        thread_pool::pieces(out, GRAIN.next_multiple_of(plane), |first, planes| {
+            planes.fill(0.0);
+            for (number, out) in (first / plane..).zip(planes.chunks_mut(plane)) {
+                Matrix::of_stack(x, number)
+                    .copy_to(&mut out[margins[0][0] * columns + margins[1][0]..], columns);
+            }
+        });
+    })
+}
+
+/// `None` unless `axis` is the last in memory. Along another, a gather copies whole rows.
+pub fn flip<T: Element>(x: &TensorData<T>, axis: usize) -> Option<TensorData<T>> {
+    let order = Order::of(x.shape(), x.strides());
+    let [_, length, 1] = order.around(x.shape(), axis) else {
+        return None;
+    };
+    Some(once_for_repeats(x, axis, |x| {
+        let all = order.dense(x);
+        order.data(x.shape(), |out| {
+            let (band, piece) = ((GRAIN / length).max(1) * length, length.min(GRAIN));
+            let bands = out.chunks_mut(band).zip(all.chunks(band));
+            let jobs = bands.flat_map(|(out, rows)| out.chunks_mut(GRAIN).zip(rows.rchunks(GRAIN)));
+            thread_pool::each(Vec::from_iter(jobs).into_iter(), |(out, rows)| {
+                vectorized!(
+                    for (out, row) in out.chunks_mut(piece).zip(rows.chunks(piece)) {
+                        for (out, x) in out.iter_mut().zip(row.iter().rev()) {
+                            *out = *x;
+                        }
+                    }
+                )
+            });
+        })
+    }))
 }

@@ -5,6 +5,7 @@
 //! largest error least. The manual gives each function's accuracy, to which tests hold it.
 
 use std::f64::consts::{FRAC_2_PI, LN_2, LOG2_E, SQRT_2};
+use std::hint::select_unpredictable;
 
 use super::real::Real;
 
@@ -18,7 +19,9 @@ fn rest_of_ln_2<T: Real>() -> T {
 #[inline(always)]
 #[rustfmt::skip]
 fn reduced<T: Real>(x: T) -> (T, T, T) {
-    let n = (x * T::of(LOG2_E)).nearest().0;
+    // A sum this large has no bits for a fraction.
+    let rounder = T::of(1.5) / T::epsilon();
+    let n = x.mul_add(T::of(LOG2_E), rounder) - rounder;
     let r = n.mul_add(-rest_of_ln_2::<T>(), n.mul_add(T::of(-LN_2), x));
     let quotient = r.polynomial(
         &[0.0013946024, 0.008366365, 0.04166629, 0.16666545, 0.5, 1.0],
@@ -46,6 +49,16 @@ pub fn exp<T: Real>(x: T) -> T {
     let (n, quotient, r) = reduced(at_most(x, T::by_type(89.0, 710.0)));
     let value = quotient.mul_add(r, T::one()).times_2_to(n);
     if vanishes { T::zero() } else { value }
+}
+
+/// [`exp`] of what is not above 0, which takes a quarter fewer instructions.
+#[inline(always)]
+pub fn decay<T: Real>(x: T) -> T {
+    let (n, quotient, r) = reduced(x);
+    // 2ⁿ may be subnormal, and then is not just bits in an exponent.
+    let raised = quotient.mul_add(r, T::one()) * T::two_to(n, 64.0);
+    let vanishes = x < T::by_type(-104.0, -746.0);
+    select_unpredictable(vanishes, T::zero(), raised) * T::of(0.5_f64.powi(64))
 }
 
 /// eˣ − 1, which is 2ⁿ (eʳ − 1) + (2ⁿ − 1).
@@ -137,14 +150,14 @@ pub fn remainder<T: Real>(x: T, y: T) -> T {
 /// 1 / (1 + e⁻ˣ).
 #[inline(always)]
 pub fn sigmoid<T: Real>(x: T) -> T {
-    let small = exp(-x.abs());
+    let small = decay(-x.abs());
     (if x < T::zero() { small } else { T::one() }) / (T::one() + small)
 }
 
 /// The logarithm of the sigmoid.
 #[inline(always)]
 pub fn log_sigmoid<T: Real>(x: T) -> T {
-    at_most(x, T::zero()) - log1p(exp(-x.abs()))
+    at_most(x, T::zero()) - log1p(decay(-x.abs()))
 }
 
 /// The hyperbolic tangent.
@@ -191,7 +204,7 @@ fn normal_tail<T: Real>(size: T) -> T {
     );
     let square = size * size;
     let rounding = size.mul_add(size, -square);
-    exp(T::of(-0.5) * square) * (T::of(-0.5) * rounding).mul_add(factor, factor)
+    decay(T::of(-0.5) * square) * (T::of(-0.5) * rounding).mul_add(factor, factor)
 }
 
 /// The probability that a standard normal draw is below `x`.
@@ -232,7 +245,7 @@ pub fn gelu_gate<T: Real>(x: T) -> (T, T) {
 /// The derivative of x × sigmoid(gate), given that of the gate.
 #[inline(always)]
 pub fn gated_slope<T: Real>(x: T, (gate, slope): (T, T)) -> T {
-    let small = exp(-gate.abs());
+    let small = decay(-gate.abs());
     let larger = (T::one() + small).recip();
     let smaller = small * larger;
     let open = if gate < T::zero() { smaller } else { larger };

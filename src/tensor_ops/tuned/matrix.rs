@@ -90,6 +90,8 @@ impl<'a, T: Element> Matrix<'a, T> {
             let (from, to) = (&self.storage[i * down..], &mut out[i * pitch..][..width]);
             match across {
                 0 => to.fill(from[0]),
+                // A row of a panel is copied sooner than a call could be made.
+                1 if width == 16 => to[..16].copy_from_slice(&from[..16]),
                 1 => to.copy_from_slice(&from[..width]),
                 _ => (0..width).for_each(|j| to[j] = from[j * across]),
             }

@@ -11,6 +11,8 @@
 
 mod adam;
 mod attention;
+mod average_pool;
+mod blend;
 mod buffers;
 mod channel_norm;
 mod conv;
@@ -28,9 +30,9 @@ mod lstm;
 mod math;
 mod matrix;
 mod matvec;
+mod max_pool;
 mod order;
 mod planes;
-mod pool;
 mod product;
 mod real;
 mod reduce;
@@ -59,13 +61,19 @@ const MULTIPLY_ADDS: usize = 1 << 19;
 /// No copy is compiled for a CPU with none, which never comes here.
 macro_rules! vectorized {
     ($body:expr) => {
-        $crate::tensor_ops::simd::ARCH.dispatch($crate::tensor_ops::tuned::WithVectors(
+        $crate::tensor_ops::tuned::with_vectors(
             #[inline(always)]
             || $body,
-        ))
+        )
     };
 }
 use vectorized;
+
+/// This bound makes the closure a `FnOnce`. Any other is called through a shim, which may not be inlined.
+#[inline(always)]
+fn with_vectors<R>(work: impl FnOnce() -> R) -> R {
+    simd::ARCH.dispatch(WithVectors(work))
+}
 
 struct WithVectors<F>(F);
 
@@ -160,10 +168,10 @@ impl Loops for Tuned {
     }
 
     fn argmax<T: Arithmetic>(x: &TensorData<T>, axis: usize) -> TensorData<i64> {
-        match is_unusual(x) {
+        order::once_for_repeats(x, axis, |x| match is_unusual(x) {
             true => slices::argmax(x, axis),
             false => scan::argmax(x, axis),
-        }
+        })
     }
 
     fn cumsum<T: Arithmetic>(x: &TensorData<T>, axis: usize) -> TensorData<T> {

@@ -6,6 +6,7 @@
 use super::strided::{Elements, dense};
 use crate::tensor_data::{Dims, Layout, TensorData};
 use crate::tensor_ops::Element;
+use crate::tensor_ops::host::replaced;
 
 /// An array's axes, from the one with the longest stride to the one with the shortest.
 pub struct Order(Dims);
@@ -99,4 +100,28 @@ pub fn around(shape: &[usize], axis: usize) -> [usize; 3] {
         shape[axis],
         product(&shape[axis + 1..]),
     ]
+}
+
+/// `kernel`, which treats each slice along `axis` by itself, of `x`. A slice that a broadcast repeats
+/// is done once, and the result repeats it in the same way.
+pub fn once_for_repeats<T: Element, U: Element>(
+    x: &TensorData<T>,
+    axis: usize,
+    kernel: impl FnOnce(&TensorData<T>) -> TensorData<U>,
+) -> TensorData<U> {
+    let repeats = |a: usize| a != axis && x.strides()[a] == 0 && x.shape()[a] > 1;
+    let own = Dims::from_iter((0..x.dims()).map(|a| if repeats(a) { 1 } else { x.shape()[a] }));
+    let result = kernel(
+        &x.restride(&own, x.strides(), x.offset())
+            .expect("it has fewer elements"),
+    );
+    if own[..] == *x.shape() {
+        return result;
+    }
+    let whole = result
+        .layout()
+        .expand(&replaced(x.shape(), axis, result.shape()[axis]));
+    whole
+        .and_then(|whole| result.viewed(whole))
+        .expect("only axes of size 1 grow")
 }

@@ -106,7 +106,7 @@ impl Planes {
     }
 
     /// Copies `image` into `planes`, whose padding is left as it is.
-    pub fn deal(&self, image: &[f32], planes: &mut [f32]) {
+    pub fn deal<T: Copy>(&self, image: &[T], planes: &mut [T]) {
         for (row, first) in &self.rows {
             let (to, from) = (&mut planes[row.clone()], &image[*first..]);
             match self.window.stride[1] {

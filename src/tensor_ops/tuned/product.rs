@@ -9,8 +9,10 @@
 //! Unlike a call to the gemm crate, this starts from a bias at no cost, has little to set up for a
 //! small product, and shares threads that are already awake.
 
+use smallvec::SmallVec;
+
 use super::tile::{ROWS, Start, Tiles, tile_width};
-use super::{MULTIPLY_ADDS, buffers, matvec, thread_pool};
+use super::{GRAIN, MULTIPLY_ADDS, buffers, matvec, thread_pool};
 use crate::tensor_data::TensorData;
 use crate::tensor_ops::Array;
 use crate::tensor_ops::cpu::Matrix;
@@ -97,12 +99,19 @@ fn in_bands(left: Matrix, right: Matrix, start: Start, out: &mut [f32]) {
     } else {
         n.next_multiple_of(width) * k
     });
-    let strips_in_job = super::GRAIN.div_ceil(width * k);
+    let strips_in_job = GRAIN
+        .div_ceil(width * k)
+        .max((128 / width).min(n.div_ceil(2 * width)));
     thread_pool::pieces(&mut packed, strips_in_job * width * k, |first, strips| {
-        for (number, strip) in strips.chunks_mut(width * k).enumerate() {
-            right
-                .columns(first / k + number * width, width)
-                .copy_to(strip, width);
+        // Taking a few rows across several panels reads memory in longer runs.
+        let rows = if right.strides[1] == 1 { 16 } else { k };
+        for top in (0..k).step_by(rows) {
+            for (number, strip) in strips.chunks_mut(width * k).enumerate() {
+                let part = right
+                    .rows(top, rows)
+                    .columns(first / k + number * width, width);
+                part.copy_to(&mut strip[top * width..], width);
+            }
         }
     });
     let strip = |column: usize, depth: usize| match in_place {
@@ -113,46 +122,60 @@ fn in_bands(left: Matrix, right: Matrix, start: Start, out: &mut [f32]) {
         false => (&packed[column * k + depth * width..], width),
     };
 
-    // Several bands for each thread balance the load.
-    let even = m.div_ceil(m.div_ceil(BAND).next_multiple_of(4));
-    let rows = even
-        .max(MULTIPLY_ADDS.div_ceil(n * k))
-        .next_multiple_of(ROWS);
-    thread_pool::pieces(out, rows * n, |first, out| {
-        let band = left.rows(first / n, rows);
-        // Steps that are far apart would each need a TLB entry, and would conflict in one cache set.
-        let scattered = band.strides[1] > 64 && n > width;
-        let mut compact = buffers::take(if scattered {
-            band.shape[0] * k.min(DEPTH)
-        } else {
-            0
-        });
-        for depth in (0..k).step_by(DEPTH) {
-            let mut block = band.columns(depth, DEPTH);
-            let [height, steps] = block.shape;
-            if scattered {
-                block.transposed().copy_to(&mut compact, height);
-                block = Matrix::dense(&compact[..steps * height], height).transposed();
-            }
-            for column in (0..n).step_by(width) {
-                let ((right, down), [pitch, across]) = (strip(column, depth), block.strides);
-                Tiles {
-                    shape: [height, width.min(n - column)],
-                    left: block.storage,
-                    row_start: |i| i * pitch,
-                    right,
-                    steps: 0..steps,
-                    offsets: (across, down),
-                    start: if depth == 0 {
-                        start.from(first / n, column)
-                    } else {
-                        Start::Output
-                    },
-                    out: &mut out[column..],
-                    pitch: n,
-                }
-                .compute();
-            }
-        }
+    // Bands that differ by at most a tile, in a multiple of 4, balance the load.
+    let tiles = m.div_ceil(ROWS);
+    let worthwhile = (m * n).saturating_mul(k).div_ceil(MULTIPLY_ADDS);
+    let count = m
+        .div_ceil(BAND)
+        .next_multiple_of(4)
+        .min(worthwhile)
+        .min(tiles);
+    let top = |band: usize| m.min(band * tiles / count * ROWS);
+    let mut rest = out;
+    let bands = (0..count).filter_map(|band| {
+        Some((
+            top(band),
+            rest.split_off_mut(..(top(band + 1) - top(band)) * n)?,
+        ))
     });
+    thread_pool::each(
+        SmallVec::<[_; 4]>::from_iter(bands).into_iter(),
+        |(top, out)| {
+            let band = left.rows(top, out.len() / n);
+            // Steps that are far apart would each need a TLB entry, and would conflict in one cache set.
+            let scattered = band.strides[1] > 64 && n > width;
+            let mut compact = buffers::take(if scattered {
+                band.shape[0] * k.min(DEPTH)
+            } else {
+                0
+            });
+            for depth in (0..k).step_by(DEPTH) {
+                let mut block = band.columns(depth, DEPTH);
+                let [height, steps] = block.shape;
+                if scattered {
+                    block.transposed().copy_to(&mut compact, height);
+                    block = Matrix::dense(&compact[..steps * height], height).transposed();
+                }
+                for column in (0..n).step_by(width) {
+                    let ((right, down), [pitch, across]) = (strip(column, depth), block.strides);
+                    Tiles {
+                        shape: [height, width.min(n - column)],
+                        left: block.storage,
+                        row_start: |i| i * pitch,
+                        right,
+                        steps: 0..steps,
+                        offsets: (across, down),
+                        start: if depth == 0 {
+                            start.from(top, column)
+                        } else {
+                            Start::Output
+                        },
+                        out: &mut out[column..],
+                        pitch: n,
+                    }
+                    .compute();
+                }
+            }
+        },
+    );
 }

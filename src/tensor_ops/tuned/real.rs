@@ -14,6 +14,9 @@ pub trait Real: Element + Float {
     /// This times 2ⁿ, for a whole `n` of up to twice the largest exponent.
     fn times_2_to(self, n: Self) -> Self;
 
+    /// 2 to the power `n + more`, which are whole, where that is a normal number.
+    fn two_to(n: Self, more: f64) -> Self;
+
     /// The `(m, n)` for which this positive normal number is m × 2ⁿ, with m from √½ to √2.
     fn split(self) -> (Self, Self);
 
@@ -58,6 +61,11 @@ macro_rules! real {
                     let both = (n + (ROUNDER + 2.0 * BIAS)).to_bits();
                     let (half, rest) = (both >> 1, both - (both >> 1));
                     self * Self::from_bits(half << FRACTION) * Self::from_bits(rest << FRACTION)
+                }
+
+                #[inline(always)]
+                fn two_to(n: Self, more: f64) -> Self {
+                    Self::from_bits((n + (ROUNDER + BIAS + more as $float)).to_bits() << FRACTION)
                 }
 
                 #[inline(always)]

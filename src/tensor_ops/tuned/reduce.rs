@@ -6,8 +6,8 @@
 //!
 //! A long axis is cut into parts, which threads do separately. The cuts depend on the shape alone.
 
-use super::order::Order;
-use super::strided::StridedReader;
+use super::order::{Order, once_for_repeats};
+use super::strided::{StridedReader, dense};
 use super::{GRAIN, buffers, thread_pool, vectorized};
 use crate::tensor_data::{Dims, TensorData, merge_axes};
 use crate::tensor_ops::Element;
@@ -129,7 +129,9 @@ pub fn reduce<T: Element, A: Element>(
     merge: impl Fn(A, A) -> A + Sync,
     finish: impl Fn(A) -> T + Sync,
 ) -> TensorData<T> {
-    with_loops(start, fold, merge, finish, |loops| loops.reduce(x, axis))
+    with_loops(start, fold, merge, finish, |loops| {
+        once_for_repeats(x, axis, |x| loops.reduce(x, axis))
+    })
 }
 
 /// Sums `x`, which is `[outer, length, inner]`, into `out`, which is `[outer, inner]`.
@@ -156,6 +158,9 @@ impl<T: Element, A: Element> Loops<'_, T, A> {
         order.data(&shape, |out: &mut [T]| {
             if length == 0 {
                 (self.finish)(&vec![self.start; out.len()], out);
+            } else if x.strides()[order.place_of(axis)] == 0 {
+                let one = x.restride(&order.arrange(&shape), x.strides(), x.offset());
+                self.by_doubling(&dense(&one.expect("it has fewer elements")), length, out);
             } else if let Some(slices) = Slices::of(&x, order.place_of(axis)) {
                 self.run(slices, out);
             } else {
@@ -168,7 +173,20 @@ impl<T: Element, A: Element> Loops<'_, T, A> {
         })
     }
 
-    /// For a layout that is not [`Slices`]. It may be a vast broadcast, so it is copied a little at a time.
+    /// For `count` repeats of each of `xs`.
+    fn by_doubling(&self, xs: &[T], count: usize, out: &mut [T]) {
+        let mut totals = vec![self.start; xs.len()];
+        for bit in (0..=count.ilog2()).rev() {
+            let same = totals.clone();
+            (self.merge)(&mut totals, &same);
+            if count >> bit & 1 == 1 {
+                (self.down_columns)(Matrix::dense(xs, xs.len()), &mut totals);
+            }
+        }
+        (self.finish)(&totals, out);
+    }
+
+    /// For a layout that is not [`Slices`]. It is copied a little at a time.
     fn by_copies(&self, x: &StridedReader<T>, [length, inner]: [usize; 2], out: &mut [T]) {
         let rows = GRAIN.div_ceil(inner).min(length);
         let slabs = (GRAIN / (length * inner)).max(1);

@@ -3,7 +3,7 @@
 //! Along a row, each step waits for the one before, so threads take rows. Down columns, a whole row
 //! of slices takes its step at once, which vectorises.
 
-use super::order::Order;
+use super::order::{Order, once_for_repeats};
 use super::{GRAIN, thread_pool, vectorized};
 use crate::tensor_data::TensorData;
 use crate::tensor_ops::dtype::Stored;
@@ -27,35 +27,37 @@ pub fn scan<T: Arithmetic>(
     start: T::Total,
     fold: impl Fn(T::Total, T::Total) -> T::Total + Sync,
 ) -> TensorData<T> {
-    let order = Order::of(x.shape(), x.strides());
-    let ([_, length, inner], elements) = (order.around(x.shape(), axis), order.dense(x));
-    order.data(x.shape(), |out: &mut [T]| match inner {
-        1 => thread_pool::pieces(out, (GRAIN / 4).next_multiple_of(length), |first, out| {
-            vectorized!(for (out, row) in
-                out.chunks_mut(length).zip(elements[first..].chunks(length))
-            {
-                let mut total = start;
-                for (out, x) in out.iter_mut().zip(row) {
-                    total = fold(total, x.cast());
-                    *out = total.cast();
-                }
-            })
-        }),
-        _ => thread_pool::blocks(
-            out,
-            inner,
-            [length, strip(length, inner)],
-            &|[top, column], rows| {
-                let mut totals = vec![start; rows[0].len()];
-                vectorized!(for (i, out) in (top..).zip(rows) {
-                    let row = &elements[i * inner + column..];
-                    for ((out, total), x) in out.iter_mut().zip(&mut totals).zip(row) {
-                        *total = fold(*total, x.cast());
+    once_for_repeats(x, axis, |x| {
+        let order = Order::of(x.shape(), x.strides());
+        let ([_, length, inner], elements) = (order.around(x.shape(), axis), order.dense(x));
+        order.data(x.shape(), |out: &mut [T]| match inner {
+            1 => thread_pool::pieces(out, (GRAIN / 4).next_multiple_of(length), |first, out| {
+                vectorized!(for (out, row) in
+                    out.chunks_mut(length).zip(elements[first..].chunks(length))
+                {
+                    let mut total = start;
+                    for (out, x) in out.iter_mut().zip(row) {
+                        total = fold(total, x.cast());
                         *out = total.cast();
                     }
                 })
-            },
-        ),
+            }),
+            _ => thread_pool::blocks(
+                out,
+                inner,
+                [length, strip(length, inner)],
+                &|[top, column], rows| {
+                    let mut totals = vec![start; rows[0].len()];
+                    vectorized!(for (i, out) in (top..).zip(rows) {
+                        let row = &elements[i * inner + column..];
+                        for ((out, total), x) in out.iter_mut().zip(&mut totals).zip(row) {
+                            *total = fold(*total, x.cast());
+                            *out = total.cast();
+                        }
+                    })
+                },
+            ),
+        })
     })
 }
 

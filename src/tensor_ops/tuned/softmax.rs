@@ -4,7 +4,7 @@
 //! stage while they are in the cache. Those are rows if the axis is the last in memory, and otherwise
 //! a strip of columns, whose SIMD lanes each follow a slice of their own.
 
-use super::math::exp;
+use super::math::decay;
 use super::order::Order;
 use super::scan::strip;
 use super::{GRAIN, thread_pool, vectorized};
@@ -34,7 +34,7 @@ pub fn top_and_total(row: &[f32]) -> [f32; 2] {
     let (top, mut total, mut weights) = (largest(row), 0.0, [0.0; 256]);
     for part in row.chunks(weights.len()) {
         for (weight, x) in weights.iter_mut().zip(part) {
-            *weight = exp(x - top);
+            *weight = decay(x - top);
         }
         total += f64::from(sum_of(&weights[..part.len()], |x| x));
     }
@@ -51,7 +51,7 @@ pub fn softmax_in_place(rows: &mut [f32], width: usize, sharpness: f32) {
             row.iter_mut().for_each(|x| *x = (*x - top) * sharpness);
         }
         for x in &mut *rows {
-            *x = exp(*x);
+            *x = decay(*x);
         }
         for row in rows.chunks_mut(width) {
             let scale = sum_of(row, |x| x).recip();
@@ -99,7 +99,7 @@ fn along_rows(scores: &[f32], width: usize, is_log: bool, out: &mut [f32]) {
         for (out, row) in out.chunks_mut(width).zip(scores.chunks(width)) {
             let top = largest(row);
             for (out, x) in out.iter_mut().zip(row) {
-                *out = exp(x - top);
+                *out = decay(x - top);
             }
             let total = sum_of(out, |x| x);
             if is_log {
@@ -126,7 +126,7 @@ fn down_columns(scores: &[f32], pitch: usize, is_log: bool, out: &mut [&mut [f32
         }
         for (out, row) in out.iter_mut().zip(scores.chunks(pitch)) {
             for ((out, x), top) in out.iter_mut().zip(row).zip(&tops) {
-                *out = exp(x - top);
+                *out = decay(x - top);
             }
             totals
                 .iter_mut()
@@ -205,7 +205,7 @@ fn pass_back(
     let (grads, ys) = (&grads[..out.len()], &ys[..out.len()]);
     if is_log {
         for j in 0..out.len() {
-            out[j] = grads[j] - exp(ys[j]) * total(j);
+            out[j] = grads[j] - decay(ys[j]) * total(j);
         }
     } else {
         for j in 0..out.len() {

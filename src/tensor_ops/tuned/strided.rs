@@ -15,8 +15,8 @@ use crate::tensor_ops::cpu::Matrix;
 
 /// How many rows of a transposed array are read together.
 const BAND: usize = 32;
-/// About how many elements of any other are copied at once, so that they stay in the L1 cache.
-const BLOCK: usize = 1024;
+/// About how many bytes of any other are copied at once, so that they stay in the L1 cache.
+const BLOCK: usize = 8192;
 /// The shortest row that is worth a call of a formula to itself.
 const LONG: usize = 128;
 
@@ -55,10 +55,11 @@ impl<'a, T: Element> StridedReader<'a, T> {
 
     /// How many elements are best read at once: enough to be worth a job, in whole rows if it can.
     pub fn piece(&self) -> usize {
+        let grain = GRAIN * (4 / size_of::<T>()).max(1);
         match self.first.shape[1] {
-            width if self.is_transposed() => GRAIN.next_multiple_of(BAND * width),
-            width if width < GRAIN => GRAIN.next_multiple_of(width),
-            _ => GRAIN,
+            width if self.is_transposed() => grain.next_multiple_of(BAND * width),
+            width if width < grain => grain.next_multiple_of(width),
+            _ => grain,
         }
     }
 
@@ -125,7 +126,7 @@ impl<T: Element> Stream<'_, T> {
     /// Gets ready some of the elements from `ordinal` on, and says how many.
     fn advance(&mut self, ordinal: usize) -> usize {
         let (reader, left) = (self.reader, self.end - ordinal);
-        let width = reader.first.shape[1];
+        let (width, block) = (reader.first.shape[1], BLOCK / size_of::<T>());
         if reader.first.strides[1] == 1 && width >= LONG.min(left) {
             let row = reader.run(ordinal, left.min(width)).row(0);
             self.borrowed = Some(row);
@@ -133,8 +134,8 @@ impl<T: Element> Stream<'_, T> {
         }
         let count = left.min(match width {
             _ if reader.is_transposed() => left,
-            ..BLOCK => BLOCK - BLOCK % width,
-            _ => BLOCK.min(width - ordinal % width),
+            _ if width < block => block - block % width,
+            _ => block.min(width - ordinal % width),
         });
         let run = reader.run(ordinal, count);
         let is_whole = run.shape[0] * run.shape[1] == count;

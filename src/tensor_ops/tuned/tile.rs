@@ -50,10 +50,11 @@ pub fn tile_width() -> usize {
 ///
 /// # Safety
 ///
-/// A step's offset must be the same every time, because only the farthest is checked, and once.
+/// A step's offset must be the same every time, and none past the farthest, which alone is checked.
 #[allow(unsafe_code)]
 pub unsafe trait Offsets: Copy {
     fn of(self, steps: Range<usize>) -> impl Iterator<Item = usize>;
+    fn farthest(self, steps: Range<usize>) -> usize;
 }
 
 // SAFETY: it depends on two numbers alone.
@@ -63,6 +64,12 @@ unsafe impl Offsets for usize {
     fn of(self, steps: Range<usize>) -> impl Iterator<Item = usize> {
         steps.map(move |step| step * self)
     }
+
+    #[inline(always)]
+    fn farthest(self, steps: Range<usize>) -> usize {
+        self.checked_mul(steps.end - 1)
+            .expect("it is inside a slice")
+    }
 }
 
 // SAFETY: nothing can change a borrowed slice.
@@ -71,6 +78,11 @@ unsafe impl Offsets for &[usize] {
     #[inline(always)]
     fn of(self, steps: Range<usize>) -> impl Iterator<Item = usize> {
         self[steps].iter().copied()
+    }
+
+    #[inline(always)]
+    fn farthest(self, steps: Range<usize>) -> usize {
+        self.of(steps).fold(0, usize::max)
     }
 }
 
@@ -138,22 +150,28 @@ impl<R: Fn(usize) -> usize, A: Offsets, B: Offsets> Tiles<'_, R, A, B> {
         }
     }
 
-    /// `farthest` is the largest of each offset among the steps.
+    /// `farthest` is the largest of each offset among the steps. Most tiles are whole, and knowing that
+    /// spares them every test for an edge.
     #[inline(always)]
     #[allow(unsafe_code)]
-    fn tile<S: Simd, const V: usize>(
+    fn tile<S: Simd, const V: usize, const IS_WHOLE: bool>(
         &mut self,
         simd: S,
         [top, column]: [usize; 2],
         farthest: [usize; 2],
     ) {
-        let ([height, width], lanes) = (self.shape, S::F32_LANES);
-        let (wide, zero) = ((width - column).min(V * lanes), simd.splat_f32s(0.0));
+        let (lanes, zero) = (S::F32_LANES, simd.splat_f32s(0.0));
+        let [high, wide] = match IS_WHOLE {
+            true => [ROWS, V * lanes],
+            false => [self.shape[0] - top, (self.shape[1] - column).min(V * lanes)],
+        };
         // Below the last row, a tile repeats that row and throws the results away.
-        let row = |i: usize| (top + i).min(height - 1);
+        let row = |i: usize| top + i.min(high - 1);
         let rows = each_row!(i => &self.left[(self.row_start)(row(i))..][..=farthest[0]]);
         let right = &self.right[column..];
         assert!(right[farthest[1]..].len() >= V * lanes);
+        let (pitch, corner) = (self.pitch, &mut self.out[top * self.pitch + column..]);
+        each_row!(i => (0..V * lanes).step_by(16).for_each(|j| prefetch(corner, i * pitch + j)));
 
         let mut sums = [[zero; V]; ROWS];
         for (a, b) in
@@ -173,8 +191,8 @@ impl<R: Fn(usize) -> usize, A: Offsets, B: Offsets> Tiles<'_, R, A, B> {
 
         macro_rules! finish {
             ($i:ident, $out:ident => $totals:expr) => {
-                each_row!($i => if top + $i < height {
-                    let $out = &mut self.out[(top + $i) * self.pitch + column..][..wide];
+                each_row!($i => if $i < high {
+                    let $out = &mut corner[$i * pitch..][..wide];
                     store(simd, $totals, $out);
                 })
             };
@@ -202,24 +220,44 @@ impl<R: Fn(usize) -> usize, A: Offsets, B: Offsets> WithSimd for &mut Tiles<'_, 
             unreachable!("a CPU with no vectors takes the general kernels");
         }
         let farthest = [
-            self.offsets.0.of(self.steps.clone()).fold(0, usize::max),
-            self.offsets.1.of(self.steps.clone()).fold(0, usize::max),
+            self.offsets.0.farthest(self.steps.clone()),
+            self.offsets.1.farthest(self.steps.clone()),
         ];
         // Going down first keeps one panel of `right` in the L1 cache.
         for column in (0..self.shape[1]).step_by(vectors::<S>() * S::F32_LANES) {
             for top in (0..self.shape[0]).step_by(ROWS) {
-                match (self.shape[1] - column).div_ceil(S::F32_LANES) {
+                let (corner, left) = ([top, column], self.shape[1] - column);
+                let is_whole = top + ROWS <= self.shape[0] && left >= vectors::<S>() * S::F32_LANES;
+                match left.div_ceil(S::F32_LANES) {
+                    _ if const { vectors::<S>() == 4 } && is_whole => {
+                        self.tile::<S, 4, true>(simd, corner, farthest)
+                    }
+                    _ if const { vectors::<S>() == 2 } && is_whole => {
+                        self.tile::<S, 2, true>(simd, corner, farthest)
+                    }
                     4.. if const { vectors::<S>() == 4 } => {
-                        self.tile::<S, 4>(simd, [top, column], farthest)
+                        self.tile::<S, 4, false>(simd, corner, farthest)
                     }
                     3 if const { vectors::<S>() == 4 } => {
-                        self.tile::<S, 3>(simd, [top, column], farthest)
+                        self.tile::<S, 3, false>(simd, corner, farthest)
                     }
-                    2.. => self.tile::<S, 2>(simd, [top, column], farthest),
-                    _ => self.tile::<S, 1>(simd, [top, column], farthest),
+                    2.. => self.tile::<S, 2, false>(simd, corner, farthest),
+                    _ => self.tile::<S, 1, false>(simd, corner, farthest),
                 }
             }
         }
+    }
+}
+
+/// Starts to bring an element into the cache. Only x86-64 has a stable way to ask.
+#[inline(always)]
+#[allow(unsafe_code, unused_variables)]
+fn prefetch(elements: &[f32], index: usize) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 has this instruction, which is a hint, and harmless at any address.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch(elements.as_ptr().wrapping_add(index).cast(), _MM_HINT_T0);
     }
 }
 

@@ -5,6 +5,7 @@
 mod arrays;
 mod networks;
 mod products;
+mod sweep;
 mod ulps;
 
 use std::sync::LazyLock;
@@ -40,35 +41,47 @@ fn agrees(shapes: &[&[usize]], function: Function) {
     agrees_on(&inputs, function);
 }
 
+static POOLS: LazyLock<[ThreadPool; 3]> = LazyLock::new(|| {
+    [1, 2, 7].map(|threads| {
+        ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .unwrap()
+    })
+});
+
 #[track_caller]
 fn agrees_on(inputs: &[Tensor], function: Function) {
-    static POOLS: LazyLock<[ThreadPool; 3]> = LazyLock::new(|| {
-        [1, 2, 7].map(|threads| {
-            ThreadPoolBuilder::new()
-                .num_threads(threads)
-                .build()
-                .unwrap()
-        })
-    });
     let shapes: Vec<_> = inputs.iter().map(Tensor::shape).collect();
     let expected = results(Device::Naive, inputs, function);
-    let [alone, two, seven] = POOLS
+    let found = POOLS
         .each_ref()
         .map(|pool| pool.install(|| results(Device::Cpu, inputs, function)));
-    let bits = |all: &[Vec<f32>]| Vec::from_iter(all.iter().flatten().map(|x| x.to_bits()));
-    assert!(
-        bits(&alone) == bits(&two) && bits(&alone) == bits(&seven),
-        "threads matter on {shapes:?}"
-    );
+    assert_close(&found, &expected, 5e-5, &format!("{shapes:?}"));
+}
 
-    for (number, (got, expected)) in alone.iter().zip(&expected).enumerate() {
-        assert_eq!(got.len(), expected.len(), "result {number} on {shapes:?}");
+/// The results from each of [`POOLS`] must be the same to the bit, and close to those `expected`.
+#[track_caller]
+fn assert_close(
+    [alone, two, seven]: &[Vec<Vec<f64>>; 3],
+    expected: &[Vec<f64>],
+    tolerance: f64,
+    shapes: &str,
+) {
+    let bits = |all: &[Vec<f64>]| Vec::from_iter(all.iter().flatten().map(|x| x.to_bits()));
+    assert!(
+        bits(alone) == bits(two) && bits(alone) == bits(seven),
+        "threads matter on {shapes}"
+    );
+    assert_eq!(alone.len(), expected.len(), "on {shapes}");
+    for (number, (got, expected)) in alone.iter().zip(expected).enumerate() {
+        assert_eq!(got.len(), expected.len(), "result {number} on {shapes}");
         let largest = expected
             .iter()
             .filter(|x| x.is_finite())
             .fold(1.0, |top, x| x.abs().max(top));
         for (i, (&got, &expected)) in got.iter().zip(expected).enumerate() {
-            let close = got == expected || (got - expected).abs() <= 5e-5 * largest;
+            let close = got == expected || (got - expected).abs() <= tolerance * largest;
             // Once a value is lost, the formula decides whether its gradient is NaN or infinite.
             let both_lost = match number {
                 0 => got.is_nan() && expected.is_nan(),
@@ -76,14 +89,14 @@ fn agrees_on(inputs: &[Tensor], function: Function) {
             };
             assert!(
                 close || both_lost,
-                "result {number} on {shapes:?}: element {i} is {got}, not {expected}"
+                "result {number} on {shapes}: element {i} is {got}, not {expected}"
             );
         }
     }
 }
 
 /// The value, and then each input's gradient.
-fn results(device: Device, inputs: &[Tensor], function: Function) -> Vec<Vec<f32>> {
+fn results(device: Device, inputs: &[Tensor], function: Function) -> Vec<Vec<f64>> {
     with_device(device, || {
         let leaves: Vec<_> = inputs
             .iter()

@@ -65,7 +65,87 @@ fn convolutions_at_each_edge_of_a_tile_a_band_or_a_group() {
 }
 
 #[test]
-fn max_pooling_with_overlaps_padding_and_ties() {
+fn grouped_depthwise_and_transposed_convolutions() {
+    for case in 0..120 {
+        let (groups, kernel) = (1 + case % 5, [1 + case % 3, 1 + case / 3 % 4]);
+        let [inputs, outputs] = [[1, 1], [1, 1], [1, 3], [5, 2], [3, 17]][case / 5 % 5];
+        let options = ConvOptions::new()
+            .groups(groups)
+            .stride([1 + case / 2 % 3, 1 + case / 7 % 3])
+            .dilation([1 + case / 11 % 2, 1 + case / 13 % 3])
+            .padding([case % 2, case / 4 % 3]);
+        let weight = [groups * outputs, inputs, kernel[0], kernel[1]];
+        let image = |channels: usize| [2, groups * channels, 6 + case % 4, 11 + case % 29];
+        agrees(&[&image(inputs), &weight], &|x| x[0].conv2d(&x[1], options));
+        agrees(&[&image(outputs), &weight], &|x| {
+            x[0].conv_transpose2d(&x[1], options, 0)
+        });
+    }
+}
+
+#[test]
+fn normalisations_of_channels() {
+    for pixels in WIDTHS.into_iter().chain([1025, 9000]) {
+        let shapes: [&[usize]; 3] = [&[5, 6, pixels], &[6], &[6]];
+        agrees(&shapes, &|x| x[0].batch_norm(&x[1], &x[2], 1e-5));
+        agrees(&shapes, &|x| x[0].group_norm(2, &x[1], &x[2], 1e-5));
+        agrees(&[&[3, pixels + 2], &[pixels + 2]], &|x| {
+            x[0].rms_norm(&x[1], 1e-5)
+        });
+    }
+}
+
+#[test]
+fn recurrent_layers() {
+    for hidden in [1, 7, 16, 33, 130] {
+        let gates = 4 * hidden;
+        agrees_on(
+            &[
+                &[9, 4, 5][..],
+                &[gates, 5],
+                &[gates, hidden],
+                &[gates],
+                &[gates],
+            ]
+            .map(|it| Tensor::randn(it) * 0.3),
+            &|x| through(&Lstm::new(5, hidden), x),
+        );
+        let gates = 3 * hidden;
+        agrees_on(
+            &[
+                &[9, 4, 5][..],
+                &[gates, 5],
+                &[gates, hidden],
+                &[gates],
+                &[gates],
+            ]
+            .map(|it| Tensor::randn(it) * 0.3),
+            &|x| through(&Gru::new(5, hidden), x),
+        );
+    }
+}
+
+#[test]
+fn attention_with_masks_and_shared_keys() {
+    for (queries, keys) in [(1, 9), (7, 7), (67, 40), (140, 131)] {
+        let shapes: [&[usize]; 3] = [&[2, 6, queries, 9], &[2, 2, keys, 9], &[2, 2, keys, 5]];
+        let padding =
+            Tensor::arange(0..keys as i64).lt(Tensor::from_vec(vec![0, keys / 2], [2, 1, 1, 1]));
+        let masks = [
+            Tensor::rand([6, queries, keys]).lt(0.3),
+            Tensor::randn([queries, keys]),
+            padding,
+        ];
+        for mask in masks {
+            agrees_on(&shapes.map(Tensor::randn), &|x| {
+                x[0].attention(&x[1], &x[2], &mask.to_device(x[0].device()))
+            });
+        }
+    }
+}
+
+#[test]
+fn pooling_with_overlaps_padding_and_ties() {
     for (size, stride, padding) in [
         ([2, 2], [2, 2], [0, 0]),
         ([3, 2], [1, 3], [1, 1]),
@@ -77,6 +157,9 @@ fn max_pooling_with_overlaps_padding_and_ties() {
             agrees(&[&[2, 3, 5, width + 1]], &pool);
         }
         agrees(&[&[9, 5, 21, 20]], &pool);
+        agrees(&[&[9, 5, 21, 37]], &|x| {
+            x[0].avg_pool2d(size, stride, padding)
+        });
         let levels = [0.0, -0.0, -1.0, f32::NEG_INFINITY, f32::NEG_INFINITY];
         agrees_on(
             &[Tensor::from_vec(

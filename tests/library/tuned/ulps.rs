@@ -1,4 +1,4 @@
-//! Each vectorised function is as accurate as `tensor_ops/tuned/math.rs` says.
+//! Each vectorised function is as accurate as the manual says.
 
 use matchstick::prelude::*;
 
@@ -32,7 +32,8 @@ fn within(
     for (&x, got) in inputs.iter().zip(results) {
         let exact = exact(x.into());
         let error = (f64::from(got) - exact).abs() / ulp(exact.abs().max(floor));
-        if got != exact as f32 && error.total_cmp(&worst).is_gt() {
+        let is_same = got == exact as f32 || got.is_nan() && exact.is_nan();
+        if !is_same && error.total_cmp(&worst).is_gt() {
             (worst, place) = (error, x);
         }
     }
@@ -40,7 +41,7 @@ fn within(
 }
 
 fn sigmoid(x: f64) -> f64 {
-    1.0 / (1.0 + (-x).exp())
+    x.min(0.0).exp() / (1.0 + (-x.abs()).exp())
 }
 
 const GAIN: f64 = 1.595_769_121_605_730_7;
@@ -49,12 +50,50 @@ fn gate(x: f64) -> f64 {
     GAIN * (x + 0.044715 * x.powi(3))
 }
 
+type Pair = (fn(&Tensor) -> Tensor, fn(f64) -> f64);
+
+/// Each function's bound in f32, which holds in f64 too, with one more for the standard library's own error.
+const FUNCTIONS: [(f64, Pair); 11] = [
+    (1.5, (Tensor::exp, f64::exp)),
+    (1.5, (Tensor::log, f64::ln)),
+    (2.0, (Tensor::log1p, f64::ln_1p)),
+    (2.5, (Tensor::expm1, f64::exp_m1)),
+    (2.0, (Tensor::tanh, f64::tanh)),
+    (2.0, (Tensor::erf, libm::erf)),
+    (2.0, (Tensor::sin, f64::sin)),
+    (2.0, (Tensor::cos, f64::cos)),
+    (4.0, (Tensor::tan, f64::tan)),
+    (3.0, (Tensor::atan, f64::atan)),
+    (3.0, (Tensor::sigmoid, sigmoid)),
+];
+
 #[test]
-fn exp_tanh_and_sigmoid() {
+fn functions_of_f32() {
     let inputs = inputs();
-    within(1.5, 0.0, &inputs, Tensor::exp, f64::exp);
-    within(2.0, 0.0, &inputs, Tensor::tanh, f64::tanh);
-    within(3.0, 0.0, &inputs, Tensor::sigmoid, sigmoid);
+    for (most, (got, exact)) in FUNCTIONS {
+        within(most, 0.0, &inputs, got, exact);
+    }
+    within(1.0, 0.0, &inputs, |x| x.pow(1.75), |x| x.powf(1.75));
+    within(1.0, 0.0, &inputs, |x| x.pow(-7), |x| x.powi(-7));
+}
+
+#[test]
+fn functions_of_f64() {
+    let everywhere = (0..500_000).map(|i| f64::from_bits(u64::MAX / 500_009 * i));
+    let inputs =
+        Vec::from_iter(everywhere.chain((-250_000..250_000).map(|i| f64::from(i) * 1.3e-4)));
+    let x = Tensor::from_vec(inputs.clone(), inputs.len());
+    for (number, (most, (got, exact))) in FUNCTIONS.into_iter().enumerate() {
+        for (&x, got) in inputs.iter().zip(got(&x).to_vec::<f64>()) {
+            let exact = exact(x);
+            let gap = exact.abs().next_up() - exact.abs();
+            let is_same = got == exact || got.is_nan() && exact.is_nan();
+            assert!(
+                is_same || (got - exact).abs() <= (most + 1.0) * gap,
+                "function {number} of {x} is {got}, not {exact}"
+            );
+        }
+    }
 }
 
 #[test]

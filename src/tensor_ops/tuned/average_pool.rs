@@ -1,10 +1,5 @@
-//! Max pooling, average pooling and their gradients, in one pass over the image each.
-//!
-//! The composed version unrolls every window, finds each argmax, and gathers it. This looks at
-//! a window where it lies. A branch on which pixel is largest would be mispredicted, so it has none.
-//! The backward pass finds each argmax again, which costs less than storing an index for each.
+//! Average pooling and its gradient, which look at each window where it lies and unroll none.
 
-use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::strided::dense;
@@ -54,86 +49,9 @@ impl Windows {
             }
         }
     }
-
-    /// Calls `visit` with each output position of one channel, and where its first maximum or NaN is.
-    #[inline(always)]
-    fn winners(&self, channel: &[f32], mut visit: impl FnMut(usize, usize)) {
-        let mut place = 0;
-        for rows in &self.covered[0] {
-            for columns in &self.covered[1] {
-                let (mut best, mut winner) = (i32::MIN, 0);
-                for y in rows.clone() {
-                    let first = y * self.width + columns.start;
-                    for (pixel, &x) in (first..).zip(&channel[first..][..columns.len()]) {
-                        let rank = rank(x);
-                        winner = select_unpredictable(rank > best, pixel, winner);
-                        best = best.max(rank);
-                    }
-                }
-                visit(place, winner);
-                place += 1;
-            }
-        }
-    }
 }
 
-/// An integer that is in the order of the floats, with the two zeros equal and NaN above all.
-#[inline(always)]
-fn rank(x: f32) -> i32 {
-    let size = x.abs().to_bits() as i32;
-    select_unpredictable(x < 0.0, -size, size)
-}
-
-pub fn largest(x: &TensorData<f32>, sliding: Sliding) -> Array {
-    let (windows, images) = (Windows::new(x.shape(), sliding), dense(x));
-    let Windows {
-        pixels,
-        places,
-        job,
-        ..
-    } = windows;
-    let shape = [
-        x.shape()[0],
-        x.shape()[1],
-        windows.covered[0].len(),
-        windows.covered[1].len(),
-    ];
-    buffers::array(&shape, |out| {
-        thread_pool::each(
-            images
-                .chunks(job * pixels)
-                .zip(out.chunks_mut(job * places)),
-            |(images, out)| {
-                for (channel, out) in images.chunks(pixels).zip(out.chunks_mut(places)) {
-                    windows.winners(channel, |place, winner| out[place] = channel[winner]);
-                }
-            },
-        );
-    })
-}
-
-pub fn largest_backward(grad: &TensorData<f32>, x: &TensorData<f32>, sliding: Sliding) -> Array {
-    let (windows, images, grads) = (Windows::new(x.shape(), sliding), dense(x), dense(grad));
-    let Windows {
-        pixels,
-        places,
-        job,
-        ..
-    } = windows;
-    buffers::array(x.shape(), |out| {
-        thread_pool::pieces(out, job * pixels, |first, out| {
-            out.fill(0.0);
-            let inputs = images[first..]
-                .chunks(pixels)
-                .zip(grads[first / pixels * places..].chunks(places));
-            for (out, (channel, grad)) in out.chunks_mut(pixels).zip(inputs) {
-                windows.winners(channel, |place, winner| out[winner] += grad[place]);
-            }
-        });
-    })
-}
-
-pub fn average(x: &TensorData<f32>, sliding: Sliding) -> Array {
+pub fn forward(x: &TensorData<f32>, sliding: Sliding) -> Array {
     let (windows, images) = (Windows::new(x.shape(), sliding), dense(x));
     let Windows {
         pixels,
@@ -171,7 +89,7 @@ pub fn average(x: &TensorData<f32>, sliding: Sliding) -> Array {
     })
 }
 
-pub fn average_backward(grad: &TensorData<f32>, shape: &[usize], sliding: Sliding) -> Array {
+pub fn backward(grad: &TensorData<f32>, shape: &[usize], sliding: Sliding) -> Array {
     let (windows, grads) = (Windows::new(shape, sliding), dense(grad));
     let Windows {
         pixels,
