@@ -188,6 +188,11 @@ OPTIMIZERS: dict[str, Function] = {
     "Adam": lambda p: torch.optim.Adam([p], 0.01, fused=True),
     "AdamW": lambda p: torch.optim.AdamW([p], 0.01, fused=True),
 }
+
+CLIPS: dict[str, Function] = {
+    "clip_grad_norm": lambda p: nn.utils.clip_grad_norm_(p, 1.0),
+    "clip_grad_value": lambda p: nn.utils.clip_grad_value_(p, 0.5),
+}
 # fmt: on
 
 
@@ -227,6 +232,10 @@ def prepare(case: dict[str, Any]) -> Callable[[], Any]:
     name, axis = case["operation"], case["axis"]
     inputs = [draw(place, case) for place in range(len(case["inputs"]))]
     leaves = [x for x in inputs if x.requires_grad]
+    if name in CLIPS:
+        parameter = nn.Parameter(inputs[0])
+        parameter.grad = inputs[0].clone()
+        return lambda: (CLIPS[name](parameter), parameter)[1]
     if name in OPTIMIZERS:
         parameter = nn.Parameter(inputs[0].clone())
         parameter.grad, optimizer = inputs[1], OPTIMIZERS[name](parameter)

@@ -45,6 +45,7 @@ enum Body {
     /// It is given the input's shape.
     Layer(fn(&[usize]) -> Box<dyn Layer>),
     Optimizer(fn(Parameter<Tensor>) -> Box<dyn Optimizer>),
+    Clip(fn(&mut Gradients, &[Parameter<Tensor>])),
 }
 
 pub struct Operation {
@@ -103,6 +104,10 @@ pub fn optimizer(
     make: fn(Parameter<Tensor>) -> Box<dyn Optimizer>,
 ) -> Operation {
     operation(name, "| rc:target rc:target", Body::Optimizer(make))
+}
+
+pub fn clip(name: &'static str, body: fn(&mut Gradients, &[Parameter<Tensor>])) -> Operation {
+    operation(name, "| rc:target", Body::Clip(body))
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -232,7 +237,9 @@ impl Operation {
 
     /// Draws the inputs of `case`. `None` if it asks for a gradient, and there is none.
     pub fn prepare(&self, case: &Case) -> Option<Call> {
-        if case.gradient && (!case.dtype.is_float() || matches!(self.body, Body::Optimizer(_))) {
+        if case.gradient
+            && (!case.dtype.is_float() || matches!(self.body, Body::Optimizer(_) | Body::Clip(_)))
+        {
             return None;
         }
         let leaf = |input: &Input| match input.draw(case.dtype) {
@@ -256,6 +263,14 @@ impl Operation {
                 let layer = make(x[0].shape());
                 parameters = layer.parameters();
                 Box::new(move || vec![layer.forward(&x[0])])
+            }
+            Body::Clip(body) => {
+                let parameters = [Parameter::new(x[0].clone())];
+                let mut grads = parameters[0].value().backward_from(&x[0]);
+                Box::new(move || {
+                    body(&mut grads, &parameters);
+                    vec![grads[&parameters[0]].clone()]
+                })
             }
             Body::Optimizer(make) => {
                 let parameter = Parameter::new(x[0].clone());

@@ -9,7 +9,7 @@ mod timing;
 
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use matchstick::prelude::*;
 use serde_json::json;
@@ -23,12 +23,22 @@ struct Options {
     /// Prints the operations' names, and times nothing
     #[arg(long)]
     list: bool,
+    /// Times one size, which is the middle one with these changes, such as r=7,c=100000
+    #[arg(long, value_delimiter = ',', value_parser = letter_and_length)]
+    size: Vec<(char, usize)>,
     /// Times only the cases with these numbers, counting from 0
     #[arg(long, value_delimiter = ',')]
     cases: Vec<usize>,
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
+}
+
+fn letter_and_length(text: &str) -> Result<(char, usize)> {
+    let (letter, length) = text
+        .split_once('=')
+        .context("write a letter, = and a length")?;
+    Ok((letter.parse()?, length.parse()?))
 }
 
 fn main() -> Result<()> {
@@ -50,10 +60,16 @@ fn main() -> Result<()> {
     manual_seed(0);
     let is_chosen =
         |name| options.names.is_empty() || options.names.iter().any(|it| it == method(name));
+    let sizes = match options.size[..] {
+        [] => vec![(0, "small"), (1, "in cache"), (2, "large")],
+        _ => vec![(1, "given")],
+    };
     let mut numbers = 0..;
     for operation in all.iter().filter(|it| is_chosen(it.name)) {
-        for (number, size) in ["small", "in cache", "large"].into_iter().enumerate() {
-            for case in operation.cases(&|letter| cases::length(letter, number)) {
+        for (number, size) in sizes.clone() {
+            let own = |letter| options.size.iter().find(|it| it.0 == letter);
+            let length = |letter| own(letter).map_or(cases::length(letter, number), |it| it.1);
+            for case in operation.cases(&length) {
                 let is_wanted =
                     |number| options.cases.is_empty() || options.cases.contains(&number);
                 if !operation.has(&case) || !numbers.next().is_some_and(is_wanted) {

@@ -3,10 +3,11 @@
 //! A name is that of a method, a function or a type, perhaps with a word for a variant. The second
 //! string describes the inputs, as [`cases`](super::cases) explains.
 
+use matchstick::optim::{clip_grad_norm, clip_grad_value};
 use matchstick::prelude::*;
 use matchstick::tensor_ops::Window;
 
-use super::cases::{Operation, along, function, layer, optimizer, parts};
+use super::cases::{Operation, along, clip, function, layer, optimizer, parts};
 
 /// Two of one shape, and then a matrix with a row, a column and a number.
 const PAIRS: &str = "rc rc | rc c | rc r1 | rc 1";
@@ -243,6 +244,8 @@ pub fn networks() -> Vec<Operation> {
         layer("MultiheadAttention", "btd", |s| Box::new(MultiheadAttention::new(s[2], 4, Mask::None))),
         layer("Lstm", "btd", |s| Box::new(Lstm::new(s[2], s[2] / 2))),
         layer("Gru", "btd", |s| Box::new(Gru::new(s[2], s[2] / 2))),
+        clip("clip_grad_norm", |grads, parameters| _ = clip_grad_norm(grads, parameters, 1.0)),
+        clip("clip_grad_value", |grads, parameters| clip_grad_value(grads, parameters, 0.5)),
         optimizer("Sgd", |p| Box::new(Sgd::new([p], 0.01).momentum(0.9))),
         optimizer("Adam", |p| Box::new(Adam::new([p], 0.01))),
         optimizer("AdamW", |p| Box::new(AdamW::new([p], 0.01))),

@@ -3,7 +3,6 @@
 use super::Layer;
 use crate::define_module;
 use crate::module::Parameter;
-use crate::profile;
 use crate::tensor::embedding::lookup;
 use crate::tensor::{Tensor, is_recording};
 use crate::tensor_ops::{DType, Device};
@@ -48,7 +47,6 @@ impl Embedding {
 impl Layer for Embedding {
     #[track_caller]
     fn forward(&self, input: &Tensor) -> Tensor {
-        let _name = profile::operation("embedding");
         let table = self.weight.value();
         let rows = self.uses_lookup.then(|| by_lookup(&table, input));
         match rows.flatten() {

@@ -40,7 +40,7 @@ fn joint_length(tensors: &[&Tensor]) -> Tensor {
         let squares = tensors.iter().map(|x| square(x).sum_all());
         squares.reduce(|a, b| a + b).expect("there is one").sqrt()
     };
-    let plain = length(&|x| x * x);
+    let plain = length(&|x| x.fused_squares().unwrap_or_else(|| x * x));
     // Asking a GPU would make it wait.
     if !plain.device().is_gpu() && plain.item().is_finite() {
         return plain;

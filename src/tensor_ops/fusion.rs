@@ -134,8 +134,6 @@ pub(crate) enum Formula {
     Gelu,
     GeluTanh,
     Softplus,
-    /// The first bound is below the second. An infinite one holds nothing back.
-    Clamp(f64, f64),
     /// A backend may decline any exponent.
     Power(i8),
     Rsqrt,
@@ -143,6 +141,8 @@ pub(crate) enum Formula {
     Huber(f64),
 
     // Only the values of these are fused.
+    /// The first bound is below the second. An infinite one holds nothing back.
+    Clamp(f64, f64),
     Log1p,
     Expm1,
     Tan,
@@ -164,7 +164,7 @@ impl Formula {
             Self::Gelu => ("gelu", [2, 8]),
             Self::GeluTanh => ("gelu_tanh", [9, 16]),
             Self::Softplus => ("softplus", [3, 5]),
-            Self::Clamp(..) => ("clamp", [4, 2]),
+            Self::Clamp(..) => ("clamp", [4, 0]),
             Self::Power(_) => ("pow", [1, 4]),
             Self::Rsqrt => ("rsqrt", [2, 5]),
             Self::SquaredError => ("squared_error", [2, 3]),

@@ -140,6 +140,16 @@ impl Tensor {
         )
     }
 
+    /// The sum of all the squares, if a kernel finds it and it needs no history.
+    pub(crate) fn fused_squares(&self) -> Option<Tensor> {
+        let along = |axis| Fusion::SumOfPowers {
+            axis,
+            power: 2,
+            over: 1.0,
+        };
+        (!self.is_tracked()).then(|| self.fused_reduction(&self.plan("sum", ..), along))?
+    }
+
     /// The sum of the squared distances from the mean, `over` some number.
     #[track_caller]
     pub(in crate::tensor) fn fused_variance(&self, plan: &Plan, over: f64) -> Option<Tensor> {

@@ -2,7 +2,7 @@
 
 use crate::profile;
 use crate::tensor::operand::{Kind, check_devices, common_shape, promote};
-use crate::tensor::{Operand, Operation, Tensor, fuse};
+use crate::tensor::{Operand, Operation, Tensor, fuse, is_recording};
 use crate::tensor_ops::{Comparison, DType, Formula, Fusion};
 
 #[track_caller]
@@ -173,8 +173,10 @@ impl Tensor {
             let number = bound.as_ref().map_or(Some(none), Operand::number);
             number.filter(|number| !number.is_nan() && self.dtype().is_float())
         });
+        // The gradient needs only the masks of the composed version, which are smaller than the input.
         if let [Some(low), Some(high)] = numbers
             && low < high
+            && !(self.is_tracked() && is_recording())
         {
             let composed =
                 move |x: &Tensor| x.bounded(low.into(), false).bounded(high.into(), true);

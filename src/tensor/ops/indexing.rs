@@ -80,9 +80,13 @@ impl Tensor {
         let (axes, mut x) = (self.axes("flip", axes), self.detach());
         for &axis in &axes {
             let length = x.length(axis);
-            let gathered = || [x.index_select(axis, &x.positions(length, |i| length - 1 - i))];
-            let fused = (length > 1).then(|| unrecorded(Fusion::Flip { axis }, &[&x]));
-            [x] = fused.flatten().unwrap_or_else(gathered);
+            x = if length > 1
+                && let Some([flipped]) = unrecorded(Fusion::Flip { axis }, &[&x])
+            {
+                flipped
+            } else {
+                x.index_select(axis, &x.positions(length, |i| length - 1 - i))
+            };
         }
         let back = move |grad: &Tensor| grad.flip(&axes[..]);
         Operation::new("flip", x).rule(self, back).finish()

@@ -1,9 +1,9 @@
 //! Drawing positions at random.
 
-use rand::distr::Distribution;
-use rand::distr::weighted::WeightedIndex;
+use rand::distr::{Distribution, Uniform};
 use rand::seq::SliceRandom;
 
+use crate::profile;
 use crate::random::with_generator;
 use crate::tensor::Tensor;
 use crate::tensor::arguments::to_shape;
@@ -28,28 +28,32 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn multinomial(&self, count: usize) -> Tensor {
-        let shape = self.shape();
+        let (_name, shape) = (profile::operation("multinomial"), self.shape());
         let Some((&classes @ 1.., rows)) = shape.split_last() else {
             panic!("cannot draw from {shape:?}: it needs a last axis that is not empty");
         };
         let result = to_shape("draw", [rows, &[count]].concat());
         self.check_room("draw from", &result, DType::I64);
-        let mut draws = Vec::new();
-        let weights = self.detach().contiguous().to_data::<f64>();
-        for row in weights
-            .as_slice()
-            .expect("it is contiguous")
-            .chunks(classes)
-        {
-            let finite = row.iter().sum::<f64>().is_finite();
-            let Some(probabilities) = finite.then(|| WeightedIndex::new(row).ok()).flatten() else {
+        let weights = self
+            .detach()
+            .to_device(self.device.host())
+            .to_dtype(DType::F64);
+        let is_sound = weights.size() == 0 || weights.amin(..).item() >= 0.0;
+        let (totals, mut draws) = (weights.cumsum(-1).contiguous().to_data::<f64>(), Vec::new());
+        for row in totals.as_slice().expect("it is contiguous").chunks(classes) {
+            let Some(range) = Uniform::new(0.0, row[classes - 1])
+                .ok()
+                .filter(|_| is_sound)
+            else {
                 panic!(
                     "cannot draw from {shape:?}: a row's weights must be finite, none negative, \
                      and not all 0. For logits, take their `softmax` first"
                 );
             };
-            let draw = |_| with_generator(|generator| probabilities.sample(generator) as i64);
-            draws.extend((0..count).map(draw));
+            draws.extend((0..count).map(|_| {
+                let point = with_generator(|generator| range.sample(generator));
+                row[..classes - 1].partition_point(|&total| total <= point) as i64
+            }));
         }
         Tensor::from_vec(draws, &result[..]).to_device(self.device)
     }

@@ -1,9 +1,8 @@
 //! A step of Adam, fused into one pass where the composed version takes a dozen.
 
 use super::strided::dense;
-use super::{GRAIN, buffers, thread_pool};
+use super::{GRAIN, buffers, thread_pool, vectorized};
 use crate::tensor_data::TensorData;
-use crate::tensor_ops::simd::vectorized;
 use crate::tensor_ops::{AdamStep, Results};
 
 pub fn step(inputs: [&TensorData<f32>; 4], step: AdamStep) -> Results {
@@ -16,10 +15,7 @@ pub fn step(inputs: [&TensorData<f32>; 4], step: AdamStep) -> Results {
         values.zip(means).zip(squares).enumerate(),
         |(job, ((values, means), squares))| {
             let inputs = inputs.each_ref().map(|input| &input[job * (GRAIN / 2)..]);
-            vectorized(
-                #[inline(always)]
-                move || update(inputs, step, values, means, squares),
-            );
+            vectorized!(update(inputs, step, values, means, squares));
         },
     );
     results.map(|result| buffers::finish(result, shape)).into()

@@ -6,10 +6,11 @@
 //! recomputes the weights, so memory grows with the sequence length and not with its square. That
 //! idea is FlashAttention's (Dao and others, 2022).
 
+use super::elementwise::update;
 use super::product::multiply;
 use super::softmax::{gradient_in_place, softmax_in_place};
 use super::tile::{ROWS, Start};
-use super::{MULTIPLY_ADDS, buffers, thread_pool, vectorized};
+use super::{MULTIPLY_ADDS, buffers, thread_pool};
 use crate::tensor_data::{Storage, TensorData};
 use crate::tensor_ops::cpu::Matrix;
 use crate::tensor_ops::host::replaced;
@@ -130,12 +131,17 @@ impl Head<'_> {
             &mut weights,
         );
         match self.whole.mask {
-            Some(Array::Bool(mask)) => self.apply(mask, first, &mut weights, |score, is_seen| {
-                std::hint::select_unpredictable(is_seen, score * scale, HIDDEN)
-            }),
-            Some(mask) => self.apply(mask.typed(), first, &mut weights, |score, bias: f32| {
-                score * scale + bias
-            }),
+            Some(Array::Bool(mask)) => {
+                self.apply(mask, first, &mut weights, move |score, is_seen| {
+                    std::hint::select_unpredictable(is_seen, score * scale, HIDDEN)
+                })
+            }
+            Some(mask) => self.apply(
+                mask.typed(),
+                first,
+                &mut weights,
+                move |score, bias: f32| score * scale + bias,
+            ),
             None => {}
         }
         for (i, row) in (first..).zip(weights.chunks_mut(seen)) {
@@ -169,9 +175,7 @@ impl Head<'_> {
         let seen = scores.len() / mask.shape[0];
         let mut copy = buffers::take(scores.len());
         mask.columns(0, seen).copy_to(&mut copy, seen);
-        vectorized!(for (score, &own) in scores.iter_mut().zip(&*copy) {
-            *score = change(*score, own);
-        });
+        update(scores, &copy, change);
     }
 
     fn forward(&self, out: &mut [f32]) {

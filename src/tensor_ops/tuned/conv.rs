@@ -10,9 +10,12 @@
 //! convolution is the same three with the first two exchanged.
 
 use super::implicit::{BAND, Grid, JOBS, Product, fill, job_width};
+use super::product::multiply;
 use super::strided::dense;
+use super::tile::Start;
 use super::{GRAIN, MULTIPLY_ADDS, buffers, depthwise, join, reduce, thread_pool, vectorized};
 use crate::tensor_data::{Storage, TensorData};
+use crate::tensor_ops::cpu::Matrix;
 use crate::tensor_ops::{Array, Sliding, Window};
 
 type Data = TensorData<f32>;
@@ -53,6 +56,13 @@ impl Convolution {
         ]
     }
 
+    /// Whether each place reads only its own pixel, and an image has enough of those to fill the lanes.
+    fn is_pointwise(&self) -> bool {
+        let (Sliding { window, padding }, pixels) = (self.sliding, self.input[2] * self.input[3]);
+        (self.groups, window.size, window.stride, padding) == (1, [1; 2], [1; 2], [0; 2])
+            && pixels >= 128
+    }
+
     /// Where each place begins in the padded input, whose images are `[height, width]`, and where each
     /// channel's each tap reads from there.
     fn places_and_taps(&self, [height, width]: [usize; 2]) -> [Grid; 2] {
@@ -86,6 +96,13 @@ impl Convolution {
         if let Some(kernel) = depthwise::Kernel::new(self) {
             return kernel.output(&dense(x), &weights, bias.as_deref());
         }
+        if self.is_pointwise() {
+            let start = bias.as_deref().map_or(Start::Zero, Start::OfRow);
+            return buffers::finish(
+                mix_channels(Matrix::dense(&weights, self.input[1]), x, start),
+                &self.output,
+            );
+        }
         let (padded, image) = padded(x, self.sliding.padding.map(|amount| [amount; 2]));
         let ([places, taps], [channels, outputs, _]) = (self.places_and_taps(image), self.group());
         let product = |group: usize| Product {
@@ -108,6 +125,11 @@ impl Convolution {
         let weights = dense(weight);
         let found = match depthwise::Kernel::new(self) {
             Some(kernel) => kernel.input_gradient(&dense(grad), &weights),
+            None if self.is_pointwise() => mix_channels(
+                Matrix::dense(&weights, self.input[1]).transposed(),
+                grad,
+                Start::Zero,
+            ),
             None => self.by_phases(grad, &weights),
         };
         let mut either = [&found[..], &weights];
@@ -237,6 +259,21 @@ impl Convolution {
             _ => buffers::array(shape, |out| reduce::sum(&partial, parts, size, out)),
         })
     }
+}
+
+/// A 1 × 1 convolution, which is a plain product of `weights` with each image of `x`.
+fn mix_channels(weights: Matrix, x: &Data, start: Start) -> Storage<f32> {
+    let (images, [outputs, inputs]) = (dense(x), weights.shape);
+    let (batch, pixels) = (x.shape()[0], x.shape()[2] * x.shape()[3]);
+    let mut all = buffers::take(batch * outputs * pixels);
+    let jobs = all
+        .chunks_mut(outputs * pixels)
+        .zip(images.chunks(inputs * pixels));
+    // Threads share a few images from within.
+    thread_pool::each_if(batch >= JOBS, jobs, |(out, image)| {
+        multiply(weights, Matrix::dense(image, pixels), start, out);
+    });
+    all
 }
 
 /// The sum of each channel of `grad`, which is the gradient for a bias.

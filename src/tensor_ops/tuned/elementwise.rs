@@ -124,6 +124,17 @@ fn zip_slices<T: Copy, U>(xs: &[T], ys: &[T], out: &mut [U], f: &impl Fn(T, T) -
     vectorized!(each(xs, ys, out, f));
 }
 
+/// Replaces each of `xs` by `f` of it and its partner.
+pub fn update<T: Copy, S: Copy>(xs: &mut [T], ys: &[S], f: impl Fn(T, S) -> T) {
+    #[inline(always)]
+    fn each<T: Copy, S: Copy>(xs: &mut [T], ys: &[S], f: impl Fn(T, S) -> T) {
+        for i in 0..xs.len().min(ys.len()) {
+            xs[i] = f(xs[i], ys[i]);
+        }
+    }
+    vectorized!(each(xs, ys, f));
+}
+
 fn zip3_slices<S: Copy, T: Copy>(
     xs: &[S],
     [ys, zs]: [&[T]; 2],

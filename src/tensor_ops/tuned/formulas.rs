@@ -68,7 +68,7 @@ pub fn value<T: Real>(formula: Formula, inputs: &[&TensorData<T>]) -> Option<Ten
         Formula::Softplus => map(x, inline!(|x| -math::log_sigmoid(-x))),
         Formula::Clamp(..) => map(x, move |x| clamp(x, a, b)),
         Formula::Power(2) => map(x, |x| x * x),
-        Formula::Power(3) => map(x, |x| x * x * x),
+        Formula::Power(3) => map(x, cube),
         Formula::Power(-1) => map(x, T::recip),
         Formula::Power(-2) => map(x, |x| (x * x).recip()),
         Formula::Power(_) => return None,
@@ -94,7 +94,7 @@ pub fn gradient<T: Real>(
     inputs: &[&TensorData<T>],
 ) -> Option<TensorData<T>> {
     let (x, y) = (inputs[0], inputs[inputs.len() - 1]);
-    let [a, b] = formula.numbers().map(T::of);
+    let [a, _] = formula.numbers().map(T::of);
     /// The gradient for a formula with this derivative.
     macro_rules! slope {
         (|$x:ident| $slope:expr) => {
@@ -120,18 +120,11 @@ pub fn gradient<T: Real>(
         }),
         Formula::GeluTanh => slope!(|x| gated_slope(x, gelu_gate(x))),
         Formula::Softplus => slope!(|x| sigmoid(x)),
-        Formula::Clamp(..) => zip(
-            grad,
-            x,
-            move |grad, x| {
-                if (x <= a) | (x >= b) { T::zero() } else { grad }
-            },
-        ),
         Formula::Power(2) => slope!(|x| x + x),
         Formula::Power(3) => slope!(|x| x * x * T::of(3.0)),
         Formula::Power(-1) => slope!(|x| -(x * x).recip()),
         Formula::Power(-2) => slope!(|x| T::of(-2.0) / (x * x * x)),
-        Formula::Rsqrt => slope!(|x| T::of(-0.5) / (x * x.sqrt())),
+        Formula::Rsqrt => slope!(|x| T::of(-0.5) * cube(x.sqrt().recip())),
         Formula::SquaredError => zip3([grad, x, y], |grad, x, y| grad * (x - y) * T::of(2.0)),
         Formula::Huber(_) => zip3([grad, x, y], move |grad, x, y| grad * clamp(x - y, -a, a)),
         _ => return None,
@@ -148,4 +141,9 @@ fn clamp<T: Real>(x: T, low: T, high: T) -> T {
 #[inline(always)]
 fn step<T: Real>(is_on: bool) -> T {
     if is_on { T::one() } else { T::zero() }
+}
+
+#[inline(always)]
+fn cube<T: Real>(x: T) -> T {
+    x * x * x
 }

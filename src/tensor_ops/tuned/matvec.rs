@@ -4,10 +4,15 @@
 //! double the traffic. The matrix is read in the order in which it is stored, in several streams at
 //! once so that more requests to memory are in flight.
 
+use super::strided::dense;
 use super::tile::Start;
-use super::{GRAIN, buffers, thread_pool};
+use super::{GRAIN, buffers, thread_pool, vectorized};
+use crate::tensor_data::TensorData;
 use crate::tensor_ops::cpu::Matrix;
-use crate::tensor_ops::simd::{LANES, sum_of, vectorized};
+use crate::tensor_ops::dtype::Stored;
+use crate::tensor_ops::formulas::Arithmetic;
+use crate::tensor_ops::host::replaced;
+use crate::tensor_ops::simd::{LANES, fold, sum_of};
 
 /// How many streams of the matrix are read at once.
 const STREAMS: usize = 4;
@@ -33,14 +38,46 @@ pub fn multiply(row: Matrix, matrix: Matrix, start: Start, out: &mut [f32]) {
             Start::OfRow(numbers) => out.fill(numbers[0]),
             Start::OfColumn(numbers) => out.copy_from_slice(&numbers[..out.len()]),
         }
-        vectorized(
-            #[inline(always)]
-            || match by_columns {
-                true => add_dot_products(&x, matrix.transposed(), out),
-                false => add_in_runs(&x, matrix, out),
-            },
-        );
+        vectorized!(match by_columns {
+            true => add_dot_products(&x, matrix.transposed(), out),
+            false => add_in_runs(&x, matrix, out),
+        });
     });
+}
+
+/// `[batch.., m, k]` times `[batch.., k, 1]`, in any type. Threads share even a single long product.
+pub fn dot_products<T: Arithmetic>(left: &TensorData<T>, right: &TensorData<T>) -> TensorData<T> {
+    const PART: usize = 32 * RUN;
+    let [m, k] = *left.shape().last_chunk().expect("it has two axes");
+    let ([rows, columns], parts) = ([left, right].map(dense), k.div_ceil(PART));
+    let mut partial = vec![T::default(); rows.len() / k * parts];
+    thread_pool::pieces(&mut partial, GRAIN.div_ceil(k.min(PART)), |first, out| {
+        vectorized!(for (number, out) in (first..).zip(out) {
+            let (row, skipped) = (number / parts, number % parts * PART);
+            let count = PART.min(k - skipped);
+            let (xs, ys) = (
+                &rows[row * k + skipped..],
+                &columns[row / m * k + skipped..],
+            );
+            *out = fold::<32, _, _>(
+                [&xs[..count], &ys[..count]],
+                T::default(),
+                T::times,
+                T::plus,
+            );
+        })
+    });
+    buffers::data(
+        &replaced(left.shape(), left.dims() - 1, 1),
+        |out: &mut [T]| {
+            for (out, own) in out.iter_mut().zip(partial.chunks(parts)) {
+                *out = own
+                    .iter()
+                    .fold(T::Total::default(), |total, x| total.plus(x.cast()))
+                    .cast();
+            }
+        },
+    )
 }
 
 /// Adds to each result the dot product of `x` and its own row.

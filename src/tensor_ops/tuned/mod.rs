@@ -136,6 +136,15 @@ impl Loops for Tuned {
     }
 
     fn matmul<T: Arithmetic>(left: &TensorData<T>, right: &TensorData<T>) -> TensorData<T> {
+        let [m, k] = *left.shape().last_chunk().expect("it has two axes");
+        let n = right.shape()[right.dims() - 1];
+        if k == 1 {
+            return elementwise::zip(left, right, T::times);
+        }
+        let are_dots = n == 1 && (m == 1 || !T::DTYPE.is_float());
+        if are_dots && !is_unusual(left) && !is_unusual(right) {
+            return matvec::dot_products(left, right);
+        }
         let f32s = [left, right].map(|x| {
             (x as &dyn Any)
                 .downcast_ref::<TensorData<f32>>()

@@ -4,12 +4,13 @@
 //! stage while they are in the cache. Those are rows if the axis is the last in memory, and otherwise
 //! a strip of columns, whose SIMD lanes each follow a slice of their own.
 
-use super::math::decay;
+use super::math::{decay, log};
 use super::order::Order;
 use super::scan::strip;
-use super::{GRAIN, thread_pool, vectorized};
+use super::{GRAIN, buffers, thread_pool, vectorized};
 use crate::tensor_data::TensorData;
 use crate::tensor_ops::Array;
+use crate::tensor_ops::cpu::Matrix;
 use crate::tensor_ops::simd::{LANES, fold_into, sum_of, sum_of_pairs};
 
 type Data = TensorData<f32>;
@@ -74,17 +75,61 @@ pub fn gradient_in_place(grads: &mut [f32], probabilities: &[f32], width: usize,
 
 /// The softmax along `axis`, or its logarithm.
 pub fn forward(scores: &Data, axis: usize, is_log: bool) -> Array {
-    let order = Order::of(scores.shape(), scores.strides());
-    let ([_, length, inner], all) = (order.around(scores.shape(), axis), order.dense(scores));
-    let result = order.data(scores.shape(), |out| match inner {
+    by_slices(
+        [scores],
+        axis,
+        &|[scores], width, out| along_rows(scores, width, is_log, out),
+        &|[scores], pitch, out| down_columns(scores, pitch, is_log, out),
+    )
+}
+
+/// Fills `out` from as much of each input. It is told the width of a row.
+type OnRows<'a, const N: usize> = dyn Fn([&[f32]; N], usize, &mut [f32]) + Sync + 'a;
+/// The same for a strip of columns. It is told how far apart the inputs' rows are.
+type OnColumns<'a, const N: usize> = dyn Fn([&[f32]; N], usize, &mut [&mut [f32]]) + Sync + 'a;
+
+fn by_slices<const N: usize>(
+    inputs: [&Data; N],
+    axis: usize,
+    rows: &OnRows<N>,
+    columns: &OnColumns<N>,
+) -> Array {
+    let (shape, dims) = (inputs[0].shape(), inputs[0].dims());
+    let mut order = Order::of(shape, inputs[0].strides());
+    // A few long columns are better made into rows.
+    let [_, length, inner] = order.around(shape, axis);
+    if axis + 1 == dims || inner < 2 * LANES && length > 4 * inner {
+        order = Order::ending_with(axis, dims);
+    }
+    let ([_, length, inner], all) = (order.around(shape, axis), inputs.map(|x| order.dense(x)));
+    let from = |first: usize| all.each_ref().map(|x| &x[first..]);
+    let result = order.data(shape, |out| match inner {
         1 => thread_pool::pieces(out, (GRAIN / 2).next_multiple_of(length), |first, out| {
-            along_rows(&all[first..][..out.len()], length, is_log, out)
+            let (inputs, count) = (from(first).map(|x| &x[..out.len()]), out.len() / length);
+            if length >= 2 * LANES || count < LANES {
+                return rows(inputs, length, out);
+            }
+            // Rows too short to fill the lanes are turned into columns, and back.
+            let mut turned = buffers::take((N + 1) * out.len());
+            let (results, copies) = turned.split_at_mut(out.len());
+            for (x, copy) in inputs.iter().zip(copies.chunks_mut(out.len())) {
+                Matrix::dense(x, length).transposed().copy_to(copy, count);
+            }
+            let copies = std::array::from_fn(|i| &copies[i * out.len()..]);
+            columns(
+                copies,
+                count,
+                &mut Vec::from_iter(results.chunks_mut(count)),
+            );
+            Matrix::dense(results, count)
+                .transposed()
+                .copy_to(out, length);
         }),
         _ => thread_pool::blocks(
             out,
             inner,
             [length, strip(length, inner)],
-            &|[top, column], out| down_columns(&all[top * inner + column..], inner, is_log, out),
+            &|[top, column], out| columns(from(top * inner + column), inner, out),
         ),
     });
     result.into()
@@ -133,8 +178,10 @@ fn down_columns(scores: &[f32], pitch: usize, is_log: bool, out: &mut [&mut [f32
                 .zip(&**out)
                 .for_each(|(total, &x)| *total += f64::from(x));
         }
-        let finish = if is_log { f32::ln } else { f32::recip };
-        let factors = Vec::from_iter(totals.iter().map(|&total| finish(total as f32)));
+        let mut factors = Vec::from_iter(totals.iter().map(|&total| total as f32));
+        for total in &mut factors {
+            *total = if is_log { log(*total) } else { total.recip() };
+        }
         for (out, row) in out.iter_mut().zip(scores.chunks(pitch)) {
             if is_log {
                 let all = out.iter_mut().zip(row).zip(tops.iter().zip(&factors));
@@ -150,48 +197,33 @@ fn down_columns(scores: &[f32], pitch: usize, is_log: bool, out: &mut [&mut [f32
 
 /// The gradient for the scores, given that for the `output` of [`forward`].
 pub fn backward(grad: &Data, output: &Data, axis: usize, is_log: bool) -> Array {
-    let order = Order::of(output.shape(), output.strides());
-    let ([_, length, inner], [grads, outputs]) = (
-        order.around(grad.shape(), axis),
-        [grad, output].map(|x| order.dense(x)),
-    );
-    let result = order.data(grad.shape(), |out: &mut [f32]| match inner {
-        1 => thread_pool::pieces(out, (GRAIN / 2).next_multiple_of(length), |first, out| {
-            let rows = grads[first..]
-                .chunks(length)
-                .zip(outputs[first..].chunks(length));
-            vectorized!(for (out, (grads, ys)) in out.chunks_mut(length).zip(rows) {
-                let total = match is_log {
-                    true => sum_of(grads, |grad| grad),
-                    false => sum_of_pairs(grads, ys, |grad, y| grad * y),
-                };
-                pass_back(grads, ys, |_| total, is_log, out);
-            })
-        }),
-        _ => thread_pool::blocks(
-            out,
-            inner,
-            [length, strip(length, inner)],
-            &|[top, column], out| {
-                let [grads, outputs] =
-                    [&grads, &outputs].map(|all| all[top * inner + column..].chunks(inner));
-                let (rows, mut totals) = (grads.zip(outputs).take(length), vec![0.0; out[0].len()]);
-                vectorized!({
-                    for (grads, ys) in rows.clone() {
-                        for ((total, &grad), y) in totals.iter_mut().zip(grads).zip(ys) {
-                            *total += f64::from(if is_log { grad } else { grad * y });
-                        }
-                    }
-                    let totals = Vec::from_iter(totals.iter().map(|&total| total as f32));
-                    for (out, (grads, ys)) in out.iter_mut().zip(rows) {
-                        let totals = &totals[..out.len()];
-                        pass_back(grads, ys, |j| totals[j], is_log, out);
-                    }
-                })
-            },
-        ),
-    });
-    result.into()
+    let rows = |[outputs, grads]: [&[f32]; 2], width, out: &mut [f32]| {
+        let rows = grads.chunks(width).zip(outputs.chunks(width));
+        vectorized!(for (out, (grads, ys)) in out.chunks_mut(width).zip(rows) {
+            let total = match is_log {
+                true => sum_of(grads, |grad| grad),
+                false => sum_of_pairs(grads, ys, |grad, y| grad * y),
+            };
+            pass_back(grads, ys, |_| total, is_log, out);
+        })
+    };
+    let columns = |[outputs, grads]: [&[f32]; 2], pitch, out: &mut [&mut [f32]]| {
+        let rows = grads.chunks(pitch).zip(outputs.chunks(pitch));
+        let mut totals = vec![0.0; out[0].len()];
+        vectorized!({
+            for (grads, ys) in rows.clone().take(out.len()) {
+                for ((total, &grad), y) in totals.iter_mut().zip(grads).zip(ys) {
+                    *total += f64::from(if is_log { grad } else { grad * y });
+                }
+            }
+            let totals = Vec::from_iter(totals.iter().map(|&total| total as f32));
+            for (out, (grads, ys)) in out.iter_mut().zip(rows) {
+                let totals = &totals[..out.len()];
+                pass_back(grads, ys, |j| totals[j], is_log, out);
+            }
+        })
+    };
+    by_slices([output, grad], axis, &rows, &columns)
 }
 
 #[inline(always)]
