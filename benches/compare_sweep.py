@@ -38,7 +38,7 @@ class Case:
         return self.ratio > LIMITS[self.dtype]
 
 
-def measure(program: str, operations: list[str], threads: int, rounds: int) -> list[Case]:
+def measure(program: str, operations: list[str], threads: int, rounds: int, *size: str) -> list[Case]:
     """Each side times an operation in turn. One that loses a case has more rounds, to rule out noise,
     and then each side's best counts."""
     command = [sys.executable, str(HERE / "pytorch_sweep.py")]
@@ -63,7 +63,7 @@ def measure(program: str, operations: list[str], threads: int, rounds: int) -> l
         def turn(*options: object) -> list[Case]:
             # PyTorch's threads spin for a while after their last job.
             time.sleep(0.05)
-            return list(map(answer, run(program, *options, threads=threads).splitlines()))
+            return list(map(answer, run(program, *options, *size, threads=threads).splitlines()))
 
         cases = []
         for operation in operations:
@@ -84,14 +84,12 @@ def mean(cases: list[Case]) -> float:
 
 
 def report(cases: list[Case]) -> list[chart.Bar]:
-    print(
-        "\n| Type | Cases | Geometric mean | Small | In cache | Large | Over 1 | Over the limit |"
-    )
-    print("| --- |" + " ---: |" * 7)
+    sizes = dict.fromkeys(case.size for case in cases)
+    titles = ["Cases", "Geometric mean", *map(str.capitalize, sizes), "Over 1", "Over the limit"]
+    print(f"\n| Type | {' | '.join(titles)} |\n| --- |" + " ---: |" * len(titles))
     bars = []
     for dtype in LIMITS:
         if own := [case for case in cases if case.dtype == dtype]:
-            sizes = dict.fromkeys(case.size for case in own)
             means = [mean(own), *(mean([it for it in own if it.size == size]) for size in sizes)]
             slower, lost = sum(it.ratio > 1 for it in own), sum(it.is_lost for it in own)
             figures = " | ".join(f"{ratio:.2f}" for ratio in means)

@@ -133,7 +133,7 @@ ALONG: dict[str, Function] = {
     "narrow": lambda x, a: x.narrow(a, 2, x.shape[a] // 2),
     "select": lambda x, a: x.select(a, 3),
     "chunk": lambda x, a: x.chunk(4, a),
-    "split": lambda x, a: x.split(8, a),
+    "split": lambda x, a: x.split(x.shape[a] // 2, a),
     "cat": lambda x, y, a: torch.cat([x, y], a),
     "stack": lambda x, y, a: torch.stack([x, y], a + 1),
     "spread": spread,

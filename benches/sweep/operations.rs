@@ -149,7 +149,7 @@ pub fn arrangement() -> Vec<Operation> {
         function("diagonal", "rc", |x| x[0].diagonal(0, 0, 1)),
         parts("unbind", "btd", |x, a| x[0].unbind(a)),
         parts("chunk", "rc", |x, a| x[0].chunk::<4>(a).into()),
-        parts("split", "rc", |x, a| x[0].split(8, a)),
+        parts("split", "rc", |x, a| x[0].split(x[0].shape()[a] / 2, a)),
         along("cat", "rc rc", |x, a| Tensor::cat(x, a)),
         along("stack", "rc rc", |x, a| Tensor::stack(x, a + 1)),
         function("pad", "nkhw", |x| x[0].pad(&[(1, 1), (1, 1)])),

@@ -78,8 +78,15 @@ impl Tensor {
         let mut order = self.all_axes();
         order.retain(|axis| !pair.contains(axis));
         let x = self.permute([order, pair].concat());
-        let skipped = if offset < 0 { -2 } else { -1 };
-        let x = x.slice(skipped, offset.unsigned_abs(), usize::MAX, 1);
+        let x = match offset {
+            0 => x,
+            _ => x.slice(
+                if offset < 0 { -2 } else { -1 },
+                offset.unsigned_abs(),
+                usize::MAX,
+                1,
+            ),
+        };
         let (batch, &[rows, columns]) = x.shape().split_last_chunk().expect("it has two axes");
         let (shape, mut strides) = ([batch, &[rows.min(columns)]].concat(), x.strides().to_vec());
         // A step along the diagonal is one along each axis.

@@ -23,26 +23,40 @@ impl Tensor {
         };
         let (value, saved, kept) = (product.reshape(&plan.shape), x.clone(), plan.kept.clone());
         let by_dividing = move |grad: &Tensor| grad.reshape(&kept) * (&product / &saved);
-        x.with_shortcut("prod", value, by_dividing, move |x| {
+        let (axes, shape) = (plan.axes.clone(), plan.shape.clone());
+        let again = move |x: &Tensor| x.prod(&axes).reshape(&shape);
+        x.with_shortcut("prod", value, by_dividing, again, move |x| {
             x.product_by_halves(&plan)
         })
     }
 
     /// `value`, a product of this tensor's elements. Its gradient is found `by_dividing` if nothing has
-    /// overflowed or is 0, and no second derivative is wanted. Otherwise it is that of `composed`.
+    /// overflowed or is 0, and no second derivative is wanted. Otherwise it is that of doing it `again`
+    /// in f64, or of `composed`.
     fn with_shortcut(
         &self,
         name: &'static str,
         value: Tensor,
         by_dividing: impl Fn(&Tensor) -> Tensor + Send + Sync + 'static,
+        again: impl Fn(&Tensor) -> Tensor + Send + Sync + 'static,
         composed: impl Fn(&Tensor) -> Tensor + Send + Sync + 'static,
     ) -> Tensor {
         let (x, size) = ([self.clone()], value.clone());
+        let most = if self.dtype() == DType::F32 {
+            1e30
+        } else {
+            1e250
+        };
         let rule = move |grad: &Tensor| {
-            let size = size.abs();
-            if !is_recording() && size.amin(..).item() > 1e-30 && size.amax(..).item() < 1e30 {
+            let (size, is_second) = (size.abs(), is_recording());
+            if !is_second && size.amin(..).item() > 1.0 / most && size.amax(..).item() < most {
                 return by_dividing(grad);
             }
+            // What overflows in f32 may not in f64.
+            let composed = |x: &Tensor| match x.dtype() {
+                DType::F32 if !is_second => again(&x.to_dtype(DType::F64)).to_dtype(DType::F32),
+                _ => composed(x),
+            };
             let found = by_composing(&|x| composed(&x[0]), grad, &x).pop().flatten();
             found.expect("a product depends on its factors")
         };
@@ -93,9 +107,13 @@ impl Tensor {
         let (value, saved) = (products.clone(), x.clone());
         let by_dividing =
             move |grad: &Tensor| (grad * &products).flip(axis).cumsum(axis).flip(axis) / &saved;
-        x.with_shortcut("cumprod", value, by_dividing, move |x| {
-            x.cumprod_by_rounds(axis)
-        })
+        x.with_shortcut(
+            "cumprod",
+            value,
+            by_dividing,
+            move |x| x.cumprod(axis),
+            move |x| x.cumprod_by_rounds(axis),
+        )
     }
 
     #[track_caller]

@@ -178,6 +178,9 @@ impl Loops for Tuned {
 
     fn argmax<T: Arithmetic>(x: &TensorData<T>, axis: usize) -> TensorData<i64> {
         order::once_for_repeats(x, axis, |x| match is_unusual(x) {
+            _ if x.strides()[axis] == 0 => {
+                buffers::data(&host::replaced(x.shape(), axis, 1), |out| out.fill(0))
+            }
             true => slices::argmax(x, axis),
             false => scan::argmax(x, axis),
         })

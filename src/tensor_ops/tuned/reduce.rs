@@ -158,7 +158,7 @@ impl<T: Element, A: Element> Loops<'_, T, A> {
         order.data(&shape, |out: &mut [T]| {
             if length == 0 {
                 (self.finish)(&vec![self.start; out.len()], out);
-            } else if x.strides()[order.place_of(axis)] == 0 {
+            } else if x.strides()[order.place_of(axis)] == 0 && length > FEWEST_ROWS {
                 let one = x.restride(&order.arrange(&shape), x.strides(), x.offset());
                 self.by_doubling(&dense(&one.expect("it has fewer elements")), length, out);
             } else if let Some(slices) = Slices::of(&x, order.place_of(axis)) {

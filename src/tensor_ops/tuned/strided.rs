@@ -56,8 +56,9 @@ impl<'a, T: Element> StridedReader<'a, T> {
     /// How many elements are best read at once: enough to be worth a job, in whole rows if it can.
     pub fn piece(&self) -> usize {
         let grain = GRAIN * (4 / size_of::<T>()).max(1);
+        let band = BAND.min(self.first.shape[0].div_ceil(2).next_multiple_of(4));
         match self.first.shape[1] {
-            width if self.is_transposed() => grain.next_multiple_of(BAND * width),
+            width if self.is_transposed() => grain.next_multiple_of(band * width),
             width if width < grain => grain.next_multiple_of(width),
             _ => grain,
         }

@@ -73,7 +73,7 @@ fn every_public_operation_is_in_the_sweep() {
 fn awkward(letter: char) -> usize {
     let letters = "rczsmpqnkhwbtdef".chars();
     let sizes = [
-        148, 233, 70_001, 2_003, 67, 131, 83, 3, 8, 19, 37, 3, 71, 24, 4, 10,
+        148, 236, 70_001, 2_003, 67, 131, 83, 3, 8, 19, 37, 3, 71, 24, 4, 10,
     ];
     letters.zip(sizes).find(|it| it.0 == letter).unwrap().1
 }
