@@ -252,6 +252,8 @@ impl Tensor {
     pub(super) fn from_fn<T: Element>(shape: impl Ints, element: impl FnMut(usize) -> T) -> Tensor {
         let shape = to_shape(MAKE, shape);
         let mut elements = or_panic(reserve(&shape), format_args!("make a tensor"));
+        #[cfg(feature = "tuned")]
+        crate::tensor_ops::tuned::prefer_huge_pages(elements.spare_capacity_mut());
         elements.extend((0..shape.iter().product()).map(element));
         Tensor::from_vec(elements, &shape[..])
     }

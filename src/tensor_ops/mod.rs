@@ -31,7 +31,7 @@ pub(crate) mod simd;
 mod slices;
 // A workspace leaves these out unless asked, as they take the place of the student's kernels.
 #[cfg(feature = "tuned")]
-mod tuned;
+pub(crate) mod tuned;
 mod walk;
 #[doc(hidden)]
 pub mod wgsl;

@@ -44,33 +44,25 @@ pub fn fold<const N: usize, T: Copy, A: Copy>(
         start,
         |total, x, y| merge(total, term(x, y)),
         &merge,
+        |_| {},
     )
 }
 
-/// Like [`fold`], where `step` brings one element into a result.
-#[cfg(feature = "tuned")]
+/// Like [`fold`], where `step` brings one pair into a result, and `look_ahead` sees each `N` of `xs`.
 #[inline(always)]
-pub fn fold_into<const N: usize, T: Copy, A: Copy>(
-    xs: &[T],
-    start: A,
-    step: impl Fn(A, T) -> A,
-    merge: impl Fn(A, A) -> A,
-) -> A {
-    fold_pairs::<N, T, A>([xs, xs], start, |total, x, _| step(total, x), merge)
-}
-
-#[inline(always)]
-fn fold_pairs<const N: usize, T: Copy, A: Copy>(
+pub fn fold_pairs<const N: usize, T: Copy, A: Copy>(
     [xs, ys]: [&[T]; 2],
     start: A,
     step: impl Fn(A, T, T) -> A,
     merge: impl Fn(A, A) -> A,
+    look_ahead: impl Fn(&[T; N]),
 ) -> A {
     let ((xs, x_tail), (ys, y_tail)) = (xs.as_chunks::<N>(), ys.as_chunks::<N>());
     let mut result = start;
     if !xs.is_empty() {
         let mut partial = [start; N];
         for (xs, ys) in xs.iter().zip(ys) {
+            look_ahead(xs);
             for lane in 0..N {
                 partial[lane] = step(partial[lane], xs[lane], ys[lane]);
             }

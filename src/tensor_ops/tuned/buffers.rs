@@ -45,24 +45,9 @@ impl HostPool {
     }
 }
 
-/// A new buffer. On Linux a large one asks for huge pages, each of which spares 511 page faults.
-#[allow(unsafe_code)]
 fn fresh<T: Element>(length: usize) -> Vec<T> {
-    #[allow(unused_mut)]
     let mut buffer = vec![T::default(); length];
-    #[cfg(target_os = "linux")]
-    {
-        use rustix::mm::{Advice, madvise};
-        const HUGE_PAGE: usize = 2 << 20;
-        let (start, bytes) = (buffer.as_mut_ptr().cast::<u8>(), size_of_val(&buffer[..]));
-        let skipped = start.align_offset(HUGE_PAGE);
-        let covered = bytes.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
-        if covered > 0 {
-            // SAFETY: the range is inside the buffer, and this advice changes no contents.
-            // A system with no huge pages refuses it, which does no harm.
-            _ = unsafe { madvise(start.add(skipped).cast(), covered, Advice::LinuxHugepage) };
-        }
-    }
+    super::cache::prefer_huge_pages(&mut buffer);
     buffer
 }
 

@@ -4,10 +4,12 @@
 //! pieces, each input gives its part of a piece as plain slices, and one vectorised loop does the
 //! rest. Only that loop is compiled for each formula. Layouts are the business of [`StridedReader`].
 
+use std::hint::select_unpredictable;
+
 use super::order::Order;
 use super::real::Real;
 use super::strided::{StridedReader, stretched};
-use super::{GRAIN, buffers, thread_pool, vectorized};
+use super::{GRAIN, buffers, cache, thread_pool, vectorized};
 use crate::tensor_data::{Dims, Layout, TensorData};
 use crate::tensor_ops::Element;
 
@@ -57,6 +59,32 @@ pub fn zip_or<T: Real>(
     })
 }
 
+/// A [`map`] of `general`. While no element is further from 0 than `limit`, `fast` gives the same.
+pub fn map_within<T: Real>(
+    x: &TensorData<T>,
+    limit: T,
+    fast: impl Fn(T) -> T + Sync,
+    general: impl Fn(T) -> T + Sync,
+) -> TensorData<T> {
+    #[inline(always)]
+    fn strays<T: Real>(xs: &[T], out: &mut [T], limit: T, fast: &impl Fn(T) -> T) -> bool {
+        let mut farthest = T::zero().size_bits();
+        for i in 0..out.len().min(xs.len()) {
+            (out[i], farthest) = ((*fast)(xs[i]), farthest.max(xs[i].size_bits()));
+        }
+        farthest > limit.size_bits()
+    }
+    by_slices([x], &|[xs], out| {
+        // Where one element strays others are likely to, so the rest of the piece is not tried.
+        for first in (0..out.len()).step_by(512) {
+            let (xs, out) = (&xs[first..], &mut out[first..]);
+            if vectorized!(strays(&xs[..xs.len().min(512)], out, limit, &fast)) {
+                return map_slice(xs, out, &general);
+            }
+        }
+    })
+}
+
 fn mend<T: Real>(results: &mut [T], sure: &dyn Fn(usize) -> T) {
     let has_nan = vectorized!(results.iter().fold(false, |found, x| found | x.is_nan()));
     if has_nan {
@@ -75,30 +103,21 @@ pub fn select<T: Element>(
     order.data(&shape, |out| {
         let [yes, no] = [yes, no].map(|x| reader(x, &shape, &order));
         let mask = reader(mask, &shape, &order);
-        thread_pool::pieces(
-            out,
-            mask.piece().max(yes.piece()).max(no.piece()),
-            |first, out| {
-                let (all, mut done) = (first..first + out.len(), 0);
-                let mut masks = mask.stream(all.clone());
-                let [mut xs, mut ys] = [&yes, &no].map(|x| x.stream(all.clone()));
-                while done < out.len() {
-                    let (masks, xs, ys) = (
-                        masks.from(first + done),
-                        xs.from(first + done),
-                        ys.from(first + done),
-                    );
-                    let count = masks.len().min(xs.len()).min(ys.len());
-                    zip3_slices(
-                        masks,
-                        [xs, ys],
-                        &mut out[done..][..count],
-                        &std::hint::select_unpredictable,
-                    );
-                    done += count;
-                }
-            },
-        );
+        let piece = mask.piece().max(yes.piece()).max(no.piece());
+        let is_vast = cache::is_outgrown_by(out);
+        thread_pool::pieces(out, piece, |first, out| {
+            let mut masks = mask.stream(first..first + out.len());
+            let mut streams = [&yes, &no].map(|x| x.stream(first..first + out.len()));
+            cache::write(out, is_vast, |done, room| {
+                let (masks, [xs, ys]) = (
+                    masks.from(first + done),
+                    streams.each_mut().map(|x| x.from(first + done)),
+                );
+                let count = masks.len().min(xs.len()).min(ys.len()).min(room.len());
+                zip3_slices(masks, [xs, ys], &mut room[..count], &select_unpredictable);
+                count
+            });
+        });
     })
 }
 
@@ -202,17 +221,17 @@ fn by_slices<const N: usize, T: Element, U: Element>(
     order.data(&shape, |out| {
         let readers = inputs.map(|x| reader(x, &shape, &order));
         let piece = readers.iter().map(StridedReader::piece).fold(0, usize::max);
+        let is_vast = cache::is_outgrown_by(out);
         thread_pool::pieces(out, piece, |first, out| {
             let mut streams = readers
                 .each_ref()
                 .map(|x| x.stream(first..first + out.len()));
-            let mut done = 0;
-            while done < out.len() {
+            cache::write(out, is_vast, |done, room| {
                 let slices = streams.each_mut().map(|x| x.from(first + done));
-                let count = slices.iter().map(|x| x.len()).fold(usize::MAX, usize::min);
-                formula(slices, &mut out[done..][..count]);
-                done += count;
-            }
+                let count = slices.iter().map(|x| x.len()).fold(room.len(), usize::min);
+                formula(slices, &mut room[..count]);
+                count
+            });
         });
     })
 }

@@ -6,7 +6,7 @@
 use std::f64::consts::TAU;
 use std::hint::select_unpredictable as pick;
 
-use super::elementwise::{map, map_or, zip, zip_or, zip3};
+use super::elementwise::{map, map_or, map_within, zip, zip_or, zip3};
 use super::math::{self, exp, gated_slope, gelu_gate, sigmoid};
 use super::real::Real;
 use super::trigonometry::{atan2, sin_cos};
@@ -24,7 +24,12 @@ macro_rules! inline {
 /// `None` if the plain formula vectorises as it is.
 pub fn unary<T: Real>(op: UnaryOp, x: &TensorData<T>) -> Option<TensorData<T>> {
     Some(match op {
-        UnaryOp::Exp => map(x, inline!(|x| exp(x))),
+        UnaryOp::Exp => map_within(
+            x,
+            T::by_type(86.0, 707.0),
+            inline!(|x| math::moderate_exp(x)),
+            inline!(|x| exp(x)),
+        ),
         UnaryOp::Log => map(x, inline!(|x| math::log(x))),
         UnaryOp::Tanh => map(x, inline!(|x| math::tanh(x))),
         UnaryOp::Sigmoid => map(x, inline!(|x| sigmoid(x))),

@@ -163,6 +163,10 @@ impl Product<'_> {
         };
         let mut totals = buffers::take(panels().len() * rows.len() * width);
         let mut panel = buffers::take(RUN.min(steps.len()) * width);
+        // What was left there might be subnormal, which some CPUs multiply very slowly.
+        if columns.len() < width {
+            panel.fill(0.0);
+        }
         pairwise(steps.clone(), LONGEST, &mut totals, &mut |part, totals| {
             let run = part.len().div_ceil(part.len().div_ceil(RUN));
             for first in part.clone().step_by(run) {
@@ -206,10 +210,6 @@ impl Product<'_> {
     /// Fills `panel`, whose rows are `width` apart, with `columns` of the right factor at `positions`.
     fn pack(&self, positions: &[usize], columns: Range<usize>, panel: &mut [f32], width: usize) {
         let right = &self.right[columns.start * self.column_stride..];
-        // What was left there might be subnormal, which some CPUs multiply very slowly.
-        if columns.len() < width {
-            panel.fill(0.0);
-        }
         let mut done = 0;
         for run in positions.chunk_by(|a, b| a + 1 == *b) {
             let part = Matrix {

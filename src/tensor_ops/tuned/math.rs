@@ -15,13 +15,12 @@ fn rest_of_ln_2<T: Real>() -> T {
     T::by_type(-1.9046542e-9, 2.3190468138462996e-17)
 }
 
-/// Range reduction: writes x as n ln 2 + r, and gives n and the (eʳ − 1) / r of so small an r, with r.
+/// Range reduction: writes x as n ln 2 + r. It gives n, 2 to the power n + `more`, the (eʳ − 1) / r of so
+/// small an r, and r.
 #[inline(always)]
 #[rustfmt::skip]
-fn reduced<T: Real>(x: T) -> (T, T, T) {
-    // A sum this large has no bits for a fraction.
-    let rounder = T::of(1.5) / T::epsilon();
-    let n = x.mul_add(T::of(LOG2_E), rounder) - rounder;
+fn reduced<T: Real>(x: T, more: f64) -> [T; 4] {
+    let (n, power) = x.nearest_and_power(LOG2_E, more);
     let r = n.mul_add(-rest_of_ln_2::<T>(), n.mul_add(T::of(-LN_2), x));
     let quotient = r.polynomial(
         &[0.0013946024, 0.008366365, 0.04166629, 0.16666545, 0.5, 1.0],
@@ -31,7 +30,7 @@ fn reduced<T: Real>(x: T) -> (T, T, T) {
             0.008333333333322162, 0.0416666666666667, 0.16666666666666677, 0.5, 1.0,
         ],
     );
-    (n, quotient, r)
+    [n, power, quotient, r]
 }
 
 /// The lesser of the two, or `x` if that is NaN.
@@ -46,17 +45,24 @@ pub fn exp<T: Real>(x: T) -> T {
     // Arithmetic that underflows is very slow on some CPUs, and masked scores are all −∞.
     let vanishes = x < T::by_type(-104.0, -746.0);
     let x = if vanishes { T::zero() } else { x };
-    let (n, quotient, r) = reduced(at_most(x, T::by_type(89.0, 710.0)));
+    let [n, _, quotient, r] = reduced(at_most(x, T::by_type(89.0, 710.0)), 0.0);
     let value = quotient.mul_add(r, T::one()).times_2_to(n);
     if vanishes { T::zero() } else { value }
+}
+
+/// [`exp`] where the result is a normal number, which takes little over half the instructions.
+#[inline(always)]
+pub fn moderate_exp<T: Real>(x: T) -> T {
+    let [_, power, quotient, r] = reduced(x, 0.0);
+    quotient.mul_add(r, T::one()) * power
 }
 
 /// [`exp`] of what is not above 0, which takes a quarter fewer instructions.
 #[inline(always)]
 pub fn decay<T: Real>(x: T) -> T {
-    let (n, quotient, r) = reduced(x);
     // 2ⁿ may be subnormal, and then is not just bits in an exponent.
-    let raised = quotient.mul_add(r, T::one()) * T::two_to(n, 64.0);
+    let [_, power, quotient, r] = reduced(x, 64.0);
+    let raised = quotient.mul_add(r, T::one()) * power;
     let vanishes = x < T::by_type(-104.0, -746.0);
     select_unpredictable(vanishes, T::zero(), raised) * T::of(0.5_f64.powi(64))
 }
@@ -65,7 +71,7 @@ pub fn decay<T: Real>(x: T) -> T {
 #[inline(always)]
 pub fn expm1<T: Real>(x: T) -> T {
     let within = -at_most(-at_most(x, T::by_type(89.0, 710.0)), T::of(40.0));
-    let (n, quotient, r) = reduced(within);
+    let [n, _, quotient, r] = reduced(within, 0.0);
     // Halved, the power is a float even where the result only just is.
     let half = T::of(0.5).times_2_to(n);
     let value = half.mul_add(quotient * r, half - T::of(0.5)) * T::of(2.0);

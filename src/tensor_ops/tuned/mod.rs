@@ -14,6 +14,7 @@ mod attention;
 mod average_pool;
 mod blend;
 mod buffers;
+mod cache;
 mod channel_norm;
 mod conv;
 mod cross_entropy;
@@ -45,6 +46,8 @@ mod triangle;
 mod trigonometry;
 
 use std::any::Any;
+
+pub(crate) use cache::prefer_huge_pages;
 
 use super::cpu::Cpu;
 use super::formulas::Arithmetic;

@@ -11,11 +11,15 @@ pub trait Real: Element + Float {
     /// The polynomial with this type's coefficients, the highest power's first, by Horner's rule.
     fn polynomial(self, single: &[f32], double: &[f64]) -> Self;
 
+    /// The whole number n that is nearest to this times `factor`, and 2 to the power n + `more`, if that
+    /// is a normal number.
+    fn nearest_and_power(self, factor: f64, more: f64) -> (Self, Self);
+
     /// This times 2ⁿ, for a whole `n` of up to twice the largest exponent.
     fn times_2_to(self, n: Self) -> Self;
 
-    /// 2 to the power `n + more`, which are whole, where that is a normal number.
-    fn two_to(n: Self, more: f64) -> Self;
+    /// The top bits of its distance from 0, which are in the order of those distances, with NaN above all.
+    fn size_bits(self) -> u32;
 
     /// The `(m, n)` for which this positive normal number is m × 2ⁿ, with m from √½ to √2.
     fn split(self) -> (Self, Self);
@@ -64,8 +68,15 @@ macro_rules! real {
                 }
 
                 #[inline(always)]
-                fn two_to(n: Self, more: f64) -> Self {
-                    Self::from_bits((n + (ROUNDER + BIAS + more as $float)).to_bits() << FRACTION)
+                fn nearest_and_power(self, factor: f64, more: f64) -> (Self, Self) {
+                    let offset = ROUNDER + BIAS + more as $float;
+                    let sum = self.mul_add(factor as $float, offset);
+                    (sum - offset, Self::from_bits(sum.to_bits() << FRACTION))
+                }
+
+                #[inline(always)]
+                fn size_bits(self) -> u32 {
+                    (self.abs().to_bits() >> (<$bits>::BITS - 32)) as u32
                 }
 
                 #[inline(always)]

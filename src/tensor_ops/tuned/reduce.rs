@@ -6,6 +6,7 @@
 //!
 //! A long axis is cut into parts, which threads do separately. The cuts depend on the shape alone.
 
+use super::cache::prefetch;
 use super::order::{Order, once_for_repeats};
 use super::strided::{StridedReader, dense};
 use super::{GRAIN, buffers, thread_pool, vectorized};
@@ -83,7 +84,7 @@ fn with_loops<T: Element, A: Element, R>(
         start,
         along_rows: &|rows, totals| {
             vectorized!(for (i, total) in totals.iter_mut().enumerate() {
-                *total = simd::fold_into::<32, _, _>(rows.row(i), start, &fold, &merge);
+                *total = fold_row(rows.row(i), start, &fold, &merge);
             })
         },
         down_columns: &|rows, totals| vectorized!(fold_rows(rows, totals, &fold)),
@@ -99,6 +100,29 @@ fn with_loops<T: Element, A: Element, R>(
                 .for_each(|(out, &total)| *out = finish(total))
         },
     })
+}
+
+/// Combines a row that may not be in any cache yet.
+#[inline(always)]
+pub fn fold_row<T: Copy, A: Copy>(
+    row: &[T],
+    start: A,
+    fold: impl Fn(A, T) -> A,
+    merge: impl Fn(A, A) -> A,
+) -> A {
+    let line = 64 / size_of::<T>();
+    let look_ahead = |xs: &[T; 32]| {
+        (0..32)
+            .step_by(line)
+            .for_each(|i| prefetch(xs, i + 32 * line))
+    };
+    simd::fold_pairs(
+        [row, row],
+        start,
+        |total, x, _| fold(total, x),
+        merge,
+        look_ahead,
+    )
 }
 
 #[inline(always)]

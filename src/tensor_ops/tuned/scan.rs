@@ -4,12 +4,12 @@
 //! of slices takes its step at once, which vectorises.
 
 use super::order::{Order, once_for_repeats};
+use super::reduce::fold_row;
 use super::{GRAIN, thread_pool, vectorized};
 use crate::tensor_data::TensorData;
 use crate::tensor_ops::dtype::Stored;
 use crate::tensor_ops::formulas::Arithmetic;
 use crate::tensor_ops::host::replaced;
-use crate::tensor_ops::simd::fold_into;
 
 /// The fewest columns that are worth a job, and the most that one takes.
 const STRIP: [usize; 2] = [64, 1024];
@@ -73,7 +73,7 @@ pub fn argmax<T: Arithmetic>(x: &TensorData<T>, axis: usize) -> TensorData<i64> 
                     .iter_mut()
                     .zip(elements[first * length..].chunks(length))
                 {
-                    let best = fold_into::<32, _, _>(row, T::LOWEST, T::maximum, T::maximum);
+                    let best = fold_row(row, T::LOWEST, T::maximum, T::maximum);
                     *out = first_place(row, best) as i64;
                 })
             }),

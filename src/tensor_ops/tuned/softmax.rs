@@ -6,12 +6,13 @@
 
 use super::math::{decay, log};
 use super::order::Order;
+use super::reduce::fold_row;
 use super::scan::strip;
 use super::{GRAIN, buffers, thread_pool, vectorized};
 use crate::tensor_data::TensorData;
 use crate::tensor_ops::Array;
 use crate::tensor_ops::cpu::Matrix;
-use crate::tensor_ops::simd::{LANES, fold_into, sum_of, sum_of_pairs};
+use crate::tensor_ops::simd::{LANES, sum_of, sum_of_pairs};
 
 type Data = TensorData<f32>;
 
@@ -26,7 +27,7 @@ fn larger(top: f32, x: f32) -> f32 {
 
 #[inline(always)]
 pub fn largest(row: &[f32]) -> f32 {
-    fold_into::<{ 2 * LANES }, _, _>(row, f32::NEG_INFINITY, larger, larger)
+    fold_row(row, f32::NEG_INFINITY, larger, larger)
 }
 
 /// The largest in `row`, and the sum of the exponentials of each one's distance below it.

@@ -15,6 +15,7 @@ use std::ops::Range;
 use bytemuck::{cast_slice, pod_read_unaligned};
 use pulp::{Simd, WithSimd};
 
+use super::cache::prefetch;
 use crate::tensor_ops::simd::ARCH;
 
 /// The rows of a tile.
@@ -246,18 +247,6 @@ impl<R: Fn(usize) -> usize, A: Offsets, B: Offsets> WithSimd for &mut Tiles<'_, 
                 }
             }
         }
-    }
-}
-
-/// Starts to bring an element into the cache. Only x86-64 has a stable way to ask.
-#[inline(always)]
-#[allow(unsafe_code, unused_variables)]
-fn prefetch(elements: &[f32], index: usize) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 has this instruction, which is a hint, and harmless at any address.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch(elements.as_ptr().wrapping_add(index).cast(), _MM_HINT_T0);
     }
 }
 
