@@ -13,7 +13,9 @@ use super::implicit::{BAND, Grid, JOBS, Product, fill, job_width};
 use super::product::multiply;
 use super::strided::dense;
 use super::tile::Start;
-use super::{GRAIN, MULTIPLY_ADDS, buffers, depthwise, join, reduce, thread_pool, vectorized};
+use super::{
+    GRAIN, MULTIPLY_ADDS, buffers, col2im, depthwise, join, reduce, thread_pool, vectorized,
+};
 use crate::tensor_data::{Storage, TensorData};
 use crate::tensor_ops::cpu::Matrix;
 use crate::tensor_ops::{Array, Sliding, Window};
@@ -130,7 +132,8 @@ impl Convolution {
                 grad,
                 Start::Zero,
             ),
-            None => self.by_phases(grad, &weights),
+            None => col2im::input_gradient(self, &dense(grad), &weights)
+                .unwrap_or_else(|| self.by_phases(grad, &weights)),
         };
         let mut either = [&found[..], &weights];
         either.sort_by_key(|numbers| numbers.len());

@@ -9,6 +9,7 @@ use std::array::from_fn;
 
 use wide::f32x4;
 
+use super::cache::prefetch;
 use crate::tensor_data::TensorData;
 use crate::tensor_ops::Element;
 use crate::tensor_ops::cpu::Matrix;
@@ -100,9 +101,10 @@ impl<'a, T: Element> Matrix<'a, T> {
 
     /// [`copy_to`](Self::copy_to), where the columns are contiguous and each side is at least 4.
     fn transpose_to(&self, out: &mut [T], pitch: usize) {
-        let by_vectors: Square<f32> = transpose_f32s;
-        let square = (&by_vectors as &dyn Any).downcast_ref::<Square<T>>();
-        let square = square.copied().unwrap_or(transpose_any);
+        let by_vectors: Transpose<f32> = transpose_f32s;
+        let transpose = (&by_vectors as &dyn Any).downcast_ref::<Transpose<T>>();
+        let transpose = transpose.copied().unwrap_or(transpose_any);
+        let (mut square, stride) = ([[T::default(); 16]; 16], self.strides[1]);
         // A side that is no multiple of 4 ends with a tile that overlaps the one before.
         let tiles = |length: usize| {
             let whole = length - length % 4;
@@ -111,32 +113,33 @@ impl<'a, T: Element> Matrix<'a, T> {
         };
         for columns in tiles(self.shape[1]) {
             for rows in tiles(self.shape[0]) {
-                let from = &self.storage[columns.start * self.strides[1] + rows.start..];
+                let from = &self.storage[columns.start * stride + rows.start..];
+                // No hardware prefetcher follows so long a stride.
+                (16..32).for_each(|j| prefetch(from, stride.wrapping_mul(j)));
                 let to = &mut out[rows.start * pitch + columns.start..];
-                square(
+                transpose(
                     [rows.len(), columns.len()],
-                    from,
-                    self.strides[1],
-                    to,
-                    pitch,
+                    (from, stride),
+                    &mut square,
+                    (to, pitch),
                 );
             }
         }
     }
 }
 
-/// Copies a tile of some shape, whose sides are 4, 8, 12 or 16, from columns that are a stride apart
-/// to rows that are a pitch apart.
-type Square<T> = fn([usize; 2], &[T], usize, &mut [T], usize);
+type Square<T> = [[T; 16]; 16];
+
+/// Copies a tile of some shape, whose sides are 4, 8, 12 or 16, by way of a square in the L1 cache. It goes
+/// from columns that are a stride apart to rows that are a pitch apart.
+type Transpose<T> = fn([usize; 2], (&[T], usize), &mut Square<T>, (&mut [T], usize));
 
 fn transpose_any<T: Element>(
     [height, width]: [usize; 2],
-    from: &[T],
-    stride: usize,
-    to: &mut [T],
-    pitch: usize,
+    (from, stride): (&[T], usize),
+    square: &mut Square<T>,
+    (to, pitch): (&mut [T], usize),
 ) {
-    let mut square = [[T::default(); 16]; 16];
     for (j, column) in square[..width].iter_mut().enumerate() {
         match from[j * stride..].first_chunk() {
             Some(whole) => *column = *whole,
@@ -144,45 +147,46 @@ fn transpose_any<T: Element>(
         }
     }
     for i in 0..height.min(16) {
-        for (to, column) in to[i * pitch..][..width].iter_mut().zip(&square) {
+        for (to, column) in to[i * pitch..][..width].iter_mut().zip(&*square) {
             *to = column[i];
         }
     }
 }
 
 /// Blocks of 4 by 4 are transposed in registers.
-fn transpose_f32s(shape: [usize; 2], from: &[f32], stride: usize, to: &mut [f32], pitch: usize) {
+fn transpose_f32s(
+    shape: [usize; 2],
+    from: (&[f32], usize),
+    square: &mut Square<f32>,
+    to: (&mut [f32], usize),
+) {
     #[inline(always)]
     fn blocks(
         [height, width]: [usize; 2],
-        from: &[f32],
-        stride: usize,
-        to: &mut [f32],
-        pitch: usize,
+        (from, stride): (&[f32], usize),
+        square: &mut Square<f32>,
+        (to, pitch): (&mut [f32], usize),
     ) {
-        let mut square = [[f32x4::ZERO; 4]; 16];
         for across in 0..width / 4 {
             let columns: [_; 4] =
                 from_fn(|j| from[(4 * across + j) * stride..][..height].as_chunks().0);
             for down in 0..height / 4 {
                 let block = f32x4::transpose(columns.map(|column| f32x4::new(column[down])));
-                (0..4).for_each(|i| square[4 * down + i][across] = block[i]);
+                (0..4).for_each(|i| {
+                    square[4 * down + i].as_chunks_mut().0[across] = block[i].to_array()
+                });
             }
         }
         for (i, row) in square[..height].iter().enumerate() {
-            for (to, from) in to[i * pitch..][..width]
-                .as_chunks_mut()
-                .0
-                .iter_mut()
-                .zip(row)
-            {
-                *to = from.to_array();
-            }
+            to[i * pitch..][..width].copy_from_slice(&row[..width]);
         }
     }
-    // The usual shape gets a copy of the loops with no counting left in them.
+    // The usual shapes get copies of the loops with no counting left in them.
     match shape {
-        [16, 16] => blocks([16, 16], from, stride, to, pitch),
-        _ => blocks(shape, from, stride, to, pitch),
+        [16, 16] => blocks([16, 16], from, square, to),
+        [height, 16] => blocks([height, 16], from, square, to),
+        [height, 8] => blocks([height, 8], from, square, to),
+        [height, 4] => blocks([height, 4], from, square, to),
+        [height, _] => blocks([height, 12], from, square, to),
     }
 }

@@ -16,6 +16,7 @@ mod blend;
 mod buffers;
 mod cache;
 mod channel_norm;
+mod col2im;
 mod conv;
 mod cross_entropy;
 mod depthwise;

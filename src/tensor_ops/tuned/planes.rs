@@ -111,7 +111,20 @@ impl Planes {
             let (to, from) = (&mut planes[row.clone()], &image[*first..]);
             match self.window.stride[1] {
                 1 => to.copy_from_slice(&from[..row.len()]),
-                step => (0..row.len()).for_each(|j| to[j] = from[j * step]),
+                step => {
+                    let (last, rest) = to.split_last_mut().expect("no stretch is empty");
+                    *last = from[rest.len() * step];
+                    match step {
+                        2 => rest
+                            .iter_mut()
+                            .zip(from.as_chunks::<2>().0)
+                            .for_each(|(to, pair)| *to = pair[0]),
+                        _ => rest
+                            .iter_mut()
+                            .zip(from.chunks(step))
+                            .for_each(|(to, run)| *to = run[0]),
+                    }
+                }
             }
         }
     }
