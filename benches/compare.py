@@ -186,7 +186,9 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3, help="how many turns each side has")
     parser.add_argument("--scaling", action="store_true", help="also vary the threads and sizes")
     parser.add_argument("--generation", action="store_true", help="also time distilgpt2")
-    parser.add_argument("--size", help="one size for the sweep, such as r=7,c=9000: see sweep/cases.rs")
+    parser.add_argument(
+        "--size", help="one size for the sweep, such as r=7,c=9000: see sweep/cases.rs"
+    )
     parser.add_argument("--cases", type=Path, help="a file for every case of the sweep, as CSV")
     parser.add_argument("--chart", type=Path, help="a file for the chart, as SVG")
     args = parser.parse_args()

@@ -38,7 +38,9 @@ class Case:
         return self.ratio > LIMITS[self.dtype]
 
 
-def measure(program: str, operations: list[str], threads: int, rounds: int, *size: str) -> list[Case]:
+def measure(
+    program: str, operations: list[str], threads: int, rounds: int, *size: str
+) -> list[Case]:
     """Each side times an operation in turn. One that loses a case has more rounds, to rule out noise,
     and then each side's best counts."""
     command = [sys.executable, str(HERE / "pytorch_sweep.py")]

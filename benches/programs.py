@@ -27,7 +27,15 @@ def run(*command: object, threads: int, **variables: str) -> str:
 def build(*target: str) -> str:
     """The path of the program that cargo makes for a target."""
     print("building", *target, file=sys.stderr)
-    messages = run("cargo", "build", "--release", "--no-default-features", "--message-format=json", *target, threads=1)
+    messages = run(
+        "cargo",
+        "build",
+        "--release",
+        "--no-default-features",
+        "--message-format=json",
+        *target,
+        threads=1,
+    )
     programs = [json.loads(line).get("executable") for line in messages.splitlines()]
     return str(next(path for path in programs if path and Path(path).name.startswith(target[1])))
 

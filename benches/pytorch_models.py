@@ -160,7 +160,12 @@ def encoder_forward(prepare: Prepare) -> Workload:
     layer = nn.TransformerEncoderLayer(384, 12, 1536, 0.0, "gelu", batch_first=True)
     forward = prepare(nn.TransformerEncoder(layer, 6, enable_nested_tensor=False).eval())
     x, padding = torch.randn(16, 128, 384), torch.arange(128) >= 68 + 4 * torch.arange(16)[:, None]
-    return torch.no_grad()(lambda: forward(x, src_key_padding_mask=padding))
+
+    def run() -> None:
+        with torch.no_grad():
+            forward(x, src_key_padding_mask=padding)
+
+    return run
 
 
 MODELS: dict[str, Callable[[Prepare], Workload]] = {

@@ -197,7 +197,9 @@ CLIPS: dict[str, Function] = {
 
 
 @functools.lru_cache(maxsize=32)
-def numbers(shape: tuple[int, ...], holds: str, bound: int, dtype: torch.dtype, _place: int) -> Tensor:
+def numbers(
+    shape: tuple[int, ...], holds: str, bound: int, dtype: torch.dtype, _place: int
+) -> Tensor:
     """Drawing takes longer than most operations, so cases share. No two inputs of one case do."""
     scale = 1 if dtype.is_floating_point else 100
     makers: dict[str, Callable[[], Tensor]] = {
@@ -222,7 +224,9 @@ def draw(place: int, case: dict[str, Any]) -> Tensor:
         shape[-2:] = shape[-1], shape[-2]
     elif layout == "broadcast":
         shape[0] = 1
-    x = numbers(tuple(shape), holds, described["bound"] * (holds in ("index", "label")), dtype, place)
+    x = numbers(
+        tuple(shape), holds, described["bound"] * (holds in ("index", "label")), dtype, place
+    )
     x = x.mT if layout == "transposed" else x.expand(described["shape"])
     return x.detach().requires_grad_(case["gradient"] and holds in ("", "positive", "near_1"))
 

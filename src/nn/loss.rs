@@ -49,15 +49,13 @@ fn mean_of(
     cost: impl Fn(Tensor) -> Tensor + Copy + Send + Sync + 'static,
 ) -> Tensor {
     // The kernel finds no gradient for the targets.
-    let fused = (!inputs[1].is_tracked()).then(|| {
-        fuse(Fusion::Elementwise(formula), &inputs, move |x| {
-            cost(&x[0] - &x[1])
-        })
-    });
-    match fused.flatten() {
-        Some(costs) => costs.mean_all(),
-        None => cost(inputs[0] - inputs[1]).mean_all(),
+    let composed = move |x: &[Tensor]| cost(&x[0] - &x[1]);
+    if !inputs[1].is_tracked()
+        && let Some(costs) = fuse(Fusion::Elementwise(formula), &inputs, composed)
+    {
+        return costs.mean_all();
     }
+    cost(inputs[0] - inputs[1]).mean_all()
 }
 
 /// The mean binary cross-entropy.

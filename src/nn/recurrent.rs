@@ -79,6 +79,9 @@ pub type Lstm = Recurrent<4>;
 /// The gated recurrent unit (Cho and others, 2014).
 pub type Gru = Recurrent<3>;
 
+/// Runs one cell over a sequence from a state, and gives its outputs and its last state.
+type Run<const N: usize> = fn(&[Linear; 2], &Tensor, [Tensor; N]) -> (Tensor, [Tensor; N]);
+
 impl<const GATES: usize> Recurrent<GATES> {
     /// One layer, from `inputs` numbers a step to `hidden`.
     #[track_caller]
@@ -117,14 +120,13 @@ impl<const GATES: usize> Recurrent<GATES> {
         }
     }
 
-    /// The outputs and the last state. `step` takes the gates' two terms and a state of `N` tensors,
-    /// of which the first is the hidden one.
+    /// The outputs and the last state, which is `N` tensors, the hidden one first.
     #[track_caller]
     fn unroll<const N: usize>(
         &self,
         input: &Tensor,
         start: Option<[Tensor; N]>,
-        run: fn(&[Linear; 2], &Tensor, [Tensor; N]) -> (Tensor, [Tensor; N]),
+        run: Run<N>,
     ) -> (Tensor, [Tensor; N]) {
         let _name = profile::operation(if GATES == 4 { "lstm" } else { "gru" });
         let weights = self.cells[0].each_ref().map(|it| it.weight.value());
@@ -138,6 +140,20 @@ impl<const GATES: usize> Recurrent<GATES> {
         let start = start.unwrap_or_else(|| [(); N].map(|()| zeros.clone()));
         if let Some(wrong) = start.iter().map(Tensor::shape).find(|&it| it != shape) {
             panic!("cannot start from a state of {wrong:?}: it must be {shape:?}");
+        }
+        let own = (weights[0].dtype(), weights[0].device());
+        for x in start.iter().chain([input]) {
+            let (dtype, device) = (x.dtype(), x.device());
+            assert!(
+                dtype == own.0 || !dtype.is_float(),
+                "cannot run a recurrent layer of {} on {dtype}: use the input's `to_dtype`, or the model's `set_dtype`",
+                own.0
+            );
+            assert!(
+                device == own.1,
+                "cannot run a recurrent layer on {} over a tensor on {device}: use `to_device`",
+                own.1
+            );
         }
         // With the steps first, each one's rows lie together.
         let (mut x, mut ends) = (input.transpose(0, 1), Vec::new());

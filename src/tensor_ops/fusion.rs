@@ -10,14 +10,15 @@ pub(crate) type Results = SmallVec<[Array; 3]>;
 /// The label of an example that a cross-entropy leaves out, as PyTorch's does.
 pub(crate) const IGNORED_LABEL: i64 = -100;
 
-/// An operation, described by its inputs. They may have any layout, and none is empty.
+/// An operation, described by its inputs. They may have any layout, and none is empty. A kernel's results
+/// after the first are kept for its gradient, which gets them after the inputs.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Fusion {
     /// `[.., inputs]`, a weight of `[outputs, inputs]`, and perhaps a bias.
     Linear,
     /// `[batch, channels, height, width]`, a weight, and perhaps a bias.
     Conv { sliding: Sliding, groups: usize },
-    /// The gradient for the input of such a convolution, whose images are of this size, and its weight.
+    /// The same, with no bias. It gives the gradient for that convolution's input, of this `image` size.
     ConvTranspose {
         sliding: Sliding,
         groups: usize,
@@ -38,9 +39,8 @@ pub(crate) enum Fusion {
     Elementwise(Formula),
     /// Scores. Its gradient is found from its output.
     Softmax { axis: usize, is_log: bool },
-    /// Queries, keys and values, and perhaps a mask in the shape of the scores. Their batch axes agree,
-    /// but that the last of the keys' and values' may be a whole fraction of the queries'. With a causal
-    /// `offset`, query `i` sees only the keys `0..=i + offset`.
+    /// Queries, keys and values, and perhaps a mask in the shape of the scores. Keys and values may have
+    /// fewer heads. With a causal `offset`, query `i` sees only the keys `0..=i + offset`.
     Attention { offset: Option<usize> },
     /// The input's terms, `[steps, batch, 4 × hidden]`, the hidden state's weight, and the first hidden
     /// state and cell. It stacks the first hidden state, that after each step, and the last cell.
@@ -49,7 +49,7 @@ pub(crate) enum Fusion {
     Triangle { diagonal: isize, is_lower: bool },
     /// An array, values to add to it or to write over it, and an i64 index in the shape of those.
     Scatter { axis: usize, adds: bool },
-    /// Any array. The axis is left with size 1, and a product whose parts do not fit in f64 is NaN.
+    /// Any array. The axis is left with size 1, and a product that is not a normal f64 is NaN.
     Product { axis: usize },
     /// Any array. It sums the magnitudes to the `power` 1 or 2, and divides by `over`. The axis is left with
     /// size 1, and a sum that has lost digits to overflow or underflow is NaN.

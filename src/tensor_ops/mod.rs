@@ -50,8 +50,8 @@ pub(crate) use window::places_along;
 
 /// What a device must provide.
 ///
-/// Callers have checked shapes and element types. Every result is new, has no gaps, and does not
-/// depend on the number of threads. Its axes may lie in memory in the order of an input's.
+/// Callers have checked shapes and element types. Every result is new, and does not depend on the number
+/// of threads. Only a copy is sure to be contiguous: another may be transposed or broadcast as an input is.
 /// Arithmetic is asked only of f32, f64 and i64.
 pub(crate) trait Backend {
     /// Applies `op` to each element of a float array.

@@ -497,7 +497,8 @@ fn a_failed_message_is_passed_on() {
 }
 
 /// A large model has 20 buckets like this, and so many bytes.
-const LARGE: (Shapes, Kind) = (&[&[2000]], DOUBLE);
+/// On `Naive`, since the tuned kernels keep freed buffers, which would count as memory in use.
+const LARGE: (Shapes, Kind) = (&[&[2000]], (DType::F64, Device::Naive));
 const LARGE_BYTES: f64 = 320_000.0;
 
 #[test]

@@ -157,6 +157,8 @@ fn a_wrong_input_to_a_given_layer_is_blamed_on_the_caller() {
         Projection::new(3, 1).forward(&x.to_dtype(DType::F64)) => "the model's `set_dtype`";
         Embedding::new(2, 5).forward(&Tensor::arange(0..3)) => "no position 2";
         Conv2d::new(1, 1, 3).forward(&x) => "[2, 3]";
+        Lstm::new(3, 2).forward(&x.unsqueeze(0).to_dtype(DType::F64)) => "the model's `set_dtype`";
+        Gru::new(3, 2).forward(&x.unsqueeze(0).to_device(Device::Naive)) => "`to_device`";
         LayerNorm::new(4).forward(&x) => "[2, 3]";
         BatchNorm::new(4).forward(&x) => "[2, 3]";
     }
@@ -227,6 +229,8 @@ fn results_too_large_for_memory() {
             x.gather(1, &index) => MEMORY;
             x.flip(0) => MEMORY;
             x.tril(0) => MEMORY;
+            x.cumprod(0) => MEMORY;
+            mse_loss(&x, &x) => MEMORY;
             small.repeat([HUGE, 1]) => MEMORY;
             small.pad(&[(0, HUGE as isize)]) => MEMORY;
             Tensor::cat(&[&x, &x], 0) => MEMORY;

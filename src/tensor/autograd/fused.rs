@@ -127,12 +127,15 @@ fn run(fusion: Fusion, inputs: &[&Tensor]) -> Option<Results> {
 #[track_caller]
 fn backend_for(fusion: Fusion, inputs: &[&Tensor]) -> Option<&'static dyn Backend> {
     let (device, dtype) = (inputs[0].device, inputs[0].dtype());
-    for x in inputs {
+    for (number, x) in inputs.iter().enumerate() {
         // Composing converts what can be converted, and explains what cannot.
         if !fusion.takes(dtype, x.dtype()) || x.device != device || x.size() == 0 {
             return None;
         }
-        x.check_room(format_args!("apply {} to", fusion.name()), x.shape(), dtype);
+        // A mask is read a few rows at a time, however far it is broadcast.
+        if !matches!((fusion, number), (Fusion::Attention { .. }, 3)) {
+            x.check_room(format_args!("apply {} to", fusion.name()), x.shape(), dtype);
+        }
     }
     Some(device.backend())
 }

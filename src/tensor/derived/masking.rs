@@ -118,6 +118,7 @@ pub(in crate::tensor) fn for_one_kernel(inputs: &[Tensor], batch: &[usize]) -> O
     if own[0] != own[1] && !own.contains(&1)
         || count < size && !inputs[1..3].iter().all(is_whole)
         || inputs.get(3).is_some_and(Tensor::is_tracked)
+        || batch.contains(&0)
     {
         return None;
     }

@@ -1,5 +1,5 @@
-//! The operations that real models need beyond those of the course. Nearly all are composed from
-//! others, and so have their derivatives, and run on every device, with no rule or kernel of their own.
+//! The operations that real models need beyond those of the course. Nearly all can be composed from
+//! others, and so run on every device. Some offer themselves to a fused kernel first.
 
 mod conv_transpose;
 mod einsum;

@@ -143,10 +143,9 @@ impl Tensor {
             own.iter()
                 .for_each(|&(position, weight)| readers[position].push((reader, weight)));
         }
-        let rule = move |grad: &Tensor| {
-            grad.fused_blend(axis, &readers)
-                .expect("the kernel took its input")
-        };
+        let unread = readers.iter_mut().filter(|own| own.is_empty());
+        unread.for_each(|own| own.push((0, 0.0)));
+        let rule = move |grad: &Tensor| grad.blend(axis, readers.len(), |i| readers[i].clone());
         Some(Operation::new("blend", value).rule(self, rule).finish())
     }
 }

@@ -1,4 +1,4 @@
-//! Activation functions composed from other operations, so that they need no rules of their own.
+//! Activation functions. Where no kernel does one whole, it is composed, and so needs no rule of its own.
 
 use crate::tensor::Tensor;
 use crate::tensor_ops::Formula;

@@ -115,7 +115,7 @@ impl Tensor {
                 .expand([slabs, counts[axis], slab]);
             x = copies.reshape([before, &target[axis..]].concat());
         }
-        x
+        x.contiguous()
     }
 
     /// The slice along `axis` at each position in `index`.

@@ -100,8 +100,9 @@ impl Tensor {
     pub fn cumprod(&self, axis: impl Int) -> Tensor {
         let _name = profile::operation("cumprod");
         let (axis, x) = (self.axis("accumulate", axis), self.numbers());
-        let fused = (x.dims() > 0).then(|| unrecorded(Fusion::Cumprod { axis }, &[&x.detach()]));
-        let Some([products]) = fused.flatten() else {
+        let fused = unrecorded(Fusion::Cumprod { axis }, &[&x.detach().with_an_axis()]);
+        let Some([products]) = fused.filter(|[it]| x.dims() > 0 && x.stayed_in_range(it, axis))
+        else {
             return x.cumprod_by_rounds(axis);
         };
         let (value, saved) = (products.clone(), x.clone());
@@ -114,6 +115,18 @@ impl Tensor {
             move |x| x.cumprod(axis),
             move |x| x.cumprod_by_rounds(axis),
         )
+    }
+
+    /// Whether none of this tensor's running `products` can have left the range of an f64 and come back.
+    fn stayed_in_range(&self, products: &Tensor, axis: usize) -> bool {
+        let within = |x: &Tensor, low: f64, high: f64| {
+            let size = x.detach().abs();
+            size.amin(..).item() >= low && size.amax(..).item() <= high
+        };
+        !self.dtype().is_float()
+            || within(&products.select(axis, -1), f64::MIN_POSITIVE, f64::MAX)
+            || within(self, 0.0, 1.0)
+            || within(self, 1.0, f64::MAX)
     }
 
     #[track_caller]

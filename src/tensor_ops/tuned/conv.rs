@@ -16,7 +16,7 @@ use super::tile::Start;
 use super::{
     GRAIN, MULTIPLY_ADDS, buffers, col2im, depthwise, join, reduce, thread_pool, vectorized,
 };
-use crate::tensor_data::{Storage, TensorData};
+use crate::tensor_data::{Storage, TensorData, checked_size, reserve};
 use crate::tensor_ops::cpu::Matrix;
 use crate::tensor_ops::{Array, Sliding, Window};
 
@@ -33,14 +33,16 @@ pub struct Convolution {
 }
 
 impl Convolution {
-    /// `None` if there is so much padding that a padded copy would be mostly waste.
+    /// `None` if there is so much padding that a padded copy would be mostly waste, or would not fit.
     pub fn new(sliding: Sliding, groups: usize, input: [usize; 4], outputs: usize) -> Option<Self> {
         let places = sliding.places([input[2], input[3]]);
         let is_compact = |a: usize| {
             sliding.padding[a] <= 2 * (input[2 + a] + places[a] * sliding.window.size[a])
         };
         let output = [input[0], outputs, places[0], places[1]];
-        (0..2).all(is_compact).then_some(Self {
+        let [height, width] =
+            [0, 1].map(|a| input[2 + a].saturating_add(sliding.padding[a].saturating_mul(2)));
+        ((0..2).all(is_compact) && has_room(&[input[0], input[1], height, width])).then_some(Self {
             sliding,
             groups,
             input,
@@ -221,7 +223,7 @@ impl Convolution {
         whole
     }
 
-    /// `None` if a pixel that is not finite may have met a place that is not real.
+    /// `None` if a pixel that is not finite may have met one of [`Planes`](super::planes::Planes)' spare places.
     pub fn weight_gradient(&self, grad: &Data, x: &Data, shape: &[usize]) -> Option<Array> {
         let grads = dense(grad);
         if let Some(kernel) = depthwise::Kernel::new(self) {
@@ -287,6 +289,11 @@ pub fn bias_gradient(grad: &Data) -> Array {
     buffers::array(&[channels], |out| {
         reduce::sum(&by_image, batch, channels, out)
     })
+}
+
+/// Whether the system would allocate an array of `shape`. Only of a vast one is it asked.
+fn has_room(shape: &[usize]) -> bool {
+    checked_size(shape).is_ok_and(|size| size < 1 << 26) || reserve::<f32>(shape).is_ok()
 }
 
 fn all_finite(numbers: &[f32]) -> bool {

@@ -1,4 +1,4 @@
-//! Which kernel does each [`Fusion`].
+//! Which kernel does each [`Fusion`]. A few are only a formula given to a zip, a scan or a reduction.
 
 use super::attention::Attention;
 use super::channel_norm::Norm;

@@ -3,7 +3,8 @@
 //! An embedding or a minibatch has one index for a whole row, which is then copied in one go. For any
 //! other index the axis is made the last, so that the jumps stay inside a row that is in the cache.
 //!
-//! Each kernel gives `None` if the index is smaller than the array on another axis, or out of range.
+//! A kernel gives `None`, and leaves the work to the general one, if the index is out of range or is
+//! much smaller than the array.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;

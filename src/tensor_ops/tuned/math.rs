@@ -15,8 +15,7 @@ fn rest_of_ln_2<T: Real>() -> T {
     T::by_type(-1.9046542e-9, 2.3190468138462996e-17)
 }
 
-/// Range reduction: writes x as n ln 2 + r. It gives n, 2 to the power n + `more`, the (eʳ − 1) / r of so
-/// small an r, and r.
+/// Range reduction: writes x as n ln 2 + r, with r small. It gives `[n, 2^(n + more), (eʳ − 1) / r, r]`.
 #[inline(always)]
 #[rustfmt::skip]
 fn reduced<T: Real>(x: T, more: f64) -> [T; 4] {
@@ -57,7 +56,7 @@ pub fn moderate_exp<T: Real>(x: T) -> T {
     quotient.mul_add(r, T::one()) * power
 }
 
-/// [`exp`] of what is not above 0, which takes a quarter fewer instructions.
+/// [`exp`] for x ≤ 0, which takes a quarter fewer instructions.
 #[inline(always)]
 pub fn decay<T: Real>(x: T) -> T {
     // 2ⁿ may be subnormal, and then is not just bits in an exponent.

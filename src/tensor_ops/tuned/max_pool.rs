@@ -34,10 +34,11 @@ impl MaxPool {
     /// `None` if the window does not suit [`Planes`].
     pub fn new(shape: &[usize], sliding: Sliding) -> Option<Self> {
         let image = [shape[2], shape[3]];
-        let planes = Planes::new(sliding, image).filter(|_| {
-            (image[0] + 2 * sliding.padding[0]).saturating_mul(image[1] + 2 * sliding.padding[1])
-                < 1 << 31
-        })?;
+        let padded = [0, 1].map(|a| image[a] + 2 * sliding.padding[a]);
+        // Padding is looked at as a pixel is, and a distance must fit in 32 bits.
+        let is_small = (0..2).all(|a| sliding.padding[a] <= image[a].max(8))
+            && padded[0].saturating_mul(padded[1]) < 1 << 31;
+        let planes = is_small.then(|| Planes::new(sliding, image))??;
         Some(Self {
             planes,
             sliding,
@@ -46,7 +47,7 @@ impl MaxPool {
         })
     }
 
-    /// For each of `channels`, tells `visit` each place and the pixel with its first maximum or NaN. Both
+    /// For each of `channels`, tells `visit` each place and the pixel with its first maximum, or a NaN. Both
     /// are counted from the first channel.
     #[inline(always)]
     fn winners(&self, channels: &[f32], mut visit: impl FnMut(usize, usize)) {

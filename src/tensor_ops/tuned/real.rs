@@ -11,8 +11,8 @@ pub trait Real: Element + Float {
     /// The polynomial with this type's coefficients, the highest power's first, by Horner's rule.
     fn polynomial(self, single: &[f32], double: &[f64]) -> Self;
 
-    /// The whole number n that is nearest to this times `factor`, and 2 to the power n + `more`, if that
-    /// is a normal number.
+    /// The whole number n nearest to this times `factor`, and 2^(n + `more`). The second is right only
+    /// where it is a normal number.
     fn nearest_and_power(self, factor: f64, more: f64) -> (Self, Self);
 
     /// This times 2ⁿ, for a whole `n` of up to twice the largest exponent.

@@ -22,7 +22,7 @@ const WIDEST: usize = 2048;
 /// The fewest rows in a part, so that the partial results are few beside the array.
 const FEWEST_ROWS: usize = 128;
 
-/// `[outer, length, inner]`, whose rows of `inner` are contiguous, or if that is 1 those of `length`.
+/// `[outer, length, inner]`, in which the last axis that is longer than 1 is contiguous.
 #[derive(Clone, Copy)]
 struct Slices<'a, T> {
     storage: &'a [T],

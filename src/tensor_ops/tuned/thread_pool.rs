@@ -88,15 +88,12 @@ pub fn pieces<T: Send>(results: &mut [T], piece: usize, work: impl Fn(usize, &mu
     each(jobs, |(number, results)| work(number * piece, results));
 }
 
+type OnBlock<'a, T> = dyn Fn([usize; 2], &mut [&mut [T]]) + Sync + 'a;
+
 /// Gives `work` each block of `results`, which has rows of `width`, and where the block begins.
 ///
 /// A block is at most `shape`, and comes as a list of its rows.
-pub fn blocks<T: Send>(
-    results: &mut [T],
-    width: usize,
-    shape: [usize; 2],
-    work: &(dyn Fn([usize; 2], &mut [&mut [T]]) + Sync),
-) {
+pub fn blocks<T: Send>(results: &mut [T], width: usize, shape: [usize; 2], work: &OnBlock<T>) {
     let (height, across) = (results.len() / width, width.div_ceil(shape[1]));
     let mut blocks = Vec::new();
     blocks.resize_with(height.div_ceil(shape[0]) * across, || {

@@ -7,7 +7,7 @@
 //! product. With AVX-512 that is 24 FMAs for 10 loads.
 //!
 //! Steps and rows are given as offsets, so the factors need not be matrices in memory. That is how
-//! a convolution reads an image in place. Every result takes its steps in order, so it is the same
+//! a convolution reads an image in place. Every result adds the same runs of steps in the same order,
 //! however the rows and columns are shared out.
 
 use std::ops::Range;

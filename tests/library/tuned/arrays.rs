@@ -111,3 +111,14 @@ fn rows_are_picked_and_joined() {
         agrees(&[&[40, width]], &|x| x[0].pad(&[(2, 1), (0, 3)]));
     }
 }
+
+#[test]
+fn running_products_come_back_into_range() {
+    for (factor, last) in [(1e200, 1e-200), (1e-200, 1e200)] {
+        let products = Tensor::from_vec(vec![factor, factor, last, last], 4).cumprod(0);
+        assert!(
+            (products.select(0, 3).item() - 1.0).abs() < 1e-12,
+            "{products}"
+        );
+    }
+}

@@ -145,6 +145,31 @@ fn attention_with_masks_and_shared_keys() {
 }
 
 #[test]
+fn attention_over_no_batch() {
+    let none = Tensor::ones([0, 4, 2]);
+    assert_eq!(
+        none.attention(&none, &Tensor::ones([4, 2]), Mask::None)
+            .shape(),
+        [0, 4, 2]
+    );
+}
+
+#[test]
+fn what_a_kernel_has_no_room_for_is_refused() {
+    let (pixel, plain) = (Tensor::ones([1, 1, 1, 1]), ConvOptions::new());
+    let deep = pixel.expand([1, 1 << 20, 1, 1]);
+    let calls: [&dyn Fn() -> Tensor; 3] = [
+        &|| pixel.max_pool2d(1 << 24, 1 << 24, 1 << 23),
+        &|| pixel.conv_transpose2d(&pixel, plain.stride(1 << 24), (1 << 24) - 1),
+        &|| deep.conv2d(&deep, plain.padding(4096)),
+    ];
+    for call in calls {
+        let message = crate::errors::refusal(call).0;
+        assert!(message.contains("not enough memory"), "{message}");
+    }
+}
+
+#[test]
 fn pooling_with_overlaps_padding_and_ties() {
     for (size, stride, padding) in [
         ([2, 2], [2, 2], [0, 0]),
