@@ -8,6 +8,9 @@
 //!
 //! SIMD lanes run along the columns, so they are full however small an image is. A transposed
 //! convolution is the same three with the first two exchanged.
+//!
+//! Three kinds would leave lanes idle or spend their time transposing, and go another way: [`depthwise`]
+//! ones, 1 × 1 ones, and the input's gradient for a few channels, by [`col2im`].
 
 use super::implicit::{BAND, Grid, JOBS, Product, fill, job_width};
 use super::product::multiply;
