@@ -92,7 +92,7 @@ def in_turns(probe: str, name: str, threads: int, rounds: int, *options: str) ->
 def side_by_side(probe: str, names: list[str], threads: int, rounds: int) -> list[chart.Bar]:
     """Prints a table of some models, or of some workloads."""
     if names[0] in MODELS:
-        print("\n| Model | PyTorch, ms | matchstick, ms | Ratio | PyTorch, MB | matchstick, MB |")
+        print("\n| Model | PyTorch, ms | Ours, ms | Ratio | PyTorch, MB | Ours, MB |")
     else:
         rates = json.loads(run(probe, threads=threads))
         copy, read, fma = (rates[key] / 1e9 for key in ("copy", "read", "fma"))
