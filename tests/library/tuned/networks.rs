@@ -98,30 +98,13 @@ fn normalisations_of_channels() {
 #[test]
 fn recurrent_layers() {
     for hidden in [1, 7, 16, 33, 130] {
-        let gates = 4 * hidden;
-        agrees_on(
-            &[
-                &[9, 4, 5][..],
-                &[gates, 5],
-                &[gates, hidden],
-                &[gates],
-                &[gates],
-            ]
-            .map(|it| Tensor::randn(it) * 0.3),
-            &|x| through(&Lstm::new(5, hidden), x),
-        );
-        let gates = 3 * hidden;
-        agrees_on(
-            &[
-                &[9, 4, 5][..],
-                &[gates, 5],
-                &[gates, hidden],
-                &[gates],
-                &[gates],
-            ]
-            .map(|it| Tensor::randn(it) * 0.3),
-            &|x| through(&Gru::new(5, hidden), x),
-        );
+        let inputs = |gates: usize| {
+            let rows = gates * hidden;
+            let shapes: [&[usize]; 5] = [&[9, 4, 5], &[rows, 5], &[rows, hidden], &[rows], &[rows]];
+            shapes.map(|shape| Tensor::randn(shape) * 0.3)
+        };
+        agrees_on(&inputs(4), &|x| through(&Lstm::new(5, hidden), x));
+        agrees_on(&inputs(3), &|x| through(&Gru::new(5, hidden), x));
     }
 }
 
