@@ -6,6 +6,7 @@
 
 use std::alloc::System;
 use std::ops::Range;
+use std::panic;
 
 use matchstick::models::{Gpt, GptConfig, Sampler};
 use matchstick::prelude::*;
@@ -85,7 +86,13 @@ fn loading_takes_little_more_than_the_weights() {
 fn padding_that_cannot_fit_is_refused_before_any_is_made() {
     let pad = || Tensor::ones([1, 1]).pad(&[(0, 1 << 26), (0, 1 << 26)]);
     let before = ALLOCATOR.max_allocated();
-    assert!(std::panic::catch_unwind(pad).is_err());
+    // The usual hook may print a backtrace, whose symbols take megabytes to load.
+    let usual_hook = panic::take_hook();
+    panic::set_hook(Box::new(|_| {}));
+    let refusal = panic::catch_unwind(pad);
+    panic::set_hook(usual_hook);
+    let message = refusal.unwrap_err().downcast::<String>().unwrap();
+    assert!(message.contains("not enough memory"), "{message}");
     assert!(ALLOCATOR.max_allocated() < before + 1_000_000);
 }
 
