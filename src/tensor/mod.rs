@@ -24,7 +24,6 @@ mod parameter;
 pub mod transforms;
 
 use std::fmt;
-use std::hint::black_box;
 use std::sync::Arc;
 
 pub use arguments::{Axes, Int, Ints, KeepDim, PerAxis, keepdim};
@@ -48,11 +47,8 @@ pub use functional::conv::ConvOptions;
 pub use functional::embedding;
 pub use operand::Operand;
 
-use crate::tensor_data::{IndexingError, reserve};
+use crate::tensor_data::{IndexingError, try_room};
 use crate::tensor_ops::{Array, Backend, DType, Device, with_data, with_type};
-
-/// A result of at most this many elements is allocated without a trial.
-const SURELY_FITS: usize = 1 << 26;
 
 /// An array of any rank, with an element type, a device, and perhaps a history.
 ///
@@ -130,9 +126,8 @@ impl Tensor {
     /// A kernel whose allocation failed would end the process, so a large one is tried here first.
     #[track_caller]
     fn check_room(&self, action: impl fmt::Display, shape: &[usize], dtype: DType) {
-        if shape.iter().product::<usize>() > SURELY_FITS && !self.device.is_gpu() {
-            // Without `black_box`, the compiler would drop an allocation that nothing uses.
-            let room = with_type!(dtype, T => black_box(reserve::<T>(shape)).map(drop));
+        if !self.device.is_gpu() {
+            let room = with_type!(dtype, T => try_room::<T>(shape));
             or_panic(room, format_args!("{action} {:?}", self.shape()));
         }
     }

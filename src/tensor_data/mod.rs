@@ -31,6 +31,6 @@ pub use data::TensorData;
 pub use error::IndexingError;
 pub use indexing::{index_to_position, to_index};
 pub use layout::Layout;
-pub(crate) use shape::{Dims, checked_size, merge_axes, reserve};
+pub(crate) use shape::{Dims, checked_size, merge_axes, reserve, try_room};
 pub use shape::{MAX_DIMS, check_permutation, strides_from_shape};
 pub(crate) use storage::Storage;

@@ -78,6 +78,15 @@ pub(crate) fn reserve<T>(shape: &[usize]) -> Result<Vec<T>, IndexingError> {
     }
 }
 
+/// Whether the system would allocate the elements of `shape`. It is asked only about a vast one.
+pub(crate) fn try_room<T>(shape: &[usize]) -> Result<(), IndexingError> {
+    if checked_size(shape)? <= 1 << 26 {
+        return Ok(());
+    }
+    // Without `black_box`, the compiler would drop an allocation that nothing uses.
+    std::hint::black_box(reserve::<T>(shape)).map(drop)
+}
+
 /// The fewest axes that visit the same positions in the same order, for `N` arrays of one shape.
 ///
 /// Each comes as a size and `N` strides. Axes of size 1 vanish, and two neighbours become one when,

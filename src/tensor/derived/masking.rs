@@ -103,9 +103,13 @@ pub(in crate::tensor) fn with_all_heads(inputs: &[Tensor]) -> Vec<Tensor> {
     all
 }
 
+/// The sizes of the last two axes.
+pub(in crate::tensor) fn matrix(x: &Tensor) -> [usize; 2] {
+    *x.shape().last_chunk().expect("it has two axes")
+}
+
 /// The same `inputs`, whose batch axes come to `batch`, as the fused kernel takes them, if it can.
 pub(in crate::tensor) fn for_one_kernel(inputs: &[Tensor], batch: &[usize]) -> Option<Vec<Tensor>> {
-    let matrix = |x: &Tensor| [x.dims() - 2, x.dims() - 1].map(|axis| x.length(axis));
     let heads = |x: &Tensor| x.dims().checked_sub(3).map_or(1, |axis| x.length(axis));
     let ([count, size], [seen, _]) = (matrix(&inputs[0]), matrix(&inputs[1]));
     let (mut shared, own) = (batch.to_vec(), [heads(&inputs[1]), heads(&inputs[2])]);

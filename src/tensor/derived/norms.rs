@@ -153,7 +153,8 @@ impl Tensor {
     /// The sum of the squared distances from the mean, `over` some number.
     #[track_caller]
     pub(in crate::tensor) fn fused_variance(&self, plan: &Plan, over: f64) -> Option<Tensor> {
-        if self.device != Device::Cpu {
+        // Only the tuned kernels have it, and the work before it would be wasted.
+        if self.device != Device::Cpu || !cfg!(feature = "tuned") {
             return None;
         }
         // The mean is rounded, so the distances from it have a small mean of their own.

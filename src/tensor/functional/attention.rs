@@ -5,7 +5,7 @@ use crate::profile;
 use crate::tensor::arguments::to_shape;
 use crate::tensor::autograd::fused::recomputed;
 use crate::tensor::derived::masking::{
-    for_one_kernel, masked_weights, shape_with_heads_of, with_all_heads, with_heads_of,
+    for_one_kernel, masked_weights, matrix, shape_with_heads_of, with_all_heads, with_heads_of,
 };
 use crate::tensor::operand::{common_shape, promote_all};
 use crate::tensor::{Masking, Tensor, fuse};
@@ -132,11 +132,6 @@ impl Tensor {
             &k[..k.len() - 2],
         )
     }
-}
-
-/// The sizes of the last two axes.
-fn matrix(x: &Tensor) -> [usize; 2] {
-    *x.shape().last_chunk().expect("it has two axes")
 }
 
 /// How many scores the queries, keys and values in `inputs` make, whose batch axes come to `batch`.

@@ -19,7 +19,7 @@ use super::tile::Start;
 use super::{
     GRAIN, MULTIPLY_ADDS, buffers, col2im, depthwise, join, reduce, thread_pool, vectorized,
 };
-use crate::tensor_data::{Storage, TensorData, checked_size, reserve};
+use crate::tensor_data::{Storage, TensorData, try_room};
 use crate::tensor_ops::cpu::Matrix;
 use crate::tensor_ops::{Array, Sliding, Window};
 
@@ -45,7 +45,8 @@ impl Convolution {
         let output = [input[0], outputs, places[0], places[1]];
         let [height, width] =
             [0, 1].map(|a| input[2 + a].saturating_add(sliding.padding[a].saturating_mul(2)));
-        ((0..2).all(is_compact) && has_room(&[input[0], input[1], height, width])).then_some(Self {
+        let has_room = || try_room::<f32>(&[input[0], input[1], height, width]).is_ok();
+        ((0..2).all(is_compact) && has_room()).then_some(Self {
             sliding,
             groups,
             input,
@@ -292,11 +293,6 @@ pub fn bias_gradient(grad: &Data) -> Array {
     buffers::array(&[channels], |out| {
         reduce::sum(&by_image, batch, channels, out)
     })
-}
-
-/// Whether the system would allocate an array of `shape`. Only of a vast one is it asked.
-fn has_room(shape: &[usize]) -> bool {
-    checked_size(shape).is_ok_and(|size| size < 1 << 26) || reserve::<f32>(shape).is_ok()
 }
 
 fn all_finite(numbers: &[f32]) -> bool {
