@@ -37,8 +37,7 @@ impl MultiheadAttention {
         for (part, x) in [query, key, value].into_iter().enumerate() {
             let own = |all: &Tensor| all.narrow(0, part * width, width);
             let (weight, bias) = (own(&weight), bias.as_ref().map(own));
-            let projected = (x.fused_linear(&weight, bias.as_ref()))
-                .unwrap_or_else(|| x.composed_linear(&weight, bias.as_ref()));
+            let projected = x.apply_linear(&weight, bias.as_ref());
             let shape = [q[0], x.shape()[1], self.heads, width / self.heads];
             heads.push(projected.reshape(shape).transpose(1, 2));
         }

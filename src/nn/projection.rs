@@ -43,8 +43,6 @@ impl Layer for Projection {
     #[track_caller]
     fn forward(&self, input: &Tensor) -> Tensor {
         let _name = profile::operation("linear");
-        let weight = self.weight.value();
-        let fused = input.fused_linear(&weight, None);
-        fused.unwrap_or_else(|| input.composed_linear(&weight, None))
+        input.apply_linear(&self.weight.value(), None)
     }
 }

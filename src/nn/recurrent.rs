@@ -209,12 +209,8 @@ fn lstm(
     [hidden, cell]: [Tensor; 2],
 ) -> (Tensor, [Tensor; 2]) {
     // The input's terms wait for no state, so one product gives them all.
-    let (weight, bias) = (
-        of_input.weight.value(),
-        of_input.bias.value() + of_hidden.bias.value(),
-    );
-    let terms = (x.fused_linear(&weight, Some(&bias)))
-        .unwrap_or_else(|| x.composed_linear(&weight, Some(&bias)));
+    let bias = of_input.bias.value() + of_hidden.bias.value();
+    let terms = x.apply_linear(&of_input.weight.value(), Some(&bias));
     let (steps, inputs) = (
         x.shape()[0],
         [terms, of_hidden.weight.value(), hidden, cell],

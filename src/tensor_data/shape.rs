@@ -80,7 +80,8 @@ pub(crate) fn reserve<T>(shape: &[usize]) -> Result<Vec<T>, IndexingError> {
 
 /// Whether the system would allocate the elements of `shape`. It is asked only about a vast one.
 pub(crate) fn try_room<T>(shape: &[usize]) -> Result<(), IndexingError> {
-    if checked_size(shape)? <= 1 << 26 {
+    let size = shape.iter().copied().fold(1, usize::saturating_mul);
+    if size <= 1 << 26 {
         return Ok(());
     }
     // Without `black_box`, the compiler would drop an allocation that nothing uses.

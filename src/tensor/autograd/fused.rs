@@ -25,6 +25,16 @@ pub(crate) fn fuse(
     Some(fuse_and_keep(fusion, inputs, composed)?.0)
 }
 
+/// Like [`fuse`], but where the backend declines, the result is that of `composed`.
+#[track_caller]
+pub(in crate::tensor) fn fuse_or_compose<const N: usize>(
+    fusion: Fusion,
+    inputs: [&Tensor; N],
+    composed: impl Fn(&[Tensor]) -> Tensor + Clone + Send + Sync + 'static,
+) -> Tensor {
+    fuse(fusion, &inputs, composed.clone()).unwrap_or_else(|| composed(&inputs.map(Tensor::clone)))
+}
+
 /// Like [`fuse`], and also gives what the kernel keeps for the backward pass.
 #[track_caller]
 pub(in crate::tensor) fn fuse_and_keep(
@@ -60,10 +70,9 @@ impl Tensor {
         composed: impl Fn(&Tensor) -> Tensor + Copy + Send + Sync + 'static,
     ) -> Tensor {
         let _name = profile::operation(formula.facts().0);
-        let fused = fuse(Fusion::Elementwise(formula), &[self], move |x| {
+        fuse_or_compose(Fusion::Elementwise(formula), [self], move |x| {
             composed(&x[0])
-        });
-        fused.unwrap_or_else(|| composed(self))
+        })
     }
 }
 

@@ -127,11 +127,11 @@ pub(in crate::tensor) fn for_one_kernel(inputs: &[Tensor], batch: &[usize]) -> O
         return None;
     }
     let stretched = |(i, x): (usize, &Tensor)| {
-        let (batch, matrix) = [
-            (batch, matrix(x)),
-            (&shared, matrix(x)),
-            (batch, [count, seen]),
-        ][i.div_ceil(2)];
+        let (batch, matrix) = match i {
+            0 => (batch, matrix(x)),
+            1 | 2 => (&shared[..], matrix(x)),
+            _ => (batch, [count, seen]),
+        };
         let shape = [batch, &matrix].concat();
         if x.shape() == shape {
             x.clone()

@@ -1,9 +1,10 @@
 //! Measures of size, and the normalisations that divide by one.
 
 use crate::profile;
+use crate::tensor::autograd::fused::fuse_or_compose;
 use crate::tensor::operand::promote_all;
 use crate::tensor::ops::reduction_axes::Plan;
-use crate::tensor::{Axes, Operation, Tensor, fuse, is_recording, keepdim};
+use crate::tensor::{Axes, Operation, Tensor, is_recording, keepdim};
 use crate::tensor_ops::{Device, Fusion, Reduction};
 
 impl Tensor {
@@ -79,12 +80,7 @@ impl Tensor {
             let x = &inputs[0];
             x / ((x * x).mean(keepdim(&axes)) + epsilon).sqrt() * &inputs[1]
         };
-        let fused = fuse(
-            Fusion::RmsNorm { epsilon },
-            &inputs.each_ref(),
-            composed.clone(),
-        );
-        fused.unwrap_or_else(|| composed(&inputs))
+        fuse_or_compose(Fusion::RmsNorm { epsilon }, inputs.each_ref(), composed)
     }
 
     /// Splits the channels of each sample of `[batch, channels, more..]` into `groups`, and brings each
@@ -114,7 +110,7 @@ impl Tensor {
             groups: Some(groups),
             epsilon,
         };
-        fuse(fusion, &inputs.each_ref(), composed).unwrap_or_else(|| composed(&inputs))
+        fuse_or_compose(fusion, inputs.each_ref(), composed)
     }
 
     #[track_caller]

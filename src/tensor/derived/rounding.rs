@@ -40,8 +40,9 @@ impl Tensor {
             return self.clone();
         }
         self.step(Formula::Round, |x| {
-            let below = x.abs().floor();
-            let (fraction, half) = (x.abs() - &below, &below * 0.5);
+            let size = x.abs();
+            let below = size.floor();
+            let (fraction, half) = (size - &below, &below * 0.5);
             let goes_up = fraction.gt(0.5) | fraction.eq(0.5) & half.ne(half.floor());
             (below + goes_up) * x.sign()
         })

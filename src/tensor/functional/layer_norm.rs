@@ -1,7 +1,7 @@
 //! Layer normalisation.
 
 use crate::profile;
-use crate::tensor::fuse;
+use crate::tensor::autograd::fused::fuse_or_compose;
 use crate::tensor::operand::promote_all;
 use crate::tensor::{Tensor, keepdim};
 use crate::tensor_ops::Fusion;
@@ -31,8 +31,7 @@ impl Tensor {
         }
         let inputs = [x, weight, bias];
         let composed = move |inputs: &[Tensor]| compose(inputs, epsilon);
-        fuse(Fusion::LayerNorm { epsilon }, &inputs.each_ref(), composed)
-            .unwrap_or_else(|| composed(&inputs))
+        fuse_or_compose(Fusion::LayerNorm { epsilon }, inputs.each_ref(), composed)
     }
 }
 

@@ -6,8 +6,13 @@ use crate::tensor_data::{Dims, checked_size};
 use crate::tensor_ops::Fusion;
 
 impl Tensor {
-    /// This tensor times the transpose of `weight`, plus `bias`, if one kernel can do it.
-    /// An input that does not suit the layer is a panic either way.
+    /// This tensor times the transpose of `weight`, plus `bias`.
+    #[track_caller]
+    pub(crate) fn apply_linear(&self, weight: &Tensor, bias: Option<&Tensor>) -> Tensor {
+        (self.fused_linear(weight, bias)).unwrap_or_else(|| self.composed_linear(weight, bias))
+    }
+
+    /// The same, if one kernel can do it. An input that does not suit the layer is a panic either way.
     #[track_caller]
     pub(crate) fn fused_linear(&self, weight: &Tensor, bias: Option<&Tensor>) -> Option<Tensor> {
         let &[outputs, inputs] = weight.shape() else {

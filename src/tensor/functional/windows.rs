@@ -3,7 +3,8 @@
 use super::pool;
 use crate::profile;
 use crate::tensor::arguments::to_shape;
-use crate::tensor::{Operation, PerAxis, Tensor, fuse};
+use crate::tensor::autograd::fused::fuse_or_compose;
+use crate::tensor::{Operation, PerAxis, Tensor};
 use crate::tensor_ops::{Fusion, Sliding, Window};
 
 impl Tensor {
@@ -68,14 +69,8 @@ impl Tensor {
         let padding = padding.per_axis();
         let input = self.to_pool(window, padding);
         let composed = move |inputs: &[Tensor]| pool::max_pool(&inputs[0], window, padding);
-        let fused = fuse(
-            Fusion::MaxPool(Sliding { window, padding }),
-            &[&input],
-            composed,
-        );
-        fused
-            .unwrap_or_else(|| composed(&[input]))
-            .pooled_from(self)
+        let fusion = Fusion::MaxPool(Sliding { window, padding });
+        fuse_or_compose(fusion, [&input], composed).pooled_from(self)
     }
 
     /// The mean of each window of `[batch, channels, height, width]`, whose batch axis may be left
@@ -92,14 +87,8 @@ impl Tensor {
         let padding = padding.per_axis();
         let input = self.to_pool(window, padding);
         let composed = move |inputs: &[Tensor]| pool::average_pool(&inputs[0], window, padding);
-        let fused = fuse(
-            Fusion::AveragePool(Sliding { window, padding }),
-            &[&input],
-            composed,
-        );
-        fused
-            .unwrap_or_else(|| composed(&[input]))
-            .pooled_from(self)
+        let fusion = Fusion::AveragePool(Sliding { window, padding });
+        fuse_or_compose(fusion, [&input], composed).pooled_from(self)
     }
 
     /// This tensor as floats with a batch axis, once it is known that it can be pooled so.

@@ -1,8 +1,9 @@
 //! Comparisons, and choosing by their results.
 
 use crate::profile;
+use crate::tensor::autograd::fused::fuse_or_compose;
 use crate::tensor::operand::{Kind, check_devices, common_shape, promote};
-use crate::tensor::{Operand, Operation, Tensor, fuse, is_recording};
+use crate::tensor::{Operand, Operation, Tensor, is_recording};
 use crate::tensor_ops::{Comparison, DType, Formula, Fusion};
 
 #[track_caller]
@@ -245,7 +246,6 @@ impl Tensor {
             };
             x[0].masked_fill(&is_outside, 0.0)
         };
-        let fused = fuse(Fusion::Triangle { diagonal, is_lower }, &[self], composed);
-        fused.unwrap_or_else(|| composed(std::slice::from_ref(self)))
+        fuse_or_compose(Fusion::Triangle { diagonal, is_lower }, [self], composed)
     }
 }

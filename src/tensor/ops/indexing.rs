@@ -4,8 +4,7 @@ use crate::profile;
 use crate::tensor::arguments::to_shape;
 use crate::tensor::operand::check_devices;
 use crate::tensor::{Int, Ints, Operation, Tensor, unrecorded};
-use crate::tensor_ops::DType;
-use crate::tensor_ops::Fusion;
+use crate::tensor_ops::{DType, Fusion};
 
 impl Tensor {
     /// For each place in `index`, the element at the same place here, except that its position along

@@ -13,6 +13,8 @@ struct Windows {
     width: usize,
     pixels: usize,
     places: usize,
+    /// What each sum is divided by, which counts padding too.
+    taps: f64,
     /// How many channels make a job.
     job: usize,
 }
@@ -34,6 +36,7 @@ impl Windows {
             width: image[1],
             pixels,
             places: places[0] * places[1],
+            taps: window.size[0] as f64 * window.size[1] as f64,
             job,
         }
     }
@@ -59,12 +62,6 @@ pub fn forward(x: &TensorData<f32>, sliding: Sliding) -> Array {
         job,
         ..
     } = windows;
-    let taps = sliding
-        .window
-        .size
-        .iter()
-        .map(|&side| side as f64)
-        .product::<f64>();
     let shape = [
         x.shape()[0],
         x.shape()[1],
@@ -82,7 +79,7 @@ pub fn forward(x: &TensorData<f32>, sliding: Sliding) -> Array {
                     totals[place] += channel[row].iter().map(|&x| f64::from(x)).sum::<f64>()
                 });
                 for (out, total) in out.iter_mut().zip(&mut totals) {
-                    *out = (std::mem::take(total) / taps) as f32;
+                    *out = (std::mem::take(total) / windows.taps) as f32;
                 }
             }
         });
@@ -97,13 +94,7 @@ pub fn backward(grad: &TensorData<f32>, shape: &[usize], sliding: Sliding) -> Ar
         job,
         ..
     } = windows;
-    let part = sliding
-        .window
-        .size
-        .iter()
-        .map(|&side| side as f32)
-        .product::<f32>()
-        .recip();
+    let part = (windows.taps as f32).recip();
     buffers::array(shape, |out| {
         thread_pool::pieces(out, job * pixels, |first, out| {
             out.fill(0.0);

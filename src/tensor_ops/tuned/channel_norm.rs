@@ -26,6 +26,14 @@ struct Moments {
 }
 
 impl Moments {
+    fn new([mean, variance, rest_of_mean]: [f32; 3], epsilon: f32) -> Self {
+        Self {
+            mean,
+            rest_of_mean,
+            scale: (variance + epsilon).sqrt().recip(),
+        }
+    }
+
     #[inline(always)]
     fn normal(self, x: f32) -> f32 {
         (x - self.mean - self.rest_of_mean) * self.scale
@@ -101,11 +109,8 @@ impl Norm {
 
     /// The moments of a set, from the means, the variances and perhaps the rest of each mean.
     fn moments(&self, known: &[Elements], set: usize) -> Moments {
-        Moments {
-            mean: known[0][set],
-            rest_of_mean: known.get(2).map_or(0.0, |rests| rests[set]),
-            scale: (known[1][set] + self.epsilon).sqrt().recip(),
-        }
+        let rest_of_mean = known.get(2).map_or(0.0, |rests| rests[set]);
+        Moments::new([known[0][set], known[1][set], rest_of_mean], self.epsilon)
     }
 
     /// The output for an input, a weight and a bias. Unless the means and variances follow those, they
@@ -121,12 +126,7 @@ impl Norm {
                 vectorized!({
                     let moments = if given.is_empty() {
                         measured[0] = self.measure(&x, planes);
-                        let [mean, variance, rest_of_mean] = measured[0];
-                        Moments {
-                            mean,
-                            rest_of_mean,
-                            scale: (variance + self.epsilon).sqrt().recip(),
-                        }
+                        Moments::new(measured[0], self.epsilon)
                     } else {
                         self.moments(given, set)
                     };

@@ -7,16 +7,21 @@ use super::conv::Convolution;
 use super::elementwise::update;
 use super::planes::Planes;
 use super::product::multiply;
+use super::strided::dense;
 use super::tile::{Start, tile_width};
 use super::{MULTIPLY_ADDS, buffers, thread_pool};
-use crate::tensor_data::Storage;
+use crate::tensor_data::{Storage, TensorData};
 use crate::tensor_ops::cpu::Matrix;
 
 /// About how many elements of the columns exist at once, so that they stay in the L2 cache.
 const BLOCK: usize = 1 << 15;
 
 /// `None` if `conv` has enough channels, has no batch for threads to share, or does not suit [`Planes`].
-pub fn input_gradient(conv: &Convolution, grads: &[f32], weights: &[f32]) -> Option<Storage<f32>> {
+pub fn input_gradient(
+    conv: &Convolution,
+    grad: &TensorData<f32>,
+    weights: &[f32],
+) -> Option<Storage<f32>> {
     let ([batch, channels, height, width], [_, outputs, down, across]) = (conv.input, conv.output);
     if conv.groups > 1 || channels > (tile_width() / 4).max(8) || batch == 1 {
         return None;
@@ -29,7 +34,7 @@ pub fn input_gradient(conv: &Convolution, grads: &[f32], weights: &[f32]) -> Opt
         .next_multiple_of(tile_width())
         .min(span);
     let images = MULTIPLY_ADDS.div_ceil(weights.storage.len() * span);
-    let mut found = buffers::take(batch * channels * pixels);
+    let (grads, mut found) = (dense(grad), buffers::take(batch * channels * pixels));
     thread_pool::pieces(&mut found, images * channels * pixels, |first, out| {
         let sizes = [
             outputs * span,

@@ -138,7 +138,7 @@ impl Convolution {
                 grad,
                 Start::Zero,
             ),
-            None => col2im::input_gradient(self, &dense(grad), &weights)
+            None => col2im::input_gradient(self, grad, &weights)
                 .unwrap_or_else(|| self.by_phases(grad, &weights)),
         };
         let mut either = [&found[..], &weights];

@@ -26,13 +26,15 @@ fn fits(shape: &[usize], axis: usize, index: &Index) -> bool {
     index.size() > 0 && shape[axis] > 0 && (0..shape.len()).all(agrees)
 }
 
-fn repeats(index: &Index, axis: usize) -> bool {
-    index.shape()[axis] == 1 || index.strides()[axis] == 0
+/// Whether `index` has the same numbers along `axis` everywhere.
+fn is_shared(index: &Index, axis: usize) -> bool {
+    let repeats = |other: usize| index.shape()[other] == 1 || index.strides()[other] == 0;
+    (0..index.dims()).all(|other| other == axis || repeats(other))
 }
 
-/// The numbers along `axis`, if `index` has the same ones everywhere, and all are below `length`.
+/// The numbers along `axis`, if `index` [`is_shared`], and all are below `length`.
 fn chosen(index: &Index, axis: usize, length: usize) -> Option<Vec<usize>> {
-    if !(0..index.dims()).all(|other| other == axis || repeats(index, other)) {
+    if !is_shared(index, axis) {
         return None;
     }
     let number = |i: usize| index.storage()[index.offset() + i * index.strides()[axis]] as usize;
@@ -52,8 +54,7 @@ struct Rows<'a> {
 impl<'a> Rows<'a> {
     fn new(index: &'a Index, axis: usize, order: &Order) -> Self {
         let count = index.shape()[axis];
-        let is_shared = (0..index.dims()).all(|other| other == axis || repeats(index, other));
-        let all = match is_shared && index.strides()[axis] == 1 {
+        let all = match is_shared(index, axis) && index.strides()[axis] == 1 {
             true => Elements::Borrowed(&index.storage()[index.offset()..][..count]),
             false => order.dense(index),
         };
