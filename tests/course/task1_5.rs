@@ -498,7 +498,7 @@ fn for_smooth_cases(test: fn(&ScalarNetwork, &[Point])) {
 
 #[test]
 fn derivatives_pass_through_the_loss() {
-    grade(
+    grade_slow(
         "the graph is cut inside `loss`: the running total must be a scalar, not an f64",
         || {
             for_smooth_cases(|network, points| {

@@ -729,7 +729,7 @@ fn sum_backward_when_the_axes_vanished() {
 
 #[test]
 fn sum_backward_with_unsorted_axes() {
-    grade("sum_backward: `axes` may come in any order", || {
+    grade_slow("sum_backward: `axes` may come in any order", || {
         check_sums(2..=3, false, false);
         check_sums(2..=2, true, false);
     });

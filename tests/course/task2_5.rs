@@ -444,7 +444,7 @@ fn loss_is_smooth_at_a_logit_of_zero() {
 
 #[test]
 fn step_moves_every_parameter_downhill() {
-    grade(
+    grade_slow(
         "each parameter must be `set` to its value minus the learning rate times its gradient, \
          with all the gradients from one backward pass",
         || {

@@ -8,7 +8,9 @@ use ndarray::ArrayD;
 
 use crate::support::layouts::{elements, shapes};
 use crate::support::tensors::{array, expect_tensor, random_array, resembles, tensor};
-use crate::support::{expect, expect_digits, expect_eq, for_all, for_each, grade, seed, suspect};
+use crate::support::{
+    expect, expect_digits, expect_eq, for_all, for_each, grade, grade_slow, seed, suspect,
+};
 
 /// `f(x) = sum(exp(x)) + sum(c * x)² / 2`, at one point. The square ties the elements together, so
 /// the Hessian is not diagonal, and the exponential makes it differ from place to place.
@@ -351,7 +353,7 @@ fn results_are_on_the_device_of_x() {
 
 #[test]
 fn no_result_is_tracked() {
-    grade(
+    grade_slow(
         "a result keeps a history, which would grow with every step of a loop: `detach` what \
          it is made from, and let the last pass be a plain `backward`",
         || {

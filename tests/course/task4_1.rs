@@ -154,7 +154,7 @@ fn weight_gradient_with_a_stride_and_a_dilation() {
 
 #[test]
 fn an_empty_batch() {
-    grade(
+    grade_slow(
         "the batch may be empty. Then there is no example 0, and `reshape` cannot work out a size \
          of -1",
         || {

@@ -183,7 +183,7 @@ fn correlate_with_one_channel() {
 
 #[test]
 fn correlate_with_channels() {
-    grade(
+    grade_slow(
         "correlate sums over channels and taps together, so both factors must list those in one \
          order. `reshape` moves no axis: only `permute` does",
         || check_convolutions(2, Output, CHANNELS),

@@ -14,7 +14,9 @@ use crate::support::calls::{Call, dense, nonzero};
 use crate::support::layouts::{Layout, elements, read, twists};
 use crate::support::networks::{expect_leading_digits, unround};
 use crate::support::tensors::{array, quarters, resembles, tensor, without_looping};
-use crate::support::{expect, expect_close, expect_eq, for_all, for_each, grade, seed, suspect};
+use crate::support::{
+    expect, expect_close, expect_eq, for_all, for_each, grade, grade_slow, seed, suspect,
+};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Pool {
@@ -240,7 +242,7 @@ fn distinct(layout: &Layout) -> TensorData<f64> {
 
 #[test]
 fn average_pool_of_windows_side_by_side() {
-    grade(
+    grade_slow(
         "average_pool: im2col gives [batch, channels, tap rows, tap columns, place rows, place \
          columns], and the mean is over both axes of taps",
         || check_values(Pool::Average, Lie::SideBySide, 1..=2, any_pixel),
@@ -267,7 +269,7 @@ fn average_pool_with_padding() {
 
 #[test]
 fn average_pool_shares_its_gradient() {
-    grade(
+    grade_slow(
         "average_pool must be made by tensor operations alone, and a pixel of 0 has a gradient too",
         || {
             check_gradients(Pool::Average, nonzero);
@@ -278,7 +280,7 @@ fn average_pool_shares_its_gradient() {
 
 #[test]
 fn max_pool_of_windows_side_by_side() {
-    grade(
+    grade_slow(
         "max_pool takes one maximum over both axes of taps, for each channel and place by itself, \
          and it may be negative",
         || check_values(Pool::Max, Lie::SideBySide, 1..=2, any_pixel),

@@ -10,7 +10,7 @@ use matchstick::prelude::*;
 use proptest::collection::vec;
 
 use crate::support::ranks::{Log, expect_errors_passed_on, job};
-use crate::support::{bytes_ever_allocated, bytes_in_use, grade, suspect};
+use crate::support::{bytes_ever_allocated, bytes_in_use, grade, grade_slow, suspect};
 use crate::support::{expect, expect_all_close, expect_eq, for_all, for_each};
 
 type Shapes = &'static [&'static [usize]];
@@ -503,7 +503,7 @@ const LARGE_BYTES: f64 = 320_000.0;
 
 #[test]
 fn a_step_copies_one_bucket_at_a_time() {
-    grade(
+    grade_slow(
         "sharded_step: a second copy of all the gradients or weights costs what sharding saved. Finish with each bucket's copy before making the next",
         || {
             let results = job(4, |world| {

@@ -166,14 +166,14 @@ fn a_crash_costs_only_its_own_task(folder: &Folder) {
     folder.edit(INDEXING, "let mut rest = ordinal;", crashes);
     folder.tool("check 2.2").ends(0, &["passed"]);
     for (crash, words) in [
-        ("hang", "stopped after 2 s"),
+        ("hang", "stopped after 10 s"),
         ("stack", "the stack overflowed"),
         ("memory", "ran out of memory"),
         ("exit", "ended in mid-test"),
         ("panic", "panicked at src/tensor_data/indexing.rs:"),
     ] {
         let mut check = Folder::tool_command("check 2");
-        let outcome = folder.run(check.env("CRASH", crash).env("MATCHSTICK_TIMEOUT", "2"));
+        let outcome = folder.run(check.env("CRASH", crash));
         let report = [
             "2.1 Strides: failed",
             "2.2 Broadcasting: passed",
@@ -256,14 +256,12 @@ fn the_line_to_work_on_is_named(folder: &Folder) {
         "broadcast_index",
         "\nwhile index.iter().any(|&i| i > 300) { println!(\"here\"); }",
     );
-    let mut check = Folder::tool_command("check 2.3");
     let words = [
         "your code printed",
         "`println!`",
         &folder.place(BROADCAST, "println!"),
     ];
-    let outcome = folder.run(check.env("MATCHSTICK_TIMEOUT", "4"));
-    outcome.ends(1, &words).lacks("to_vec");
+    folder.tool("check 2.3").ends(1, &words).lacks("to_vec");
     folder.solve(BROADCAST);
     folder.tool("reset 2.3").ends(0, &[]);
 

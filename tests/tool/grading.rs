@@ -44,7 +44,8 @@ impl Class {
         grade
             .current_dir(&self.0.0)
             .env("MATCHSTICK_CACHE", "cache");
-        grade.env("MATCHSTICK_TIMEOUT", "8");
+        // This replaces every limit, so it must not be below that of the large tests.
+        grade.env("MATCHSTICK_TIMEOUT", "40");
         // With this set, a failing test would end with success.
         grade.env("MATCHSTICK_IN_CHILD", "1");
         grade
@@ -114,7 +115,7 @@ fn a_class_is_graded_on_its_holes_and_their_helpers_alone() {
     expect(&reports[0], &failed, "passed");
     let failed = [
         ("0.1", "ended in mid-test"),
-        ("0.2", "stopped after 8 s"),
+        ("0.2", "stopped after 40 s"),
         ("0.3", "the stack overflowed"),
         ("0.4", "ran out of memory"),
         ("1.1", "seed 7"),

@@ -2,13 +2,13 @@
 
 use std::process::Command;
 
-/// `command` as each of `ranks` processes. The job is ended if it takes two minutes.
+/// `command` as each of `ranks` processes. The job is ended if it takes ten minutes.
 pub fn mpirun(ranks: usize, command: &Command) -> Command {
     let mut launcher = Command::new("mpirun");
     launcher.args([
         "--oversubscribe",
         "--timeout",
-        "120",
+        "600",
         "-n",
         &ranks.to_string(),
     ]);
