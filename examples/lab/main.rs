@@ -7,14 +7,19 @@ mod blocks;
 mod expression;
 #[path = "../gpt/fables.rs"]
 mod fables;
+mod flash;
 mod functions;
 mod graph;
+mod jobs;
 mod kernels;
+mod merges;
 mod networks;
 mod playground;
 mod request;
+mod roofline;
 mod sheet;
 mod strides;
+mod tensors;
 mod traffic;
 mod training;
 mod transformer;
@@ -41,12 +46,13 @@ static ALLOCATOR: cap::Cap<System> = cap::Cap::new(System, 1 << 30);
 #[command(name = "lab")]
 struct Options {}
 
-/// The models in training, which last from one request to the next.
+/// The models in training, and the timings so far, which last from one request to the next.
 #[derive(Default)]
 struct Benches {
     playground: Bench<playground::Trainee>,
     networks: Bench<networks::Trainee>,
     transformer: Bench<transformer::Trainee>,
+    roofline: Option<roofline::Timings>,
 }
 
 fn main() {
@@ -66,10 +72,9 @@ fn main() {
     });
     let mut benches = Benches::default();
     for line in lines {
-        answer(&match draw(&line, &mut benches) {
-            Ok(sheet) => json!(sheet),
-            Err(error) => json!({ "refusal": format!("{error:#}") }),
-        });
+        let mut sheet = Sheet::default();
+        let outcome = draw(&line, &mut sheet, &mut benches);
+        answer(&sheet.finish(outcome));
     }
 }
 
@@ -77,18 +82,22 @@ fn answer(answer: &Value) {
     println!("\n\u{1}{answer}");
 }
 
-fn draw(line: &str, benches: &mut Benches) -> Result<Sheet> {
-    let (request, mut sheet): (Request, _) = (serde_json::from_str(line)?, Sheet::default());
+fn draw(line: &str, sheet: &mut Sheet, benches: &mut Benches) -> Result<()> {
+    let request: &Request = &serde_json::from_str(line)?;
+    sheet.is_for_facts = request.is_for_facts;
     match request.page.as_str() {
-        "functions" => functions::draw(&request, &mut sheet),
-        "graph" => graph::draw(&request, &mut sheet),
-        "strides" => strides::draw(&request, &mut sheet),
-        "playground" => playground::draw(&request, &mut sheet, &mut benches.playground),
-        "kernels" => kernels::draw(&request, &mut sheet),
-        "networks" => networks::draw(&request, &mut sheet, &mut benches.networks),
-        "transformer" => transformer::draw(&request, &mut sheet, &mut benches.transformer),
-        "blocks" => blocks::draw(&request, &mut sheet),
+        "functions" => functions::draw(request, sheet),
+        "graph" => graph::draw(request, sheet),
+        "strides" => strides::draw(request, sheet),
+        "playground" => playground::draw(request, sheet, &mut benches.playground),
+        "kernels" => kernels::draw(request, sheet),
+        "networks" => networks::draw(request, sheet, &mut benches.networks),
+        "transformer" => transformer::draw(request, sheet, &mut benches.transformer),
+        "blocks" => blocks::draw(request, sheet),
+        "tensors" => tensors::draw(request, sheet),
+        "roofline" => roofline::draw(request, sheet, &mut benches.roofline),
+        "merges" => merges::draw(request, sheet),
+        "flash" => flash::draw(request, sheet),
         other => bail!("there is no page {other:?}"),
-    }?;
-    Ok(sheet)
+    }
 }

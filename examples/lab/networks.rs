@@ -9,10 +9,17 @@ use matchstick::viz::{self, Svg};
 
 use crate::request::Request;
 use crate::sheet::{Sheet, percent, row, short};
-use crate::training::{Bench, loss_curve, progress};
+use crate::training::{
+    Bench, FIND_THE_TASK, Terms, are_finite, gradient_facts, loss_curve, progress,
+};
 
 const TEST_IMAGES: usize = 100;
 const BATCH_SIZE: usize = 32;
+const TERMS: Terms = Terms {
+    unit: "step",
+    most_steps: 5000,
+    advice: FIND_THE_TASK,
+};
 
 pub struct Trainee {
     data: ImageData,
@@ -33,7 +40,7 @@ impl Trainee {
         }
     }
 
-    fn step(&mut self) -> f64 {
+    fn step(&mut self, _: usize) -> f64 {
         let chosen = permutation(self.data.train.labels.size());
         let (images, labels) = take_batch(&self.data.train, &chosen[..BATCH_SIZE]);
         let batch = ImageSet::new(images, labels);
@@ -48,9 +55,21 @@ impl Trainee {
 }
 
 pub fn draw(request: &Request, sheet: &mut Sheet, bench: &mut Bench<Trainee>) -> Result<()> {
-    let (trainee, losses) = bench.act(request, sheet, "lenet".into(), Trainee::new, Trainee::step);
+    if sheet.is_for_facts {
+        facts(sheet);
+    }
+    let (trainee, losses) = bench.act(
+        (request, sheet),
+        (String::new(), &TERMS),
+        Trainee::new,
+        Trainee::step,
+    );
     let (model, test) = (&trainee.model, &trainee.data.test);
     let scores = logits(model, &test.images);
+    if !are_finite(sheet, "a logit", &scores.to_vec(), &TERMS) {
+        loss_curve(sheet, losses, &TERMS);
+        return Ok(());
+    }
     let numbers = |x: &Tensor| x.to_vec::<i64>().into_iter().map(|class| class as usize);
     let pairs: Vec<_> = numbers(&test.labels)
         .zip(numbers(&scores.argmax(1)))
@@ -59,11 +78,11 @@ pub fn draw(request: &Request, sheet: &mut Sheet, bench: &mut Bench<Trainee>) ->
         .filter(|&i| pairs[i].0 != pairs[i].1)
         .collect();
     let right = percent(1.0 - wrong.len() as f64 / TEST_IMAGES as f64);
-    let progress = progress(losses, "step");
+    let progress = progress(losses, &TERMS);
     sheet.note(format!(
         "{progress} It gets {right} of {TEST_IMAGES} test images right."
     ));
-    loss_curve(sheet, losses, "step");
+    loss_curve(sheet, losses, &TERMS);
 
     match request.text("view") {
         "modules" => modules(sheet, model, request.text("module"))?,
@@ -107,6 +126,23 @@ pub fn draw(request: &Request, sheet: &mut Sheet, bench: &mut Bench<Trainee>) ->
     Ok(())
 }
 
+/// What an untrained network makes of a few images.
+fn facts(sheet: &mut Sheet) {
+    manual_seed(0);
+    let Trainee { data, model, .. } = Trainee::new();
+    let (images, labels) = take_batch(&data.test, &[7, 3, 5, 1]);
+    sheet.facts("a batch's labels", &labels.to_vec::<i64>());
+    sheet.facts(
+        "a batch's first logits",
+        &logits(&model, &images).to_vec::<f64>(),
+    );
+    gradient_facts(
+        sheet,
+        &model,
+        &cross_entropy(&model.forward(&images), &labels),
+    );
+}
+
 fn modules(sheet: &mut Sheet, model: &LeNet, name: &str) -> Result<()> {
     let mut modules = model.children();
     modules.push(("lenet".into(), model));
@@ -133,10 +169,7 @@ fn activations(sheet: &mut Sheet, model: &LeNet, image: &Tensor) {
         viz::images(&(x / brightest).to_data(), &[""; 0])
     };
     let first = model.conv1.forward(image).relu();
-    let second = model
-        .conv2
-        .forward(&MaxPool2d::new(2).forward(&first))
-        .relu();
+    let second = model.conv2.forward(&first.max_pool2d(2, 2, 0)).relu();
     sheet.picture("The image", channels(image));
     sheet.picture("After conv1 and relu", channels(&first));
     sheet.picture("After pooling, conv2 and relu", channels(&second));

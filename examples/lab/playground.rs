@@ -11,9 +11,16 @@ use matchstick::viz;
 
 use crate::request::Request;
 use crate::sheet::{Sheet, percent};
-use crate::training::{Bench, loss_curve, progress};
+use crate::training::{Bench, Terms, are_finite, loss_curve, progress};
 
 const POINTS: usize = 100;
+const TERMS: Terms = Terms {
+    unit: "epoch",
+    most_steps: 5000,
+    advice: "If no task is named above, press Reset, and try a lower learning rate.",
+};
+/// Right code never diverges at this rate, so the facts are taken at it.
+const SAFE_RATE: f64 = 0.05;
 
 pub struct Trainee {
     points: Vec<Point>,
@@ -34,15 +41,17 @@ pub fn draw(request: &Request, sheet: &mut Sheet, bench: &mut Bench<Trainee>) ->
     let mut schedule = Schedule::default();
     (schedule.epochs, schedule.batch_size) = (1, 5);
     schedule.learning_rate = request.number("rate", 0.0..=10.0)?;
+    if sheet.is_for_facts {
+        schedule.learning_rate = SAFE_RATE;
+    }
     let (Trainee { points, model }, losses) = bench.act(
-        request,
-        sheet,
-        format!("{name} {engine} {hidden}"),
+        (request, sheet),
+        (format!("{name} {engine} {hidden}"), &TERMS),
         || Trainee {
             points: set.sample(POINTS),
             model: make(hidden),
         },
-        |trainee| {
+        |trainee, _| {
             let mut mean = f64::NAN;
             trainee
                 .model
@@ -50,11 +59,16 @@ pub fn draw(request: &Request, sheet: &mut Sheet, bench: &mut Bench<Trainee>) ->
             mean
         },
     );
-    let (progress, right) = (progress(losses, "epoch"), percent(model.accuracy(points)));
-    sheet.note(format!("{progress} It gets {right} of the points right."));
-    let boundary = viz::decision_boundary(points, Some(&Coarse::of(&**model)));
-    sheet.picture("The boundary", boundary);
-    loss_curve(sheet, losses, "epoch");
+    let coarse = Coarse::of(&**model);
+    if are_finite(sheet, "a probability", &coarse.0, &TERMS) {
+        let (progress, right) = (progress(losses, &TERMS), percent(model.accuracy(points)));
+        sheet.note(format!("{progress} It gets {right} of the points right."));
+        sheet.picture(
+            "The boundary",
+            viz::decision_boundary(points, Some(&coarse)),
+        );
+    }
+    loss_curve(sheet, losses, &TERMS);
     Ok(())
 }
 
@@ -69,6 +83,10 @@ fn by_hand(request: &Request, sheet: &mut Sheet, set: PointSet) -> Result<()> {
         -(if point.label { p } else { 1.0 - p }).ln()
     };
     let loss = points.iter().map(cross_entropy).sum::<f64>() / POINTS as f64;
+    for Point { position, .. } in &points {
+        let name = format!("the probability at {position:.2?}");
+        sheet.fact(name, model.probability(*position));
+    }
     let right = percent(model.accuracy(&points));
     sheet.note(format!(
         "The loss is {loss:.4}. It gets {right} of the points right."

@@ -18,9 +18,16 @@ pub struct Request {
     /// The files in which the reference stands in for the student.
     #[serde(default)]
     pub borrowed: Vec<String>,
+    /// See [`Sheet::fact`](crate::sheet::Sheet::fact).
+    #[serde(default)]
+    pub is_for_facts: bool,
 }
 
 impl Request {
+    pub fn is_set(&self, name: &str) -> bool {
+        !self.text(name).trim().is_empty()
+    }
+
     /// A setting that is absent is empty.
     pub fn text(&self, name: &str) -> &str {
         self.settings.get(name).map_or("", String::as_str)
@@ -59,18 +66,16 @@ impl Request {
     /// A shape that is small enough to draw.
     pub fn shape(&self, name: &str) -> Result<Vec<usize>> {
         let shape = self.numbers(name)?;
-        let size: usize = shape.iter().product();
-        ensure!(
-            (1..=MOST_ELEMENTS).contains(&size),
-            "{name}: {shape:?} has {size} elements, and there must be 1 to {MOST_ELEMENTS}"
-        );
+        can_be_drawn(name, &shape)?;
         Ok(shape)
     }
 
-    /// A range and a step for each axis of `shape`, from text such as `1:3, ::2`. Axes that are left
-    /// out are whole.
+    /// A range and a step for each axis of `shape`, from text such as `1:3, ::2` or `[-2:, 1..3]`.
+    /// Axes that are left out are whole.
     pub fn slices(&self, name: &str, shape: &[usize]) -> Result<Vec<(Range<usize>, usize)>> {
-        let parts: Vec<&str> = self.text(name).trim().split_terminator(',').collect();
+        let text = self.text(name).replace("..", ":");
+        let text = text.trim_matches([' ', '[', ']', '(', ')']);
+        let parts: Vec<&str> = text.split_terminator(',').collect();
         ensure!(
             parts.len() <= shape.len(),
             "{name}: {shape:?} has no axis {}",
@@ -81,21 +86,30 @@ impl Request {
             let refusal = || format!("{name}: {text:?} is not start:end or start:end:step");
             let fields: Vec<&str> = text.split(':').map(str::trim).collect();
             ensure!((2..=3).contains(&fields.len()), refusal());
-            let field = |i: usize, absent: usize| match fields.get(i) {
+            let field = |i: usize, absent: i32| match fields.get(i) {
                 None | Some(&"") => Ok(absent),
-                Some(digits) => digits
-                    .parse::<u16>()
-                    .map(usize::from)
-                    .ok()
-                    .with_context(refusal),
+                Some(digits) => digits.parse::<i32>().ok().with_context(refusal),
             };
-            let (range, step) = (field(0, 0)?..field(1, length)?, field(2, 1)?);
+            let length = length as i32;
+            let [start, end] = [field(0, 0)?, field(1, length)?]
+                .map(|place| if place < 0 { place + length } else { place });
+            let step = field(2, 1)?;
             ensure!(
-                !range.is_empty() && range.end <= length && step > 0,
+                0 <= start && start < end && end <= length && step > 0,
                 "{name}: {text:?} must pick some of 0:{length}, with a step of at least 1"
             );
-            Ok((range, step))
+            Ok((start as usize..end as usize, step as usize))
         };
         shape.iter().enumerate().map(along).collect()
     }
+}
+
+/// Refuses a shape with no elements, or too many. `name` says whose it is.
+pub fn can_be_drawn(name: &str, shape: &[usize]) -> Result<()> {
+    let size: usize = shape.iter().product();
+    ensure!(
+        (1..=MOST_ELEMENTS).contains(&size),
+        "{name}: {shape:?} has {size} elements, and there must be 1 to {MOST_ELEMENTS}"
+    );
+    Ok(())
 }

@@ -193,8 +193,8 @@ impl Machine<'_> {
                     from,
                     atomic,
                 } => {
-                    let access = self.access(number, from.word(registers), false);
-                    registers[to] = *self.touch(variable, access, position, atomic);
+                    let access = self.access(number, position, from.word(registers), None);
+                    registers[to] = *self.touch(variable, access, atomic);
                 }
                 Instruction::Store {
                     variable,
@@ -202,8 +202,9 @@ impl Machine<'_> {
                     from,
                     atomic,
                 } => {
-                    let access = self.access(number, to.word(registers), true);
-                    *self.touch(variable, access, position, atomic) = registers[from];
+                    let bits = registers[from];
+                    let access = self.access(number, position, to.word(registers), Some(bits));
+                    *self.touch(variable, access, atomic) = bits;
                 }
                 Instruction::Atomic {
                     old,
@@ -212,18 +213,11 @@ impl Machine<'_> {
                     ref update,
                 } => {
                     let (formula, [a, b]) = **update;
-                    let read = self.access(number, at.word(registers), false);
-                    registers[old] = *self.touch(variable, read, position, true);
+                    let read = self.access(number, position, at.word(registers), None);
+                    registers[old] = *self.touch(variable, read, true);
                     let new = formula(registers[old], registers[a], registers[b]);
-                    *self.touch(
-                        variable,
-                        Access {
-                            write: true,
-                            ..read
-                        },
-                        position,
-                        true,
-                    ) = new;
+                    let write = self.access(number, position, read.word, Some(new));
+                    *self.touch(variable, write, true) = new;
                 }
                 Instruction::Jump { target } => next = target,
                 Instruction::JumpUnless { condition, target } => {
@@ -249,29 +243,27 @@ impl Machine<'_> {
         }
     }
 
-    fn access(&self, thread: u32, word: usize, write: bool) -> Access {
+    /// What the instruction at `position` does. It is a read if nothing is `written`.
+    fn access(&self, thread: u32, position: usize, word: usize, written: Option<u32>) -> Access {
         Access {
             thread,
             barriers: self.barriers(),
             word,
-            write,
+            write: written.is_some(),
+            bits: written.unwrap_or(0),
+            line: self.program.lines[position],
         }
     }
 
     /// Records and checks an access, and returns its word.
     ///
     /// WGSL lets only atomic functions reach an atomic, so those need no history.
-    fn touch(
-        &mut self,
-        variable: usize,
-        access: Access,
-        position: usize,
-        atomic: bool,
-    ) -> &mut u32 {
+    fn touch(&mut self, variable: usize, access: Access, atomic: bool) -> &mut u32 {
         let Access {
             thread,
             word,
             write,
+            line,
             ..
         } = access;
         let memory = &mut self.memories[variable];
@@ -284,7 +276,7 @@ impl Machine<'_> {
         let now = Touch {
             thread,
             epoch,
-            line: self.program.lines[position],
+            line,
             write,
         };
         memory.written[word] |= write;

@@ -17,6 +17,10 @@ pub struct Access {
     pub word: usize,
     /// Whether it was written, or only read.
     pub write: bool,
+    /// The bits that were written, if any were.
+    pub bits: u32,
+    /// The line of the source, counting from 1.
+    pub line: u32,
 }
 
 /// What deciding on a race needs to know of an access.

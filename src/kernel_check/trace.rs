@@ -1,5 +1,6 @@
 //! Who touched what, kept even when there is a fault, so that the lab can show how it came about.
 
+use super::program::Space;
 use super::{Access, Fault, Run};
 
 /// What a dispatch did, as far as its first fault.
@@ -18,8 +19,10 @@ pub struct Trace {
 pub struct Traced {
     /// Its name in the source.
     pub name: String,
-    /// Its length.
-    pub words: usize,
+    /// The bits of each word at the end, if it has been given any.
+    pub words: Vec<Option<u32>>,
+    /// Whether it is workgroup memory, which each workgroup has afresh.
+    pub is_shared: bool,
     /// Its first 16,384 accesses or so.
     pub accesses: Vec<Access>,
     /// The word on which threads race, if that is the fault.
@@ -32,7 +35,10 @@ impl Trace {
         let variables = run.memories.into_iter().enumerate();
         let variables = variables.map(|(number, memory)| Traced {
             name: memory.name,
-            words: memory.words.len(),
+            words: (memory.written.iter().zip(memory.words))
+                .map(|(is_written, bits)| is_written.then_some(bits))
+                .collect(),
+            is_shared: memory.space == Space::Workgroup,
             accesses: memory.trace,
             race: race.and_then(|(variable, word)| (variable == number).then_some(word)),
         });

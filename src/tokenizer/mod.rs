@@ -17,10 +17,11 @@ mod special;
 use std::collections::{BTreeMap, HashMap};
 
 use bpe::{Pair, apply_merges, learn_merges, take_text};
-use pre_tokenizer::pre_tokens;
 use special::Special;
 
 pub use json::TokenizerError;
+#[doc(hidden)]
+pub use pre_tokenizer::pre_tokens;
 pub use special::Piece;
 
 /// A vocabulary, and the merges that spell a text in it.

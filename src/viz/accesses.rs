@@ -52,6 +52,7 @@ pub fn accesses(run: &Run, name: &str) -> Svg {
         barriers,
         word,
         write,
+        ..
     } in trace
     {
         let key = [

@@ -5,14 +5,14 @@ use super::canvas::{Canvas, text_width};
 use super::labels::{escape, shorten};
 use crate::tensor_data::TensorData;
 
-const MAX_TOKENS: usize = 32;
+const MAX_TOKENS: usize = 64;
 /// From one cell's corner to the next.
 const PITCH: f64 = 12.0;
 
 /// A square of attention weights, `[queries, keys]`, with a row and a column for each of `tokens`.
 ///
 /// A cell is darker the nearer its weight is to 1. A space in a token shows as `·`, and a line break
-/// as `↵`. The limit is 32 tokens.
+/// as `↵`. The limit is 64 tokens.
 ///
 /// ```
 /// # use matchstick::{tensor_data::TensorData, viz};

@@ -23,6 +23,7 @@ mod boundary;
 mod canvas;
 mod chart;
 mod confusion;
+mod diagram;
 mod graph;
 mod grid;
 mod images;
@@ -37,6 +38,8 @@ pub use attention::attention;
 pub use boundary::decision_boundary;
 pub use chart::Chart;
 pub use confusion::confusion_matrix;
+#[doc(hidden)]
+pub use diagram::{Node, diagram};
 pub use graph::graph;
 pub use grid::{broadcasting, grid};
 pub use images::{filters, images};

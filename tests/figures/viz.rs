@@ -276,7 +276,7 @@ fn attention_has_a_row_for_each_query_and_keeps_tokens_as_text() {
         texts(&viz::attention(&weights, &[" <b>", "&"]))[1],
         "·&lt;b&gt;"
     );
-    for (shape, tokens) in [([2, 3], 2), ([0, 0], 0), ([33, 33], 33)] {
+    for (shape, tokens) in [([2, 3], 2), ([0, 0], 0), ([65, 65], 65)] {
         let picture = viz::attention(&counting(&shape), &vec!["a"; tokens]);
         assert_eq!(count(&picture, ">Not drawn"), 2, "{shape:?}");
     }

@@ -71,6 +71,9 @@ enum Command {
         /// Use the reference in place of your code for this task or module
         #[arg(long, value_name = "TASK")]
         borrow: Vec<String>,
+        /// End with the line to work on, and no command
+        #[arg(long, hide = true)]
+        for_lab: bool,
     },
     /// Check on every save, and go on to the next task when one passes
     Watch {
@@ -108,7 +111,7 @@ enum Command {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         args: Vec<OsString>,
     },
-    /// See your code run, in a browser
+    /// Read the book, check each save and see your code run, in a browser
     Lab {
         /// The port to listen on, or 0 for any [default: 7117, or any if that is taken]
         #[arg(long)]
@@ -190,9 +193,12 @@ fn execute(command: Command) -> Result<ExitCode> {
         Command::New {
             dir, start, solved, ..
         } => commands::new(&course, &dir, start.as_deref(), solved)?,
-        Command::Check { which, all, borrow } => {
-            passed = commands::check(&workspace()?, which.as_deref(), all, &borrow)?
-        }
+        Command::Check {
+            which,
+            all,
+            borrow,
+            for_lab,
+        } => passed = commands::check(&workspace()?, which.as_deref(), all, &borrow, for_lab)?,
         Command::Watch { task, borrow } => {
             commands::watch(&workspace()?, task.as_deref(), &borrow)?
         }
@@ -205,7 +211,10 @@ fn execute(command: Command) -> Result<ExitCode> {
             borrow,
             args,
         } => return commands::run(&updated()?, &project, &borrow, &args),
-        Command::Lab { port, borrow } => lab::lab(&updated()?, port, &borrow)?,
+        Command::Lab { port, borrow } => {
+            let root = updated()?.root;
+            lab::lab(course, root, port, &borrow)?
+        }
         Command::Pack { zip } => commands::pack(&workspace()?, zip.as_deref())?,
         Command::Update => commands::update(&course)?,
         Command::Doctor => passed = commands::doctor(course),

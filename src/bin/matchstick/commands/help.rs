@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 use crate::course::Course;
 use crate::style::{indented, say, strong};
 use crate::workspace::Workspace;
-use crate::workspace::progress::Progress;
+use crate::workspace::hints::Hints;
 
 /// Shows the hints seen so far, and one more.
 pub fn hint(workspace: &Workspace, name: Option<&str>) -> Result<()> {
@@ -15,20 +15,14 @@ pub fn hint(workspace: &Workspace, name: Option<&str>) -> Result<()> {
             .next_task()?
             .context("every task is done: name the one that you mean")?,
     };
-    let (id, count) = (task.id, task.hints.len());
-    let record = Progress::update(&workspace.root, id, |record| {
-        record.hints = record.hints.min(count - 1) + 1
-    })?;
-    for (number, hint) in (1..=record.hints).zip(&task.hints) {
-        say!("{}", strong(format!("Hint {number} of {count} for {task}")));
-        say!("{}\n", indented(&textwrap::dedent(hint)));
+    let hints = Hints::one_more(workspace.course, &workspace.root, task)?;
+    for (number, hint) in (1..).zip(&hints.shown) {
+        let heading = format!("Hint {number} of {} for {task}", hints.count);
+        say!("{}\n{}\n", strong(heading), indented(hint));
     }
-    if record.hints < count {
-        say!("Run `matchstick hint {id}` again for the next.");
-    } else if workspace.course.may_solve(task).is_err() {
-        say!("That was the last.");
-    } else {
-        say!("That was the last. `matchstick solution {id}` prints the reference solution.");
+    match hints.ending {
+        Some(ending) => say!("{ending}"),
+        None => say!("Run `matchstick hint {}` again for the next.", task.id),
     }
     Ok(())
 }

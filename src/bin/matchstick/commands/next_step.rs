@@ -51,19 +51,9 @@ pub fn say_next_step(workspace: &Workspace, task: Option<&Task>, spot: Option<Sp
         say!("\n{next} every task is done. Train a network on your library: matchstick run images");
         return Ok(());
     };
-    let (id, chapter, work) = (task.id, task.chapter(), workspace.work(task));
-    let Spot { mut place, hole } = spot.unwrap_or_else(|| {
-        let mut holes = workspace.course.holes();
-        holes.retain(|hole| hole.task.id == id);
-        let blank = holes
-            .iter()
-            .find(|hole| work.unwritten().contains(&hole.name));
-        Spot::of(workspace, *blank.unwrap_or(&holes[0]))
-    });
-    if let Some((_, name)) = hole.filter(|(_, name)| !name.ends_with(".wgsl")) {
-        place += &format!(" (`{name}`)");
-    }
-    if work.is_started() {
+    let (id, chapter) = (task.id, task.chapter());
+    let place = place(workspace, task, spot);
+    if workspace.work(task).is_started() {
         say!("\n{next} work on {place}, then run `matchstick check {id}`.");
         say!("Stuck? Run `matchstick hint {id}`, or go back to {chapter}.");
     } else {
@@ -71,4 +61,26 @@ pub fn say_next_step(workspace: &Workspace, task: Option<&Task>, spot: Option<Sp
         say!("Read {chapter}, begin at {place}, then run `matchstick check {id}`.");
     }
     Ok(())
+}
+
+/// As [`say_next_step`], for a student who has the chapter open, and needs no command.
+pub fn say_next_line(workspace: &Workspace, task: Option<&Task>, spot: Option<Spot>) -> Result<()> {
+    if let Some(task) = task {
+        say!("\nWork on {}, and save.", place(workspace, task, spot));
+    }
+    Ok(())
+}
+
+fn place(workspace: &Workspace, task: &Task, spot: Option<Spot>) -> String {
+    let Spot { place, hole } = spot.unwrap_or_else(|| {
+        let (holes, work) = (workspace.course.holes_of(task), workspace.work(task));
+        let mut blanks = holes
+            .iter()
+            .filter(|it| work.unwritten().contains(&it.name));
+        Spot::of(workspace, *blanks.next().unwrap_or(&holes[0]))
+    });
+    match hole.filter(|(_, name)| !name.ends_with(".wgsl")) {
+        Some((_, name)) => format!("{place} (`{name}`)"),
+        None => place,
+    }
 }

@@ -168,6 +168,11 @@ fn mathml(latex: &str, display_mode: DisplayMode) -> Result<String> {
         !markup.contains("<merror"),
         "this is not valid LaTeX: {latex}"
     );
+    // The crate puts the space before a function inside its script, as in `2 \log_2 p`.
+    let space = r#"<mspace width="0.1667em" />"#;
+    for tag in ["<msub>", "<msup>", "<msubsup>", "<munder>", "<munderover>"] {
+        markup = markup.replace(&format!("{tag}{space}"), &format!("{space}{tag}"));
+    }
     // The markup goes through Markdown next, which must find nothing of its own in it.
     let markup = markup
         .replace("<mo><</mo>", "<mo>&lt;</mo>")

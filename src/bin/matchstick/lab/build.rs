@@ -1,8 +1,8 @@
-//! One build of the `lab` example on the student's code, and putting a page's request to it.
+//! Building the `lab` example on the student's code, and putting a page's request to it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use anstream::adapter::strip_str;
 use anyhow::{Context, Result, anyhow};
@@ -10,28 +10,27 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use super::Lab;
+use super::state::Attention;
 use super::worker::{Worker, WorkerFailure};
 use crate::build::assembly::Assembly;
 use crate::build::scratch::Scratch;
 use crate::build::switch::{self, Version};
 use crate::course::Course;
-use crate::course::pages::PAGES;
+use crate::course::pages::{PAGES, Page};
 use crate::course::task::TaskId;
 use crate::system::files::cannot;
-use crate::workspace::Workspace;
 
 /// The text of each of a page's controls.
 pub type Controls = BTreeMap<String, String>;
 
-/// The tasks whose code each page may run, by the page's name.
-type Calls = BTreeMap<String, BTreeSet<TaskId>>;
-
 #[derive(Default, Serialize)]
 pub struct Compilation {
+    revision: u64,
     /// What does not compile.
     problems: Vec<Problem>,
-    /// For each page, which of its tasks the reference stands in for, wholly or in part.
-    borrowed: BTreeMap<String, Vec<TaskId>>,
+    /// Each task for which the reference stands in, wholly or in part, and why.
+    borrowed: BTreeMap<TaskId, &'static str>,
     /// `None` if nothing could be built.
     #[serde(skip)]
     pub program: Option<Program>,
@@ -57,7 +56,7 @@ pub struct Program {
 }
 
 pub struct Suspect {
-    pub name: String,
+    pub id: TaskId,
     pub files: Vec<String>,
     /// The pages that may call it.
     pub pages: Vec<String>,
@@ -65,43 +64,37 @@ pub struct Suspect {
     pub versions: String,
 }
 
-impl Compilation {
-    /// Whatever goes wrong becomes one of the build's problems.
-    pub fn new(
-        workspace: &Workspace,
-        scratch: &Scratch,
-        workroom: &Path,
-        borrow: &[String],
-    ) -> Self {
-        let mut build = Self::default();
-        match build.compile(workspace, scratch, workroom, borrow) {
-            Ok(()) => build,
-            Err(error) => build.failed(&error),
+/// Builds once at the start, and then whenever an open page is out of date. It never returns.
+pub fn keep_up(lab: &Lab, scratch: &Scratch) {
+    loop {
+        let revision = lab.state.wait_for(|state| {
+            let is_due = state.build.as_ref().is_none_or(|build| {
+                build.revision != state.revision && state.attention == Attention::Pages
+            });
+            is_due.then_some(state.revision)
+        });
+        let mut build = Compilation {
+            revision,
+            ..Compilation::default()
+        };
+        if let Err(error) = build.compile(lab, scratch) {
+            let headline = "The workspace does not compile.";
+            build.add_problem(headline.into(), &format!("{error:#}"));
         }
+        (lab.state).change(|state| state.build = Some(Arc::new(build)));
     }
+}
 
-    pub fn failed(mut self, error: &anyhow::Error) -> Self {
-        self.add_problem(
-            "The workspace does not compile.".into(),
-            &format!("{error:#}"),
-        );
-        self
-    }
-
+impl Compilation {
     fn add_problem(&mut self, headline: String, detail: &str) {
         let detail = strip_str(detail).to_string();
         self.problems.push(Problem { headline, detail });
     }
 
-    fn compile(
-        &mut self,
-        workspace: &Workspace,
-        scratch: &Scratch,
-        workroom: &Path,
-        borrow: &[String],
-    ) -> Result<()> {
-        let course = workspace.course;
-        let mut assembly = Assembly::new(workspace, borrow)?;
+    fn compile(&mut self, lab: &Lab, scratch: &Scratch) -> Result<()> {
+        let (course, workspace) = (&lab.course, lab.workspace()?);
+        let borrow = Vec::from_iter(lab.borrowed.iter().map(TaskId::to_string));
+        let mut assembly = Assembly::new(&workspace, &borrow)?;
         let built = assembly.build(
             scratch,
             workspace.files.clone(),
@@ -113,28 +106,28 @@ impl Compilation {
             let headline = format!("Task {task} fails {why}, so it is borrowed for now.");
             self.add_problem(headline, &fault.detail);
         }
-        let calls: Calls = PAGES
-            .iter()
-            .map(|page| (page.name(), page.tasks(course)))
-            .collect();
-        for (page, tasks) in &calls {
-            let lent = tasks.iter().copied().filter(|&id| assembly.is_lent(id));
-            self.borrowed.insert(page.clone(), lent.collect());
+        for work in (assembly.works.iter()).filter(|work| assembly.is_lent(work.task.id)) {
+            let why = match work.task.id {
+                id if assembly.set_aside.contains_key(&id) => "does not compile",
+                id if assembly.borrowed.contains(&id) => "set aside by --borrow",
+                _ if work.has_own_code() => "partly written",
+                _ => "not written",
+            };
+            self.borrowed.insert(work.task.id, why);
         }
         let built = built.map_err(|errors| anyhow!(errors))?;
-        self.program = Some(Program::new(course, &assembly, &calls, workroom, &built)?);
+        self.program = Some(Program::new(
+            course,
+            &assembly,
+            &scratch.workroom(),
+            &built,
+        )?);
         Ok(())
     }
 }
 
 impl Program {
-    fn new(
-        course: &Course,
-        assembly: &Assembly,
-        calls: &Calls,
-        workroom: &Path,
-        built: &Path,
-    ) -> Result<Self> {
+    fn new(course: &Course, assembly: &Assembly, workroom: &Path, built: &Path) -> Result<Self> {
         let folder = tempfile::tempdir_in(workroom)?;
         let path = folder.path().join(built.file_name().unwrap_or_default());
         std::fs::copy(built, &path).with_context(|| cannot("write", &path))?;
@@ -146,11 +139,11 @@ impl Program {
         let own: BTreeSet<TaskId> = own.map(|hole| hole.task.id).collect();
         let suspect = |id: TaskId| {
             let task = assembly.work(id).task;
-            let pages = calls.iter().filter(|(_, tasks)| tasks.contains(&id));
+            let pages = PAGES.iter().filter(|page| page.tasks(course).contains(&id));
             Suspect {
-                name: task.to_string(),
+                id,
                 files: task.files().map(String::from).collect(),
-                pages: pages.map(|(page, _)| page.clone()).collect(),
+                pages: pages.map(Page::name).collect(),
                 versions: switch::setting(course, |hole| match hole.task.id <= id {
                     true => assembly.lend(hole),
                     false => Version::Reference,
@@ -180,19 +173,25 @@ impl Program {
         let mut worker = slot
             .take()
             .map_or_else(|| Worker::start(&self.path, &self.versions), Ok)?;
-        let answer = worker.ask(&self.request(page, settings))?;
+        let answer = worker.ask(&self.request(page, settings, false))?;
         *slot = Some(worker);
         Ok(answer)
     }
 
-    /// Whether the same request fails in a fresh worker, with other `versions` of the holes.
-    pub fn fails_with(&self, versions: &str, page: &str, settings: &Controls) -> bool {
-        let worker = Worker::start(&self.path, versions);
-        let answer = worker.and_then(|mut worker| worker.ask(&self.request(page, settings)));
-        answer.is_err()
+    /// The named values behind what `page` shows, from a fresh worker with these `versions` of the holes.
+    pub fn facts(
+        &self,
+        versions: &str,
+        page: &str,
+        settings: &Controls,
+    ) -> Result<Vec<(String, Value)>, WorkerFailure> {
+        let request = self.request(page, settings, true);
+        let mut answer = Worker::start(&self.path, versions)?.ask(&request)?;
+        Ok(serde_json::from_value(answer["facts"].take()).map_err(std::io::Error::from)?)
     }
 
-    fn request(&self, page: &str, settings: &Controls) -> Value {
-        json!({ "page": page, "settings": settings, "borrowed": self.borrowed_files })
+    fn request(&self, page: &str, settings: &Controls, is_for_facts: bool) -> Value {
+        let borrowed = &self.borrowed_files;
+        json!({ "page": page, "settings": settings, "borrowed": borrowed, "is_for_facts": is_for_facts })
     }
 }

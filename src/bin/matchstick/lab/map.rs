@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::course::Course;
+use crate::course::pages::{PAGES, Page};
 use crate::workspace::{Standing, Workspace};
 
 /// If the workspace cannot be read, no task has a state. The build then says why.
@@ -25,16 +26,26 @@ pub fn tasks(course: &Course, workspace: Option<&Workspace>) -> Value {
             .file(&index)
             .ok()
             .and_then(|text| text.lines().next());
+        let pages = |is_wanted: &dyn Fn(&&Page) -> bool| {
+            Vec::from_iter(PAGES.iter().filter(is_wanted).map(Page::name))
+        };
         json!({
             "id": task.id,
             "title": task.title,
             "kind": task.kind.to_string(),
             "module": heading.unwrap_or("More tasks").trim_start_matches("# "),
+            "opening": course.files.contains_key(&index).then(|| address(&index)),
+            "pages": pages(&|page| page.shows(task)),
+            "called_by": pages(&|page| page.tasks(course).contains(&task.id)),
             "requires": task.requires,
-            "chapter": task.chapter().replacen("book/src", "/book", 1),
+            "chapter": address(&task.chapter()),
             "state": state,
             "next": next.is_some_and(|next| next.id == task.id),
         })
     });
     tasks.collect()
+}
+
+fn address(path: &str) -> String {
+    path.replacen("book/src", "/book", 1)
 }

@@ -1,93 +1,98 @@
-//! `matchstick lab`: pages in a browser that run the student's code.
+//! `matchstick lab`: the book, the verdicts on a student's tasks, and pages that run their code.
 //!
-//! The tool serves the pages, and builds the `lab` example on each save. That example does all the
-//! computing, in a process for each page, so nothing that the student's code does can end the lab.
+//! The tool serves them all. The `lab` example does the pages' computing, in a process for each, and
+//! `matchstick check` gives the verdicts, so nothing that the student's code does can end the lab.
 
 mod build;
 mod chapters;
 mod fault;
 mod map;
+mod search;
 mod server;
+mod state;
+mod verdicts;
 mod worker;
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex};
+use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use serde_json::Value;
 
 use crate::build::scratch::Scratch;
+use crate::course::Course;
+use crate::course::task::TaskId;
 use crate::style::say;
 use crate::system::files::{self, cannot};
+use crate::system::process;
 use crate::system::saves::{SETTLING, Saves};
 use crate::workspace::Workspace;
 use crate::workspace::progress;
-use build::Compilation;
+use state::Shared;
 
 /// How often to look for the verdicts of a `check` in another terminal.
 const POLLING: Duration = Duration::from_millis(500);
 
-/// What the pages are shown, and what they run.
-#[derive(Clone, Default)]
-struct State {
-    /// It grows with each build, so that a page knows to ask again.
-    generation: u64,
-    is_building: bool,
-    build: Option<Arc<Compilation>>,
-    /// The course map.
-    tasks: Value,
+/// What the lab's threads have in common.
+struct Lab {
+    course: Course,
+    root: PathBuf,
+    /// The tasks named by `--borrow`.
+    borrowed: BTreeSet<TaskId>,
+    state: Shared,
 }
 
-/// Serves the lab until it is interrupted.
-pub fn lab(workspace: &Workspace, port: Option<u16>, borrow: &[String]) -> Result<()> {
-    let (course, root) = (workspace.course, &workspace.root);
-    course.select_all(borrow)?;
-    let _only_one = claim(root)?;
-    let scratch = Scratch::open(root, "lab")?;
-    let workroom = scratch.workroom();
+/// Serves the lab of the workspace at `root` until it is interrupted.
+pub fn lab(course: Course, root: PathBuf, port: Option<u16>, borrow: &[String]) -> Result<()> {
+    let lab = Arc::new(Lab {
+        borrowed: course.select_all(borrow)?,
+        course,
+        root,
+        state: Shared::default(),
+    });
+    let _only_one = claim(&lab.root)?;
+    let scratch = Scratch::open(&lab.root, "lab")?;
+    let tool = std::env::current_exe().context("cannot find the tool's own program")?;
     let (sender, saved) = mpsc::channel();
-    let mut saves = Saves::watch(root, move |_| {
+    let mut saves = Saves::watch(&lab.root, move |_| {
         let _ = sender.send(());
     })?;
-    let state = Arc::new(Mutex::new(State::default()));
-    let port = server::start(course, Arc::clone(&state), port)?;
+    process::stop_on_signals()?;
+    lab.redraw_map();
+    let port = server::start(Arc::clone(&lab), port)?;
     say!("http://127.0.0.1:{port}");
     eprintln!("Open that in a browser. It follows your saves, until you press Ctrl-C.");
-    // Damaged records are for the pages to report.
-    if let Ok(Some(task)) = workspace.next_task() {
-        let chapter = task.chapter().replace("book/src/", "book/");
-        eprintln!("While it builds, read task {task}: http://127.0.0.1:{port}/{chapter}");
+
+    let (builder, checker) = (Arc::clone(&lab), Arc::clone(&lab));
+    thread::spawn(move || build::keep_up(&builder, &scratch));
+    thread::spawn(move || verdicts::keep_up(&checker, &tool));
+    let records = || fs::read(lab.root.join(progress::FILE)).ok();
+    let mut seen = records();
+    loop {
+        if saved.recv_timeout(POLLING) != Err(RecvTimeoutError::Timeout) {
+            while saved.recv_timeout(SETTLING).is_ok() {}
+            saves.renew()?;
+            lab.state.change(|state| state.revision += 1);
+        } else if std::mem::replace(&mut seen, records()) == seen {
+            continue;
+        }
+        lab.redraw_map();
+    }
+}
+
+impl Lab {
+    /// The workspace as it is now.
+    fn workspace(&self) -> Result<Workspace<'_>> {
+        Workspace::open(&self.course, &self.root)
     }
 
-    let verdicts = || fs::read(root.join(progress::FILE)).ok();
-    loop {
-        state.lock().unwrap().is_building = true;
-        let workspace = Workspace::open(course, root);
-        let redraw_map = || {
-            let tasks = map::tasks(course, workspace.as_ref().ok());
-            state.lock().unwrap().tasks = tasks;
-        };
-        let mut seen = verdicts();
-        redraw_map();
-        let build = match &workspace {
-            Ok(workspace) => Compilation::new(workspace, &scratch, &workroom, borrow),
-            Err(error) => Compilation::default().failed(error),
-        };
-        {
-            let mut state = state.lock().unwrap();
-            state.generation += 1;
-            (state.is_building, state.build) = (false, Some(Arc::new(build)));
-        }
-        while saved.recv_timeout(POLLING) == Err(RecvTimeoutError::Timeout) {
-            if std::mem::replace(&mut seen, verdicts()) != seen {
-                redraw_map();
-            }
-        }
-        while saved.recv_timeout(SETTLING).is_ok() {}
-        saves.renew()?;
+    fn redraw_map(&self) {
+        let tasks = map::tasks(&self.course, self.workspace().ok().as_ref());
+        self.state.change(|state| state.tasks = tasks);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 use std::net::{Ipv4Addr, TcpListener};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use oxhttp::Server;
@@ -11,43 +11,51 @@ use oxhttp::model::{Body, Method, Request, Response, StatusCode};
 use serde_json::{Value, json};
 
 use super::build::Controls;
-use super::{State, chapters, fault};
-use crate::course::Course;
+use super::search::{Section, search};
+use super::state::Attention;
+use super::{Lab, chapters, fault};
 use crate::course::pages::{PAGES, USUAL_PORT};
 use crate::system::files::Tree;
+use crate::workspace::hints::Hints;
 
 const MOST_REQUEST_BYTES: u64 = 4096;
 const MOST_CONNECTIONS: usize = 128;
 /// The pictures carry their own styles, and nothing may come from elsewhere.
-const POLICY: &str = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; frame-ancestors 'none'";
+const POLICY: &str = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; font-src data:; frame-ancestors 'none'";
 
 const ASSETS: &[(&str, &str)] = &[
-    ("/", include_str!("web/index.html")),
     ("/lab.css", include_str!("web/lab.css")),
     ("/main.js", include_str!("web/main.js")),
+    ("/chapter.js", include_str!("web/chapter.js")),
     ("/controls.js", include_str!("web/controls.js")),
     ("/dom.js", include_str!("web/dom.js")),
     ("/map.js", include_str!("web/map.js")),
     ("/pages.js", include_str!("web/pages.js")),
     ("/parts.js", include_str!("web/parts.js")),
+    ("/search.js", include_str!("web/search.js")),
     ("/view.js", include_str!("web/view.js")),
 ];
 
 struct Site {
     port: u16,
     files: Tree,
-    state: Arc<Mutex<State>>,
+    sections: Vec<Section>,
+    lab: Arc<Lab>,
 }
 
 /// Starts to serve on other threads, and returns the port.
-pub fn start(course: &Course, state: Arc<Mutex<State>>, port: Option<u16>) -> Result<u16> {
-    let mut files = chapters::all(course)?;
+pub fn start(lab: Arc<Lab>, port: Option<u16>) -> Result<u16> {
+    let chapters::Book {
+        mut files,
+        sections,
+    } = chapters::book(&lab.course)?;
+    files.insert("/".into(), chapters::framed("The lab", ""));
     files.extend(
         ASSETS
             .iter()
             .map(|&(path, text)| (path.into(), text.into())),
     );
-    files.insert("/book.css".into(), course.file("book/book.css")?.into());
+    files.insert("/book.css".into(), lab.course.file("book/book.css")?.into());
 
     let free = |port| {
         Ok::<_, std::io::Error>(
@@ -63,7 +71,12 @@ pub fn start(course: &Course, state: Arc<Mutex<State>>, port: Option<u16>) -> Re
             .or_else(|_| free(0))
             .context("no port is free")?,
     };
-    let site = Site { port, files, state };
+    let site = Site {
+        port,
+        files,
+        sections,
+        lab,
+    };
     let server = Server::new(move |request| site.respond(request))
         .bind((Ipv4Addr::LOCALHOST, port))
         .with_max_concurrent_connections(MOST_CONNECTIONS);
@@ -77,26 +90,10 @@ impl Site {
             return refuse(StatusCode::FORBIDDEN, "the lab answers only its own pages");
         }
         let (method, path) = (request.method().clone(), request.uri().path().to_owned());
-        let parts: Vec<&str> = path.split('/').collect();
-        let is_page = |name: &str| PAGES.iter().any(|page| page.name() == name);
-        match (method, &parts[1.min(parts.len())..], self.files.get(&path)) {
-            (Method::GET, ["api", "state"], _) => {
-                let State {
-                    generation,
-                    is_building,
-                    build,
-                    tasks,
-                } = self.state();
-                let build = build.as_deref();
-                answer(
-                    &json!({ "generation": generation, "building": is_building, "build": build, "tasks": tasks }),
-                )
-            }
-            (Method::POST, ["api", verb @ ("draw" | "trace"), page], _) if is_page(page) => {
-                self.run(verb, page, request.body_mut())
-            }
+        match (method, path.strip_prefix("/api/"), self.files.get(&path)) {
+            (Method::POST, Some(call), _) => self.call(call, request.body_mut()),
             (Method::GET, _, Some(text)) => reply(StatusCode::OK, media_type(&path), text.clone()),
-            _ => refuse(StatusCode::NOT_FOUND, "there is no such page"),
+            _ => not_found(),
         }
     }
 
@@ -113,11 +110,8 @@ impl Site {
             && (headers.get_all(ORIGIN).iter()).all(|origin| is_here("http://", origin.as_bytes()))
     }
 
-    fn state(&self) -> State {
-        self.state.lock().unwrap().clone()
-    }
-
-    fn run(&self, verb: &str, page: &str, body: &mut Body) -> Response<Body> {
+    /// Answers a page's script, which sends a JSON object of strings to `/api/CALL`.
+    fn call(&self, call: &str, body: &mut Body) -> Response<Body> {
         if body.len().is_none_or(|length| length > MOST_REQUEST_BYTES) {
             let limit = format!("a page's settings may take {MOST_REQUEST_BYTES} bytes");
             return refuse(StatusCode::PAYLOAD_TOO_LARGE, &limit);
@@ -129,15 +123,64 @@ impl Site {
                 "settings are a JSON object of strings",
             );
         };
-        let build = self.state().build;
-        let Some(program) = build.as_ref().and_then(|build| build.program.as_ref()) else {
-            return answer(&json!({ "parts": [] }));
+        let text = |name| settings.get(name).map_or("", String::as_str);
+        let is_page = |name: &str| PAGES.iter().any(|page| page.name() == name);
+        let answer = match call.split_once('/').unwrap_or((call, "")) {
+            ("state", "") => Ok(self.state(text("attention"), text("visible") == "true")),
+            ("search", "") => Ok(search(&self.sections, text("words"))),
+            ("hints", task) => self.hints(task, text("more") == "true"),
+            (verb @ ("draw" | "compare"), page) if is_page(page) => {
+                Ok(self.run(verb, page, &settings))
+            }
+            _ => return not_found(),
         };
-        answer(&match verb {
-            "trace" => json!({ "cause": fault::trace(program, page, &settings) }),
-            _ => (program.ask(page, &settings))
-                .unwrap_or_else(|failure| fault::describe(program, page, &failure)),
+        match answer {
+            Ok(answer) => reply(StatusCode::OK, "application/json", answer.to_string()),
+            Err(error) => refuse(StatusCode::BAD_REQUEST, &format!("{error:#}")),
+        }
+    }
+
+    /// A tab says what it shows: `pages`, or a task. One that is out of sight is not followed.
+    fn state(&self, shown: &str, is_visible: bool) -> Value {
+        let mut ids = self.lab.course.tasks.iter().map(|task| task.id);
+        let id = ids.find(|id| id.to_string() == shown);
+        if is_visible {
+            self.lab.state.change(|state| {
+                state.attention = match id {
+                    Some(id) => Attention::Task(id),
+                    None if shown == "pages" => Attention::Pages,
+                    None => Attention::Elsewhere,
+                }
+            });
+        }
+        let state = self.lab.state.read();
+        json!({
+            "revision": state.revision,
+            "build": state.build.as_deref(),
+            "tasks": state.tasks,
+            "verdict": id.and_then(|id| state.verdicts.get(&id)),
         })
+    }
+
+    fn hints(&self, task: &str, one_more: bool) -> Result<Value> {
+        let Lab { course, root, .. } = &*self.lab;
+        let task = course.task(task)?;
+        Ok(json!(match one_more {
+            true => Hints::one_more(course, root, task)?,
+            false => Hints::so_far(course, root, task)?,
+        }))
+    }
+
+    fn run(&self, verb: &str, page: &str, settings: &Controls) -> Value {
+        let build = self.lab.state.read().build.clone();
+        let Some(program) = build.as_ref().and_then(|build| build.program.as_ref()) else {
+            return json!({ "parts": [] });
+        };
+        match verb {
+            "compare" => json!({ "finding": fault::compare(program, page, settings) }),
+            _ => (program.ask(page, settings))
+                .unwrap_or_else(|failure| fault::describe(program, &failure)),
+        }
     }
 }
 
@@ -150,8 +193,8 @@ fn media_type(path: &str) -> &'static str {
     }
 }
 
-fn answer(value: &Value) -> Response<Body> {
-    reply(StatusCode::OK, "application/json", value.to_string())
+fn not_found() -> Response<Body> {
+    refuse(StatusCode::NOT_FOUND, "there is no such page")
 }
 
 fn refuse(status: StatusCode, reason: &str) -> Response<Body> {

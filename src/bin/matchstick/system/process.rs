@@ -125,7 +125,10 @@ pub struct Group(pub Child);
 
 impl Group {
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
-        system::spawn_group(command, None).map(Self)
+        let mut groups = GROUPS.lock().unwrap();
+        let child = system::spawn_group(command, None)?;
+        groups.push(child.id());
+        Ok(Self(child))
     }
 }
 
@@ -135,6 +138,7 @@ impl Drop for Group {
             system::kill_group(self.0.id());
             let _ = self.0.wait();
         }
+        (GROUPS.lock().unwrap()).retain(|&group| group != self.0.id());
     }
 }
 
@@ -150,7 +154,7 @@ mod system {
 
     use super::*;
 
-    /// From now on, a signal that ends this process first ends all that it runs under limits.
+    /// From now on, a signal that ends this process first ends each group that it has started.
     pub fn stop_on_signals() -> io::Result<()> {
         let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
         thread::spawn(move || {

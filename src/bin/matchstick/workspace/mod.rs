@@ -1,5 +1,6 @@
 //! A student's folder, and where they stand in it.
 
+pub mod hints;
 pub mod marker;
 pub mod progress;
 

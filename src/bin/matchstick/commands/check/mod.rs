@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, ensure};
 
-use super::next_step::say_next_step;
+use super::next_step::{Spot, say_next_line, say_next_step};
 use crate::build::scratch::Scratch;
 use crate::course::Hole;
 use crate::course::task::{Task, TaskId};
@@ -31,13 +31,22 @@ struct Checker<'a> {
     compiled: Compiled<'a>,
 }
 
+/// What prints the last lines, given the task to work on and the place to begin.
+type Ending = fn(&Workspace, Option<&Task>, Option<Spot>) -> Result<()>;
+
 /// Tests the chosen tasks, and returns whether they all pass.
 pub fn check(
     workspace: &Workspace,
     which: Option<&str>,
     all: bool,
     borrow: &[String],
+    is_for_lab: bool,
 ) -> Result<bool> {
+    let ending: Ending = if is_for_lab {
+        say_next_line
+    } else {
+        say_next_step
+    };
     let course = workspace.course;
     let borrowed = course.select_all(borrow)?;
     let mut chosen = match which {
@@ -59,7 +68,7 @@ pub fn check(
     let tested = BTreeSet::from_iter(started.clone().map(|task| task.id));
     if tested.is_empty() {
         chosen.iter().for_each(|task| say!("{task}: not started"));
-        say_next_step(workspace, Some(chosen[0]), None)?;
+        ending(workspace, Some(chosen[0]), None)?;
         return Ok(false);
     }
 
@@ -90,7 +99,7 @@ pub fn check(
         additions,
         compiled,
     }
-    .check(&chosen)
+    .check(&chosen, ending)
 }
 
 /// What the student has added, in the files that they have touched and that `grade` would read.
@@ -135,7 +144,7 @@ fn due<'a>(workspace: &Workspace<'a>, borrowed: &BTreeSet<TaskId>) -> Result<Vec
 }
 
 impl<'a> Checker<'a> {
-    fn check(&self, chosen: &[&'a Task]) -> Result<bool> {
+    fn check(&self, chosen: &[&'a Task], ending: Ending) -> Result<bool> {
         let (mut first_fault, mut first_blank) = (None, None);
         let (mut lent, mut failed) = (BTreeSet::new(), Vec::new());
         for &task in chosen {
@@ -187,7 +196,7 @@ impl<'a> Checker<'a> {
         }
         lent.retain(|id| !failed.contains(id));
         self.say_what_was_borrowed(lent);
-        say_next_step(self.workspace, next, spot)?;
+        ending(self.workspace, next, spot)?;
         Ok(next.is_none())
     }
 

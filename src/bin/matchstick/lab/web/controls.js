@@ -1,8 +1,6 @@
 // The form beside a page. Each control is an element, and a `refresh` that shows the view's state in it.
 
-import { make } from "./dom.js";
-
-const button = (label, onclick) => make("button", { type: "button", onclick }, label);
+import { button, make } from "./dom.js";
 
 function labelled({ name, label, hint }, input, ...beside) {
   const heading = make("div", { class: "heading" }, make("label", { for: name }, label), beside);
@@ -36,7 +34,7 @@ const KINDS = {
     const refresh = () => {
       input.max = view.limits[name] ?? max;
       input.value = view.settings[name];
-      output.textContent = input.value;
+      output.textContent = control.shown?.(input.value) ?? input.value;
     };
     return { element: labelled(control, input, output), refresh, input };
   },
@@ -50,6 +48,8 @@ const KINDS = {
     slider.element.append(make("div", { class: "buttons" }, button("Back", move(-1)), button("Next", move(1))));
     return slider;
   },
+
+  restart: ({ label }, view) => ({ element: make("div", { class: "control" }, button(label, () => view.act("reset"))) }),
 
   training(_, view) {
     const run = button("Train", () => view.act(view.running ? "pause" : "run"));

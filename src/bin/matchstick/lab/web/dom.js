@@ -11,13 +11,27 @@ export function make(tag, attributes = {}, ...children) {
   return element;
 }
 
+export const button = (label, onclick) => make("button", { type: "button", onclick }, label);
+
 /** A box that says what is wrong. */
 export function problem(headline, detail) {
   return make("div", { class: "problem" }, make("strong", {}, headline), detail && make("pre", {}, detail));
 }
 
-/** The server's answer at `/api/PATH`. With `settings`, it is a POST. */
-export async function ask(path, settings) {
-  const options = settings && { method: "POST", body: JSON.stringify(settings) };
-  return (await fetch(`/api/${path}`, options)).json();
+/** Fills `element` from `make()`, unless it was last filled for the same `data`. So focus and scroll last. */
+export function fill(element, data, make) {
+  const drawn = JSON.stringify(data ?? null);
+  if (element.drawn === drawn) return false;
+  element.drawn = drawn;
+  element.replaceChildren(...[make()].flat().filter(Boolean));
+  return true;
+}
+
+/** The server's answer at `/api/CALL`, or `undefined` if the lab has stopped. */
+export function ask(call, settings = {}) {
+  const body = JSON.stringify(settings, (name, value) => (name ? String(value) : value));
+  return fetch(`/api/${call}`, { method: "POST", body }).then(
+    (response) => response.json(),
+    () => undefined,
+  );
 }

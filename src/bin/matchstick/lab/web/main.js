@@ -1,61 +1,61 @@
-// Shows the page that the address names, and follows the state of the build.
+// Shows what the address names, and tells it the state of the lab.
+//
+// What is shown has an `attention` for the server, a `status` for the bar, `follow(state)` and `close()`.
 
-import { ask, make, problem } from "./dom.js";
+import { Chapter } from "./chapter.js";
+import { ask, make } from "./dom.js";
 import { CourseMap } from "./map.js";
 import { PAGES } from "./pages.js";
+import { searchBox } from "./search.js";
 import { View } from "./view.js";
 
-const POLLING_MS = 300;
-const [nav, main, status, problems] = ["nav", "main", "#status", "#problems"].map((selector) =>
-  document.querySelector(selector),
-);
+const POLLING_MS = 250;
+const [nav, main, status] = ["header nav", "main", "#status"].map((selector) => document.querySelector(selector));
+const isBook = location.pathname !== "/";
 
-let state = { generation: 0, building: true, build: null, tasks: [] };
+/** `undefined` until the first answer, and `null` while the lab is stopped. */
+let state;
 let shown;
+let timer;
 
 function show() {
   const [name, query] = location.hash.slice(1).split("?");
-  const page = Object.hasOwn(PAGES, name) ? PAGES[name] : undefined;
+  const page = !isBook && Object.hasOwn(PAGES, name) ? PAGES[name] : undefined;
   shown?.close();
-  shown = page ? new View(name, page, query) : new CourseMap();
-  main.replaceChildren(shown.element);
-  shown.follow(state);
-  document.title = `${page?.title ?? "Course map"} · matchstick lab`;
-  for (const link of nav.children) {
-    link.ariaCurrent = link.hash === `#${page ? name : "map"}` ? "page" : null;
+  if (isBook) {
+    shown = new Chapter(main);
+  } else {
+    shown = page ? new View(name, page, query, showStatus) : new CourseMap();
+    main.replaceChildren(shown.element);
+    document.title = `${page?.title ?? "Course map"} · matchstick`;
   }
+  const current = isBook ? "/book/SUMMARY.md" : `/#${page ? name : "map"}`;
+  for (const link of nav.children) link.ariaCurrent = link.getAttribute("href") === current ? "page" : null;
+  poll();
 }
 
-function setStatus(look, text) {
+function showStatus() {
+  const [look, text] = state === null ? ["bad", "The lab has stopped"] : state ? shown.status : ["", ""];
   status.className = look;
   if (status.textContent !== text) status.textContent = text;
 }
 
 async function poll() {
-  const latest = await ask("state").catch(() => null);
-  setTimeout(poll, POLLING_MS);
-  if (!latest) {
-    // A lab that is started again counts its builds from the beginning.
-    state = { ...state, generation: 0 };
-    shown.follow(state);
-    return setStatus("bad", "The lab has stopped");
-  }
-  // There is nothing to run until the first build ends, so the bare address opens the next chapter.
-  const next = latest.tasks?.find((task) => task.next);
-  if (!location.hash && !latest.build && next) return location.replace(next.chapter);
-  const found = latest.build?.problems ?? [];
-  if (latest.building || !latest.build) setStatus("busy", "Building your code");
-  else if (found.length) setStatus("bad", "Does not compile");
-  else setStatus("good", "Up to date");
-  if (latest.generation !== state.generation) {
-    problems.replaceChildren(...found.map(({ headline, detail }) => problem(headline, detail)));
-  }
-  state = latest;
+  const asker = shown;
+  const latest = await ask("state", { attention: shown.attention, visible: !document.hidden });
+  if (asker !== shown) return;
+  clearTimeout(timer);
+  timer = setTimeout(poll, POLLING_MS);
+  state = latest ?? null;
   shown.follow(state);
+  showStatus();
 }
 
-const link = ([name, { title }]) => make("a", { href: `#${name}` }, title);
-nav.append(...[["map", { title: "Course map" }], ...Object.entries(PAGES)].map(link));
-addEventListener("hashchange", show);
+const link = (href, title) => make("a", { href }, title);
+nav.append(link("/#map", "Map"), link("/book/SUMMARY.md", "Book"));
+nav.append(...Object.entries(PAGES).map(([name, { title }]) => link(`/#${name}`, title)));
+searchBox(document.querySelector("search"));
+if (!isBook) addEventListener("hashchange", show);
+// A hidden tab's timers are slowed, so its state may be old.
+document.addEventListener("visibilitychange", poll);
 show();
-poll();

@@ -1,6 +1,6 @@
 // The course map: a card for each task, which leads to its chapter.
 
-import { make } from "./dom.js";
+import { fill, make } from "./dom.js";
 
 // A sign as well as a colour, for readers who cannot tell the colours apart.
 const LOOKS = {
@@ -11,41 +11,60 @@ const LOOKS = {
   given: ["given", "="],
 };
 
+const OPENINGS = { index: "Welcome", setup: "Setting up", rust: "The Rust you need" };
+
+/** Where a task stands, in words and colour. */
+export function standing(state) {
+  const [look, sign] = LOOKS[state] ?? ["blank", "○"];
+  return make("span", { class: `standing ${look}` }, `${sign} ${state}`);
+}
+
 export class CourseMap {
+  /** The next task, which is checked on each save. */
+  attention = "";
+  status = ["good", "Up to date"];
+
+  #next = make("p", { class: "next" });
   #modules = make("div", { class: "modules" });
-  #drawn;
 
   element = make(
     "div",
     { class: "map" },
-    make("h1", {}, "Course map"),
-    make("p", {}, "New here? ", make("a", { href: "/book/index.md" }, "Read the book from its first page"), "."),
+    make("div", { class: "top" }, make("h1", {}, "Course map"), this.#next),
+    make("p", { class: "links" }, Object.entries(OPENINGS).map(([name, title]) => make("a", { href: `/book/${name}.md` }, title))),
     make("p", { class: "quiet" }, "Choose a task to open its chapter. Point at one to see what it needs, and what needs it."),
     this.#modules,
   );
 
-  follow({ tasks }) {
-    const latest = JSON.stringify(tasks);
-    if (!tasks || latest === this.#drawn) return;
-    this.#drawn = latest;
-    const section = (module) => {
-      const cards = tasks.filter((task) => task.module === module).map((task) => this.#card(task, tasks));
-      return make("section", {}, make("h2", {}, module), make("div", { class: "cards" }, cards));
+  follow(state) {
+    this.#modules.classList.toggle("outdated", !state);
+    if (!state) return;
+    const { tasks } = state;
+    const next = tasks.find((task) => task.next);
+    this.attention = next?.id ?? "";
+    const ending = tasks.some((task) => task.state === "unknown") ? "Run `matchstick doctor`: the workspace cannot be read." : "Every task is done.";
+    fill(this.#next, [next?.id, ending], () =>
+      next ? make("a", { class: "chief", href: next.chapter }, `Next: ${next.id} ${next.title}`) : ending,
+    );
+    const section = ([module, own]) => {
+      const cards = own.map((task) => this.#card(task, tasks));
+      const heading = own[0].opening ? make("a", { href: own[0].opening }, module) : module;
+      return make("section", {}, make("h2", {}, heading), make("div", { class: "cards" }, cards));
     };
-    this.#modules.replaceChildren(...[...new Set(tasks.map((task) => task.module))].map(section));
+    fill(this.#modules, tasks, () => [...Map.groupBy(tasks, (task) => task.module)].map(section));
   }
 
   close() {}
 
   #card(task, tasks) {
-    const [look, sign] = LOOKS[task.state] ?? ["blank", "○"];
+    const [look] = LOOKS[task.state] ?? ["blank"];
     const [mark, unmark] = [() => this.#mark(task, tasks), () => this.#mark()];
     const events = { onpointerenter: mark, onfocus: mark, onpointerleave: unmark, onblur: unmark };
     return make(
       "a",
-      { class: `card ${look}`, href: task.chapter, "data-task": task.id, ...events },
+      { class: `card ${look}`, href: task.chapter, "data-task": task.id, "aria-current": task.next ? "step" : undefined, ...events },
       make("strong", {}, `${task.id} ${task.title}`),
-      make("span", { class: "standing" }, `${sign} ${task.state}`),
+      standing(task.state),
       make("span", { class: "quiet" }, task.kind, task.requires.length && ` · needs ${task.requires.join(", ")}`),
     );
   }

@@ -10,6 +10,8 @@ const training = { type: "training" };
 const when = (name, values, ...controls) =>
   controls.map((control) => ({ ...control, applies: (settings) => values.includes(settings[name]) }));
 
+const KERNELS = ["reverse", "differences", "transpose", "neighbours", "total", "map", "zip", "reduce", "matmul", "conv"];
+const HEADS = [0, 1].flatMap((block) => [0, 1, 2, 3].map((head) => `block ${block}, head ${head}`));
 const OPERATORS = "+ - * /, exp, inv, log, relu and sigmoid";
 
 export const PAGES = {
@@ -43,8 +45,19 @@ export const PAGES = {
       text("shape", "Shape", "3, 4", "up to 3 axes and 144 elements"),
       text("permute", "Then permute", "", "such as 1, 0"),
       text("slice", "Then slice", "", "such as 1:3, ::2"),
-      text("broadcast", "Then broadcast to", "", "such as 2, 3, 4"),
+      text("broadcast", "Then broadcast with", "", "such as 2, 3, 4"),
       { ...stepper("cell", "Cell"), value: 6 },
+    ],
+  },
+  tensors: {
+    title: "Tensors",
+    about: "A gradient has the shape of its tensor. Where an input was broadcast, its contributions are summed.",
+    controls: [
+      text("expression", "Expression in x, w and b", "sum(relu(x @ w + b))", "+ - * / @, exp, log, relu, sigmoid, transpose, sum(a) and sum(a, axis)"),
+      text("x", "Shape of x", "2, 3"),
+      text("w", "Shape of w", "3, 4"),
+      text("b", "Shape of b", "4"),
+      stepper("step", "Backward step"),
     ],
   },
   playground: {
@@ -71,11 +84,20 @@ export const PAGES = {
   },
   kernels: {
     title: "Kernels",
-    about: "Between two barriers, threads may run in any order. Remove the barriers to see a race.",
+    about: "Between two barriers, threads may run in any order. Remove a barrier to see a race.",
     controls: [
-      choice("kernel", "Kernel", ["reverse", "differences", "transpose", "neighbours", "total", "matmul"], "total"),
-      choice("barriers", "Barriers", ["as written", "removed"]),
+      choice("kernel", "Kernel", KERNELS, "total"),
+      choice("barriers", "Barriers", ["as written", "first removed", "last removed", "removed"]),
       stepper("step", "Step"),
+      slider("thread", "Follow thread", 0, 0, 255),
+    ],
+  },
+  roofline: {
+    title: "Roofline",
+    about: "No kernel should beat the roof. Under its slope, memory is the limit, and under its flat part, arithmetic.",
+    controls: [
+      { ...slider("doublings", "Rows in a product", 3, 0, 5), shown: (doublings) => 2 ** doublings },
+      { type: "restart", label: "Measure again" },
     ],
   },
   networks: {
@@ -93,9 +115,8 @@ export const PAGES = {
     about: "A tiny GPT learns one-line fables. To name the animal again, it must learn to look back.",
     controls: [
       training,
-      text("prompt", "Prompt", "The owl hid a fig, and the ", "up to 32 characters"),
-      slider("block", "Block", 1, 0, 1),
-      slider("head", "Head", 0, 0, 3),
+      text("prompt", "Prompt", "The owl hid a fig, and the ", "the start of a line"),
+      choice("head", "Head", ["the one on the animal", ...HEADS]),
       slider("temperature", "Temperature", 1, 0.1, 3, 0.1),
     ],
   },
@@ -114,6 +135,26 @@ export const PAGES = {
         choice("placement", "Placement", ["cyclic", "packed"]),
         choice("operation", "Operation", ["a + a", "sum(0)", "sum(1)", "transpose", "a × transpose"], "transpose"),
       ),
+    ],
+  },
+  merges: {
+    title: "Merges",
+    about: "Byte-pair encoding starts from bytes. Each merge makes a token of the most frequent pair of neighbours.",
+    controls: [
+      text("text", "Learn from", "the cat sat on the mat, and then the other cat ate the rat", "up to 400 characters"),
+      text("unseen", "Then encode", "that café on the heath"),
+      { ...stepper("merges", "Merges"), value: 4 },
+    ],
+  },
+  flash: {
+    title: "Flash",
+    about: "FlashAttention holds one tile of scores at a time. Three running sums for each query give the exact softmax.",
+    controls: [
+      stepper("step", "Tile"),
+      slider("tile", "Side of a tile", 4, 1, 8),
+      slider("query", "Follow query", 3, 0, 7),
+      choice("mask", "Mask", ["none", "causal"]),
+      { ...slider("scale", "Scale of the scores", 0, 0, 3), shown: (power) => 10 ** power },
     ],
   },
 };

@@ -1,59 +1,92 @@
 // A page that runs code: its settings, and the requests that keep its picture up to date.
 
 import { controls } from "./controls.js";
-import { ask, make, problem } from "./dom.js";
-import { draw } from "./parts.js";
+import { ask, fill, make, problem } from "./dom.js";
+import { standing } from "./map.js";
+import { lay } from "./parts.js";
+
+/** A picture is dimmed once its successor is this late, and compared once its settings have rested so long. */
+const PATIENCE_MS = 300;
 
 export class View {
+  attention = "pages";
   settings = {};
   limits = {};
   running = false;
 
   #name;
   #form;
-  #source = make("p", { class: "source quiet" });
+  #changed;
+  #tasks = make("div", { class: "source quiet" });
+  #problems = make("div", { id: "problems", role: "alert" });
   #message = make("div", { class: "message", role: "alert" });
+  #finding = make("div", { class: "finding", role: "alert" });
   #sheet = make("div", { class: "sheet" });
-  #generation = 0;
+  #state;
+  /** The revision that the last answer came from, and what that answer was. */
+  #drawn;
+  #answer = {};
+  /** What the reference was last compared on. */
+  #compared;
   #actions = [];
   #stale = false;
   #asking = false;
+  #comparing = false;
+  #late = false;
   #closed = false;
-  #saving;
+  #timers = {};
 
   /** The settings come from the address, or else from the last visit, or else are the page's own. */
-  constructor(name, page, query) {
-    this.#name = name;
+  constructor(name, page, query, changed) {
+    [this.#name, this.#changed] = [name, changed];
     const saved = new URLSearchParams(query ?? sessionStorage.getItem(name) ?? "");
     for (const control of page.controls.filter((control) => control.name)) {
       this.settings[control.name] = saved.get(control.name) ?? String(control.value);
     }
+    if (saved.size) this.#remember(0);
     this.#form = controls(page.controls, this);
     this.#form.refresh();
     const side = make("aside", {}, make("h1", {}, page.title), make("p", { class: "quiet" }, page.about));
-    side.append(this.#form.element, this.#source);
-    this.element = make("div", { class: "view" }, side, make("section", {}, this.#message, this.#sheet));
+    side.append(this.#form.element, this.#tasks);
+    const section = make("section", {}, this.#problems, this.#message, this.#finding, this.#sheet);
+    this.element = make("div", { class: "view" }, side, section);
   }
 
-  follow({ generation, build, tasks }) {
-    if (generation === this.#generation) return;
-    this.#generation = generation;
-    if (!generation) return;
-    const link = (id) => make("a", { href: tasks.find((task) => task.id === id).chapter }, id);
-    const links = (build.borrowed[this.#name] ?? []).flatMap((id) => [", ", link(id)]).slice(1);
-    const words = links.length ? ["Borrowed, where you have not written it: ", ...links, "."] : ["Nothing on this page is borrowed."];
-    this.#source.replaceChildren(...words);
-    this.#update();
+  /** The revision of the build, if that is the build of the last save. */
+  get #built() {
+    const { revision, build } = this.#state ?? {};
+    return build?.revision === revision ? revision : undefined;
+  }
+
+  get status() {
+    if (!this.#built) return ["busy", "Building your code"];
+    if (this.#late || this.#drawn !== this.#built) return ["busy", "Running your code"];
+    if (this.#state.build.problems.length) return ["bad", "Does not compile"];
+    return this.#answer.fault ? ["bad", "Your code failed"] : ["good", "Up to date"];
+  }
+
+  follow(state) {
+    const before = this.#built;
+    this.#state = state;
+    this.#dim();
+    if (!this.#built) return;
+    const { problems, borrowed } = state.build;
+    fill(this.#problems, problems, () => problems.map(({ headline, detail }) => problem(headline, detail)));
+    const tasks = state.tasks.filter((task) => task.called_by.includes(this.#name));
+    const groups = Map.groupBy(tasks, (task) => (borrowed[task.id] ? `Borrowed, ${borrowed[task.id]}` : task.state));
+    const line = ([words, tasks]) => {
+      const links = tasks.flatMap(({ id, chapter }) => [", ", make("a", { href: chapter }, id)]);
+      return make("p", {}, words.startsWith("Borrowed") ? words : standing(words), ": ", links.slice(1));
+    };
+    fill(this.#tasks, [...groups], () => [...groups].map(line));
+    if (this.#built !== before) this.#update();
   }
 
   set(name, value) {
     if (this.settings[name] === value) return;
     this.settings[name] = value;
-    const query = new URLSearchParams(this.settings).toString();
-    sessionStorage.setItem(this.#name, query);
     // Browsers limit how often the address may change.
-    clearTimeout(this.#saving);
-    this.#saving = setTimeout(() => history.replaceState(null, "", `#${this.#name}?${query}`), 200);
+    this.#remember(200);
     this.#update();
   }
 
@@ -66,7 +99,28 @@ export class View {
 
   close() {
     this.#closed = true;
-    clearTimeout(this.#saving);
+    Object.values(this.#timers).forEach(clearTimeout);
+  }
+
+  #after(name, delay, work) {
+    clearTimeout(this.#timers[name]);
+    if (!this.#closed) this.#timers[name] = setTimeout(work, delay);
+  }
+
+  #remember(delay) {
+    const query = new URLSearchParams(this.settings).toString();
+    sessionStorage.setItem(this.#name, query);
+    this.#after("address", delay, () => history.replaceState(null, "", `#${this.#name}?${query}`));
+  }
+
+  /** Whatever is not from the last save and the present settings is dimmed. */
+  #dim(late = this.#late) {
+    this.#late = late;
+    const isOld = late || !this.#built || this.#drawn !== this.#built;
+    for (const element of [this.#message, this.#finding]) element.classList.toggle("outdated", isOld);
+    this.#problems.classList.toggle("outdated", !this.#built);
+    this.#sheet.classList.toggle("outdated", isOld || Boolean(this.#answer.refusal));
+    if (!this.#closed) this.#changed();
   }
 
   /** One request is out at a time, and changes made meanwhile go together in the next. */
@@ -76,34 +130,55 @@ export class View {
     if (this.#asking) return;
     this.#asking = true;
     this.#sheet.ariaBusy = "true";
-    while ((this.#stale || this.running || this.#actions.length) && this.#generation && !this.#closed) {
+    while (this.#stale && this.#built && !this.#closed) {
       this.#stale = false;
-      const settings = { ...this.settings, action: this.#actions.shift() ?? (this.running ? "run" : "") };
-      const answer = await ask(`draw/${this.#name}`, settings).catch(() => ({ refusal: "The lab does not answer." }));
-      this.#show(answer, settings);
+      const [revision, action] = [this.#built, this.#actions.shift() ?? (this.running ? "run" : "")];
+      this.#after("late", PATIENCE_MS, () => this.#dim(true));
+      const answer = await ask(`draw/${this.#name}`, { ...this.settings, action });
+      clearTimeout(this.#timers.late);
+      if (answer) this.#show(answer, revision, action);
+      else [this.#state, this.#drawn] = [];
+      this.#stale ||= Boolean(answer?.again) || this.#actions.length > 0;
+      this.#dim(false);
     }
     this.#asking = false;
     this.#sheet.ariaBusy = "false";
   }
 
-  #show({ parts, limits, finished, refusal, fault, printed }, settings) {
-    this.running &&= Boolean(parts?.length) && !finished;
+  #show(answer, revision, action) {
+    const { parts = [], limits, again, has_diverged, refusal, fault, printed } = answer;
+    if (revision !== this.#drawn || fault) this.#finding.replaceChildren();
+    [this.#drawn, this.#answer] = [revision, answer];
+    if (action === "run" && !again) this.running = false;
     this.limits = limits ?? this.limits;
     this.#form.refresh();
-    this.#message.replaceChildren();
+    const said = () => (fault ? problem(fault.headline, fault.detail) : refusal && make("p", { class: "refusal" }, refusal));
+    fill(this.#message, [revision, fault, refusal], said);
+    this.#message.hidden = false;
+    const output = printed?.length ? [{ kind: "code", title: "Your code printed", text: printed.join("\n") }] : [];
     // While a setting is half typed, the last good picture stays, dimmed.
-    this.#sheet.classList.toggle("outdated", Boolean(refusal));
-    const lines = printed?.join("\n");
-    const output = lines ? [draw({ kind: "code", title: "Your code printed", text: lines })] : [];
-    if (refusal) return this.#message.append(make("p", { class: "refusal" }, refusal), ...output);
-    this.#sheet.replaceChildren(...(parts ?? []).map((part) => draw(part, this)), ...output);
-    if (fault) this.#blame(fault, settings);
+    if (!refusal) lay(this.#sheet, [...parts, ...output], this);
+
+    const replay = Boolean(has_diverged || (fault && action));
+    const question = JSON.stringify([revision, { ...this.settings, replay }, Boolean(fault)]);
+    if (question === this.#compared && !fault) return;
+    this.#compared = question;
+    this.#after("compare", PATIENCE_MS, () => this.#compare());
   }
 
-  async #blame({ headline, detail, deed, traceable }, settings) {
-    const box = this.#message.appendChild(problem(headline, detail));
-    if (!traceable || this.#stale) return;
-    const { cause } = await ask(`trace/${this.#name}`, settings).catch(() => ({}));
-    if (cause) box.replaceWith(problem(`The code ${deed}. ${cause}`, detail));
+  /** Asks where the student's code departs from the reference, and in which task. */
+  async #compare() {
+    if (this.#comparing) return this.#after("compare", PATIENCE_MS, () => this.#compare());
+    const question = this.#compared;
+    this.#comparing = true;
+    const { finding } = (await ask(`compare/${this.#name}`, JSON.parse(question)[1])) ?? {};
+    this.#comparing = false;
+    if (question !== this.#compared || !this.#state) return;
+    this.#finding.replaceChildren();
+    if (!finding) return;
+    const { id, title, chapter } = this.#state.tasks.find((task) => task.id === finding.cause);
+    const cause = make("a", { href: chapter }, `task ${id} ${title}`);
+    this.#finding.append(problem([finding.headline, " The cause is in ", cause, "."], finding.detail));
+    this.#message.hidden = Boolean(this.#answer.fault);
   }
 }
