@@ -93,10 +93,11 @@ fn chunks(request: &Request, sheet: &mut Sheet, shape: &[usize], sides: &[usize]
     let cells = (0..shape[0] * shape[1]).map(|n| cell([n / shape[1], n % shape[1]]));
     let title = "Each element's chunk. The slice is solid.";
     sheet.cells(title, shape[1], cells.collect());
-    let mut rows = vec![row!["Chunk", "In the chunk", "In the slice"]];
+    let mut rows = vec![row!["Chunk", "Its index", "In the chunk", "In the slice"]];
     for part in touched {
         let [a, b] = [part.in_chunk, part.in_slice].map(|region| format!("{region:?}"));
-        rows.push(row![format!("{:?}", part.chunk), a, b]);
+        let number = part.chunk[0] * counts[1] + part.chunk[1];
+        rows.push(row![number, format!("{:?}", part.chunk), a, b]);
     }
     sheet.table("What is copied", rows);
     Ok(())

@@ -112,7 +112,7 @@ pub fn draw(request: &Request, sheet: &mut Sheet) -> Result<()> {
     let head_row = row![
         "Keys",
         "Maximum",
-        "Old sums shrink by",
+        "Old sums times",
         "Sum",
         "Weighted sum",
         "Output so far"

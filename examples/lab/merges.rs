@@ -84,7 +84,7 @@ pub fn draw(request: &Request, sheet: &mut Sheet) -> Result<()> {
             id
         ]);
     }
-    sheet.note("");
+    sheet.new_row();
     sheet.table("The latest merges", rows);
     Ok(())
 }

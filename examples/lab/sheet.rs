@@ -78,6 +78,11 @@ impl Sheet {
         self.add(json!({ "kind": "note", "text": text.into() }));
     }
 
+    /// The next part begins a row.
+    pub fn new_row(&mut self) {
+        self.note("");
+    }
+
     /// Something that is wrong with the student's work.
     pub fn warning(&mut self, text: impl Into<String>) {
         self.add(json!({ "kind": "warning", "text": text.into() }));

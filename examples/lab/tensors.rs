@@ -86,7 +86,7 @@ fn draw_graph(request: &Request, sheet: &mut Sheet) -> Result<()> {
     };
     let boxes = Vec::from_iter((0..=last).rev().map(describe));
     sheet.picture("The graph", viz::diagram(&boxes));
-    sheet.note("");
+    sheet.new_row();
     elements(sheet, "Its value", &values[current], "blue");
     match gradient(current) {
         Some(gradient) => elements(sheet, "Its gradient", gradient, "orange"),

@@ -30,7 +30,8 @@ export function fill(element, data, make) {
 /** The server's answer at `/api/CALL`, or `undefined` if the lab has stopped. */
 export function ask(call, settings = {}) {
   const body = JSON.stringify(settings, (name, value) => (name ? String(value) : value));
-  return fetch(`/api/${call}`, { method: "POST", body }).then(
+  // Without `keepalive`, leaving a page cuts its request off, and the server says so at the terminal.
+  return fetch(`/api/${call}`, { method: "POST", body, keepalive: true }).then(
     (response) => response.json(),
     () => undefined,
   );

@@ -29,7 +29,7 @@ export const PAGES = {
   },
   graph: {
     title: "Graph",
-    about: "Each node waits for all of its gradient, and then sends a share to each of its inputs.",
+    about: "Each node waits for all of its gradient, and then sends a contribution to each of its inputs.",
     controls: [
       text("expression", "Expression in x, y and z", "x * y + sigmoid(x * z)", OPERATORS),
       slider("x", "x", 2, -4, 4, 0.1),
@@ -94,7 +94,7 @@ export const PAGES = {
   },
   roofline: {
     title: "Roofline",
-    about: "No kernel should beat the roof. Under its slope, memory is the limit, and under its flat part, arithmetic.",
+    about: "The roof is the most that this machine can do. Under its slope, memory is the limit, and under its flat part, arithmetic.",
     controls: [
       { ...slider("doublings", "Rows in a product", 3, 0, 5), shown: (doublings) => 2 ** doublings },
       { type: "restart", label: "Measure again" },
@@ -148,7 +148,7 @@ export const PAGES = {
   },
   flash: {
     title: "Flash",
-    about: "FlashAttention holds one tile of scores at a time. Three running sums for each query give the exact softmax.",
+    about: "FlashAttention holds one tile of scores at a time. A running maximum and two running sums for each query give the exact softmax.",
     controls: [
       stepper("step", "Tile"),
       slider("tile", "Side of a tile", 4, 1, 8),
