@@ -15,24 +15,31 @@ CASES = (
     ("functions", False, "x", ("1", "2")),
     ("graph", False, "step", ("1", "2")),
     ("strides", False, "cell", ("1", "2")),
+    ("tensors", False, "step", ("1", "2")),
     ("playground?model=line", False, "bias", ("1", "2")),
     ("playground?model=scalars", True, "rate", ("0.11", "0.1")),
     ("playground?model=tensors", True, "rate", ("0.11", "0.1")),
     ("kernels?kernel=matmul", False, "step", ("1", "2")),
+    ("roofline", False, "doublings", ("4", "5")),
     ("networks?view=activations", True, "image", ("1", "2")),
-    ("transformer", True, "head", ("1", "2")),
+    ("transformer", True, "temperature", ("1.5", "2")),
     ("blocks?view=devices", False, "placement", ("packed", "cyclic")),
+    ("merges", False, "merges", ("9", "10")),
+    ("flash", False, "step", ("1", "2")),
 )
 
-# From the control's event to the frame after the answer is drawn. While training, an answer is
-# already on its way, so it is the second that counts.
-TIME_ONE = """([id, value, answers]) => new Promise((done) => {
-  const observer = new MutationObserver(() => {
-    if (--answers > 0) return;
-    observer.disconnect();
-    requestAnimationFrame(() => done(performance.now() - start));
-  });
-  observer.observe(document.querySelector(".sheet"), { childList: true });
+# From the control's event to the frame that shows the answer to it. While a page trains or measures,
+# an answer to the old setting is already on its way, and does not count.
+TIME_ONE = """([id, value]) => new Promise((done) => {
+  const original = fetch;
+  fetch = async (address, options) => {
+    const response = await original(address, options);
+    if (!address.includes("draw") || JSON.parse(options.body)[id] !== value) return response;
+    fetch = original;
+    const answer = await response.json();
+    requestAnimationFrame(() => setTimeout(() => done(performance.now() - start)));
+    return { json: () => answer };
+  };
   const [control, start] = [document.getElementById(id), performance.now()];
   control.value = value;
   control.dispatchEvent(new Event("input"));
@@ -53,7 +60,7 @@ def main() -> None:
             for training in (False, True)[: 1 + trains]:
                 if training:
                     page.get_by_role("button", name="Train").click()
-                changes = ([control, value, 1 + training] for value in values * 10)
+                changes = ([control, value] for value in values * 10)
                 times = [page.evaluate(TIME_ONE, change) for change in changes]
                 row = f"{statistics.median(times):.0f} | {max(times):.0f}"
                 print(f"| {name} | {'yes' if training else 'no'} | {row} |", flush=True)

@@ -61,7 +61,27 @@ impl Expression {
 
     /// Its value on scalars, with its history.
     pub fn of(&self, variables: &[Scalar]) -> Result<Scalar> {
-        let mut values = self.evaluate(|kind, inputs: &[&Scalar]| {
+        Ok(self.scalars(variables)?.pop().expect("it has a term"))
+    }
+
+    /// Whether rounding, which differs between right solutions, cannot matter at this point. It does
+    /// after a sigmoid that is all but 0 or 1, and beside numbers that are huge or nearly cancel.
+    pub fn is_tame(&self, point: &[f64]) -> bool {
+        let variables = Vec::from_iter(point.iter().copied().map(Scalar::new));
+        self.scalars(&variables).is_ok_and(|values| {
+            self.0.iter().all(|Term { kind, inputs }| {
+                let size = inputs.last().map_or(0.0, |&it| values[it].value().abs());
+                match kind {
+                    Kind::Operation("sigmoid") => size < 20.0,
+                    Kind::Operation("inv" | "log" | "/") => size > 1e-8,
+                    _ => inputs.iter().all(|&it| values[it].value().abs() < 1e8),
+                }
+            })
+        })
+    }
+
+    fn scalars(&self, variables: &[Scalar]) -> Result<Vec<Scalar>> {
+        self.evaluate(|kind, inputs: &[&Scalar]| {
             let operation = match kind {
                 Kind::Number(number) => return Ok(Scalar::new(number)),
                 Kind::Variable(number) => return Ok(variables[number].clone()),
@@ -83,8 +103,7 @@ impl Expression {
                 "sigmoid" => x.sigmoid(),
                 _ => bail!("{operation} multiplies matrices: here, use *"),
             })
-        })?;
-        Ok(values.pop().expect("it has a term"))
+        })
     }
 }
 

@@ -8,27 +8,33 @@ use crate::expression::{Expression, SCALAR_FUNCTIONS};
 use crate::request::Request;
 use crate::sheet::{Sheet, brief, row, short};
 
-/// The charts reach this far from 0 along x.
+/// The charts reach this far from 0 along x, with this many points on each side.
 const REACH: f64 = 4.0;
+const POINTS: i32 = 100;
 
-type Points = Vec<(f64, f64)>;
+/// A function's value, or `None` outside its domain.
+type Curve<'a> = &'a dyn Fn(f64) -> Option<f64>;
 
 pub fn draw(request: &Request, sheet: &mut Sheet) -> Result<()> {
     let function = Expression::read(request.text("function"), &["x"], SCALAR_FUNCTIONS)?;
     let at = request.number("x", -REACH..=REACH)?;
     let epsilon = 10_f64.powf(request.number("epsilon", -16.0..=0.0)?);
-    let of = |x: f64| {
+    let value = |x| Some(function.of(&[Scalar::new(x)]).ok()?.value());
+    let autodiff = |x| {
         let x = [Scalar::new(x)];
-        function.of(&x).map(|y| (y, x))
+        Some(function.of(&x).ok()?.backward().of(&x[0]))
     };
-    let value = |x| of(x).map_or(f64::NAN, |(y, _)| y.value());
-    let autodiff = |x| of(x).map_or(f64::NAN, |(y, [x])| y.backward().of(&x));
-    let difference = |x, step| central_difference(|point| value(point[0]), &[x], 0, step);
-    let xs = (-100..=100).map(|i| REACH * f64::from(i) / 100.0);
-    let domain = Vec::from_iter(xs.clone().map(|x| of(x).is_ok()));
-    let points = |f: &dyn Fn(f64) -> f64| Points::from_iter(xs.clone().map(|x| (x, f(x))));
-    for x in [at].into_iter().chain(xs.clone()) {
-        if sheet.is_for_facts {
+    let difference = |x, step| {
+        let f = |point: &[f64]| value(point[0]).unwrap_or(f64::NAN);
+        value(x - step).and(value(x + step))?;
+        Some(central_difference(f, &[x], 0, step))
+    };
+    if sheet.is_for_facts {
+        for x in [at]
+            .into_iter()
+            .chain(xs())
+            .filter(|&x| function.is_tame(&[x]))
+        {
             sheet.fact(format!("the value at x = {x}"), value(x));
             sheet.fact(format!("the derivative at x = {x}"), autodiff(x));
             // With a tiny step it is mostly rounding, which differs between right solutions.
@@ -37,55 +43,47 @@ pub fn draw(request: &Request, sheet: &mut Sheet) -> Result<()> {
         }
     }
 
-    let (y, slope, estimate) = (value(at), autodiff(at), difference(at, epsilon));
-    let mut curves = [&value as &dyn Fn(f64) -> f64, &autodiff, &|x| {
-        difference(x, epsilon)
-    }]
-    .map(points);
-    let names = ["function", "autodiff", "central difference"];
-    let remarks = names.iter().zip(&mut curves);
-    let remarks = Vec::from_iter(remarks.filter_map(|(name, curve)| {
-        let left_out = leave_out_poles(curve, &domain)?;
-        Some(format!("Of the {name}, {left_out}."))
-    }));
-    let [values, slopes, estimates] = curves;
-    let is_drawn = |y: f64| values.iter().any(|point| point.1.abs() >= y.abs() / 2.0);
-    let tangent = points(&|x| match (x - at).abs() <= 1.0 && is_drawn(y) {
-        true => y + slope * (x - at),
-        false => f64::NAN,
-    });
-    // The guide holds the x axis still, wherever the function is defined.
-    let level = |curve: &Points| {
-        let y = curve.iter().map(|it| it.1).fold(f64::NAN, f64::min);
-        [-REACH, REACH].map(|x| (x, if y.is_nan() { 0.0 } else { y.max(0.0) }))
+    let mut remarks = Vec::new();
+    let mut plot = |name, curve: Curve| {
+        let (points, left_out) = without_poles(curve);
+        remarks.extend(left_out.map(|words| format!("Of the {name}, {words}.")));
+        points
     };
-    let chart = |label, curve| {
-        Chart::new("", "x", label)
-            .size(340, 260)
-            .guide(level(curve))
+    let values = plot("function", &value);
+    let slopes = plot("autodiff", &autodiff);
+    let estimates = plot("central difference", &|x| difference(x, epsilon));
+    let [y, slope, estimate] =
+        [value(at), autodiff(at), difference(at, epsilon)].map(|it| it.unwrap_or(f64::NAN));
+    // The tangent stays inside the chart that the function needs.
+    let height = values
+        .iter()
+        .map(|point| 1.5 * point.1.abs())
+        .fold(0.0, f64::max);
+    let tangent = xs().filter(|x| (x - at).abs() <= 1.0);
+    let tangent = tangent.map(|x| (x, y + slope * (x - at)));
+    let chart = |label| {
+        let x_axis = [(-REACH, 0.0), (REACH, 0.0)];
+        Chart::new("", "x", label).size(340, 260).guide(x_axis)
     };
-    let first = chart("value", &values).line(names[0], values.clone());
-    let first = first.dashed("tangent", tangent).mark("", (at, y));
-    sheet.picture("The function", first.draw());
-    let second = chart("derivative", &slopes).line(names[1], slopes.clone());
-    sheet.picture("Its derivative", second.dashed(names[2], estimates).draw());
+    let first = chart("value").line("function", values);
+    let first = first.dashed("tangent", tangent.filter(|point| point.1.abs() <= height));
+    sheet.picture("The function", first.mark("", (at, y)).draw());
+    let second = chart("derivative").line("autodiff", slopes);
+    let second = second.dashed("central difference", estimates);
+    sheet.picture("Its derivative", second.draw());
 
-    match of(at) {
-        Err(reason) => sheet.note(format!("At x = {at}, {reason}.")),
-        Ok(_) => {
-            let head = row![
-                "Value",
-                "Autodiff",
-                "Central difference",
-                "They differ by",
-                "With a step of"
-            ];
-            let numbers = [y, slope, estimate, (slope - estimate).abs(), epsilon];
-            sheet.table(
-                &format!("At x = {at}"),
-                vec![head, numbers.map(short).into()],
-            );
-        }
+    if let Err(reason) = function.of(&[Scalar::new(at)]) {
+        remarks.insert(0, format!("At x = {at}, {reason}."));
+    } else {
+        let head = row![
+            "Value",
+            "Autodiff",
+            "Central difference",
+            "They differ by",
+            "With a step of"
+        ];
+        let numbers = [y, slope, estimate, (slope - estimate).abs(), epsilon].map(short);
+        sheet.table(&format!("At x = {at}"), vec![head, numbers.into()]);
     }
     if !remarks.is_empty() {
         sheet.note(remarks.join(" "));
@@ -93,23 +91,33 @@ pub fn draw(request: &Request, sheet: &mut Sheet) -> Result<()> {
     Ok(())
 }
 
-/// Takes out the few points that would flatten all the rest, and says what the chart then lacks of
-/// the function's `domain`.
-fn leave_out_poles(curve: &mut Points, domain: &[bool]) -> Option<String> {
-    let mut sizes = Vec::from_iter(curve.iter().map(|it| it.1.abs()).filter(|y| y.is_finite()));
-    sizes.sort_by(f64::total_cmp);
-    let usual = sizes.get(sizes.len() * 19 / 20).filter(|&&y| y > 0.0);
-    let most = usual.map_or(1e300, |y| (5.0 * y).min(1e300));
-    let mut left_out = Vec::new();
-    for ((x, y), _) in curve.iter_mut().zip(domain).filter(|it| *it.1) {
-        if !(0.0..=most).contains(&y.abs()) {
-            left_out.push((*x, std::mem::replace(y, f64::NAN)));
-        }
-    }
-    let &(x, y) = (left_out.iter()).max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()))?;
-    let (count, y) = (left_out.len(), brief(y));
-    Some(match count {
-        1 => format!("one point is off the chart: {y} at x = {x}"),
-        _ => format!("{count} points are off the chart, such as {y} at x = {x}"),
-    })
+fn xs() -> impl Iterator<Item = f64> {
+    (-POINTS..=POINTS).map(|i| REACH * f64::from(i) / f64::from(POINTS))
+}
+
+/// A curve's points, with a gap where a pole would flatten the rest, and what that leaves out.
+fn without_poles(curve: Curve) -> (Vec<(f64, f64)>, Option<String>) {
+    let all = Vec::from_iter(xs().map(|x| (x, curve(x))));
+    let finite = all.iter().filter_map(|&(x, y)| Some((y?.abs(), x)));
+    let mut sizes = Vec::from_iter(finite.filter(|it| it.0.is_finite()));
+    sizes.sort_by(|a, b| a.0.total_cmp(&b.0));
+    // Between the points, a pole goes on rising, and a peak does not.
+    let has_pole = sizes.last().is_some_and(|&(top, x)| {
+        let near =
+            (-9..=9).filter_map(|i| curve(x + 0.1 * f64::from(i) * REACH / f64::from(POINTS)));
+        near.map(f64::abs).any(|size| size > 4.0 * top)
+    });
+    let usual = sizes.get(sizes.len() * 19 / 20).filter(|_| has_pole);
+    let most = usual.map_or(f64::MAX, |it| 5.0 * it.0).min(1e300);
+    let is_shown = |y: &f64| y.abs() <= most;
+
+    let defined = all.iter().filter_map(|&(x, y)| Some((x, y?)));
+    let left_out = Vec::from_iter(defined.filter(|(_, y)| !is_shown(y)));
+    let worst = (left_out.iter()).max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()));
+    let words = worst.map(|&(x, y)| match (left_out.len(), brief(y)) {
+        (1, y) => format!("one point is off the chart: {y} at x = {x}"),
+        (count, y) => format!("{count} points are off the chart, such as {y} at x = {x}"),
+    });
+    let shown = |&(x, y): &(f64, Option<f64>)| (x, y.filter(is_shown).unwrap_or(f64::NAN));
+    (all.iter().map(shown).collect(), words)
 }

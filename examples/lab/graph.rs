@@ -23,7 +23,10 @@ pub fn draw(request: &Request, sheet: &mut Sheet) -> Result<()> {
         place(node) == Some(at) && node.inputs().iter().all(|input| place(input) > Some(at))
     };
     let is_sorted = place(&output) == Some(0) && nodes.iter().enumerate().all(is_in_place);
-    sheet.fact("the result", output.value());
+    let is_tame = expression.is_tame(&point);
+    if is_tame {
+        sheet.fact("the result", output.value());
+    }
     sheet.fact(
         "the order of the nodes",
         if is_sorted { "topological" } else { "mixed up" },
@@ -81,10 +84,12 @@ pub fn draw(request: &Request, sheet: &mut Sheet) -> Result<()> {
         let estimate = central_difference(value, &point, argument, 1e-6);
         let [a, b, c] = [so_far(leaf), finished.of(leaf), estimate].map(short);
         rows.push(row![NAMES[argument], a, b, c]);
-        sheet.fact(
-            format!("the gradient of {}", NAMES[argument]),
-            finished.of(leaf),
-        );
+        if is_tame {
+            let name = NAMES[argument];
+            sheet.fact(format!("the gradient of {name}"), finished.of(leaf));
+            let name = format!("the central difference along {name}, with a step of 0.01,");
+            sheet.fact(name, central_difference(value, &point, argument, 0.01));
+        }
     }
     sheet.table("The gradients", rows);
     Ok(())

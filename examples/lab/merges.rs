@@ -16,7 +16,7 @@ const MOST_ROWS: usize = 8;
 /// The merges in use, and the bytes that each id stands for.
 struct Vocabulary<'a> {
     merges: &'a [Pair],
-    spellings: Vec<Vec<u8>>,
+    spellings: &'a [Vec<u8>],
 }
 
 pub fn draw(request: &Request, sheet: &mut Sheet) -> Result<()> {
@@ -43,7 +43,7 @@ pub fn draw(request: &Request, sheet: &mut Sheet) -> Result<()> {
     let step = sheet.limit("merges", request.number("merges", 0..=1000)?, all.len());
     let vocabulary = |count: usize| Vocabulary {
         merges: &all[..count],
-        spellings: spellings.clone(),
+        spellings: &spellings,
     };
     let now = vocabulary(step);
 

@@ -83,8 +83,8 @@ fn by_hand(request: &Request, sheet: &mut Sheet, set: PointSet) -> Result<()> {
         -(if point.label { p } else { 1.0 - p }).ln()
     };
     let loss = points.iter().map(cross_entropy).sum::<f64>() / POINTS as f64;
-    for Point { position, .. } in &points {
-        let name = format!("the probability at {position:.2?}");
+    for (number, Point { position, .. }) in points.iter().enumerate() {
+        let name = format!("the probability of point {number}, at {position:.2?},");
         sheet.fact(name, model.probability(*position));
     }
     let right = percent(model.accuracy(&points));

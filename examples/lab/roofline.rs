@@ -67,10 +67,7 @@ impl Inputs {
             "sum" => x.sum(1),
             // A batch of two, each with half of the right factor, as the batch is the student's part.
             "matmul" => {
-                let left = x
-                    .narrow(0, 0, rows)
-                    .narrow(1, 0, *side)
-                    .expand([2, rows, *side]);
+                let left = x.narrow(0, 0, rows).expand([2, rows, *side]);
                 left.matmul(&y.reshape([2, *side, side / 2]))
             }
             _ => {
@@ -123,19 +120,24 @@ fn cost(kernel: &str, rows: usize) -> Result<Cost> {
     product.context("matmul_cost has no cost for two shapes that can be multiplied")
 }
 
-/// A fast kernel is worth nothing if it is wrong.
+/// A fast kernel is worth nothing if it is wrong. These inputs are large enough for several threads.
 fn facts(sheet: &mut Sheet, rows: usize) -> Result<()> {
     let (inputs, machine) = (
-        Inputs::new(10),
+        Inputs::new(600),
         Machine {
             peak: 1e11,
             bandwidth: 2e10,
         },
     );
     for (name, ..) in KERNELS {
-        sheet.facts(
-            format!("the result of {name}"),
-            &inputs.run(name, 5).to_vec::<f32>(),
+        // The elements are whole numbers, so the order of a sum cannot matter.
+        let weighted = (1..).zip(inputs.run(name, 5).to_vec::<f64>());
+        let checksum = weighted
+            .map(|(place, x)| f64::from(place % 101) * x)
+            .sum::<f64>();
+        sheet.fact(
+            format!("a checksum of what {name} returns"),
+            checksum.to_string(),
         );
         let cost = cost(name, rows)?;
         sheet.fact(format!("the count of FLOPs in {name}"), cost.flops as u64);
@@ -209,16 +211,14 @@ pub fn draw(request: &Request, sheet: &mut Sheet, timings: &mut Option<Timings>)
     for kernel @ (name, task, _) in KERNELS {
         let cost = cost(name, rows)?;
         let intensity = cost.intensity();
-        table.push(row![name, task, brief(intensity)]);
+        let mut row = row![name, task, brief(intensity)];
         if let Some((_, seconds)) = seconds.get(&key(kernel)) {
             let speed = cost.flops as f64 / seconds;
             let share = percent(speed / machine.attainable(intensity));
-            table
-                .last_mut()
-                .into_iter()
-                .for_each(|row| row.extend([brief(speed / 1e9), share.clone()]));
+            row.extend([brief(speed / 1e9), share]);
             chart = chart.mark(name, (intensity, speed / 1e9));
         }
+        table.push(row);
     }
     sheet.picture("The roofline", chart.size(400, 340).log_x().log_y().draw());
     sheet.table("Your kernels", table);

@@ -213,5 +213,7 @@ fn facts(sheet: &mut Sheet, sampler: Sampler) -> Result<()> {
         "the distribution for logits of 0, 2 and 1",
         &sampler.chances(&[0.0, 2.0, 1.0]),
     );
+    let choice = Sampler::greedy().choose(&[0.0, 2.0, 1.0], 0.5);
+    sheet.fact("the greedy choice among those logits", choice);
     Ok(())
 }

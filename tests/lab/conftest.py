@@ -1,6 +1,7 @@
 """Starts labs on real workspaces, and a browser. Run `cargo build`, and then `pytest tests/lab`."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -15,7 +16,8 @@ TARGET = Path(os.environ.get("CARGO_TARGET_DIR", CHECKOUT / "target")).resolve()
 TOOL = TARGET / "debug" / "matchstick"
 BUILD_MS = 600_000
 
-expect.set_options(timeout=30_000)
+# Long enough for the build that follows a save.
+expect.set_options(timeout=120_000)
 # A shell has its background jobs ignore Ctrl-C, and a lab would inherit that from this process.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -49,13 +51,21 @@ class Lab:
         os.killpg(self.process.pid, signal.SIGINT)
         self.process.communicate(timeout=30)
 
+    def restart(self, *options):
+        self.interrupt()
+        self.start(*options)
+
     def open(self, page, address):
-        page.goto(f"{self.url}/#{address}")
-        expect(page.locator("#status")).to_have_text("Up to date", timeout=BUILD_MS)
+        """Goes to a page, or to a chapter if the address is a path, and waits for its code."""
+        page.goto(self.url + address if address.startswith("/") else f"{self.url}/#{address}")
+        expect(page.locator("#status")).to_have_class(re.compile("good|bad"), timeout=BUILD_MS)
+
+    def state(self, page):
+        return page.request.post(f"{self.url}/api/state", data={"attention": ""}).json()
 
     @contextmanager
     def edited(self, page, path, old, new):
-        """Saves a change, and undoes it afterwards. Each time, it waits for the build."""
+        """Saves a change, and undoes it afterwards. Each time, it waits for the lab to notice."""
         file = self.root / path
         text = file.read_text()
         assert old in text
@@ -66,16 +76,13 @@ class Lab:
             self.save(page, file, text)
 
     def save(self, page, file, text):
-        def generation():
-            return page.request.get(f"{self.url}/api/state").json()["generation"]
-
-        before = generation()
+        before = self.state(page)["revision"]
         file.write_text(text)
-        for _ in range(BUILD_MS // 200):
-            if generation() > before:
+        for _ in range(600):
+            if self.state(page)["revision"] > before:
                 return
-            page.wait_for_timeout(200)
-        pytest.fail("the save started no build")
+            page.wait_for_timeout(50)
+        pytest.fail("the lab did not notice the save")
 
     def beginning(self, page, path, function, code):
         """As `edited`, with `code` put first in a function."""

@@ -40,9 +40,10 @@ def test_a_foreign_host_or_origin_is_refused(blank):
     here = f"localhost:{blank.port}"
     assert status(blank, "/", Host=here, Origin=f"http://{here}") == 200
     for host in [f"example.test:{blank.port}", f"{here}0", "localhost"]:
-        assert status(blank, "/api/state", Host=host) == 403
+        assert status(blank, "/", Host=host) == 403
     for origin in ["http://example.test", "null", "http://127.0.0.1:1", f"https://{here}"]:
-        assert status(blank, "/api/draw/graph", "{}", Origin=origin) == 403
+        for call in ["draw/graph", "state", "hints/0.1"]:
+            assert status(blank, f"/api/{call}", "{}", Origin=origin) == 403
 
 
 @pytest.mark.parametrize(
@@ -57,6 +58,8 @@ def test_a_bad_request_is_refused(blank):
     assert status(blank, "/api/draw/graph", "[1]") == 400
     assert status(blank, "/api/draw/graph", " " * 5000) == 413
     assert status(blank, "/api/draw/nothing", "{}") == 404
+    assert status(blank, "/api/hints/9.9", "{}") == 400
+    assert status(blank, "/api/hints/0.1") == 404
 
 
 def test_a_second_lab_is_refused(blank):
@@ -80,6 +83,7 @@ def test_it_leaves_no_process_and_starts_again_on_a_chosen_port(blank, page, end
         time.sleep(0.1)
     assert not living_members(session)
     expect(page.locator("#status")).to_have_text("The lab has stopped")
+    expect(page.locator(".sheet.outdated svg")).to_be_visible()
 
     with socket.create_server(("127.0.0.1", 0)) as taken:
         refused = blank.tool("lab", "--port", str(taken.getsockname()[1]), stderr=subprocess.PIPE)
@@ -88,3 +92,4 @@ def test_it_leaves_no_process_and_starts_again_on_a_chosen_port(blank, page, end
     blank.start("--port", str(port))
     assert blank.port == port
     expect(page.locator("#status")).to_have_text("Up to date")
+    expect(page.locator(".sheet:not(.outdated) svg")).to_be_visible()

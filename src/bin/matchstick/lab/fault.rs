@@ -46,9 +46,16 @@ pub fn compare(program: &Program, page: &str, settings: &Controls) -> Option<Fin
         Ok(own) => first_difference(&own, &right),
         Err(failure) => Some(Finding::of(&failure)),
     };
-    let mut finding = departure(last)?;
-    let first = earlier.partition_point(|suspect| departure(suspect).is_none());
-    finding.cause = Some(suspects[first].id);
+    // A binary search, which keeps the finding that belongs to its answer.
+    let (mut finding, mut range) = (departure(last)?, 0..earlier.len());
+    while !range.is_empty() {
+        let middle = range.start.midpoint(range.end);
+        match departure(earlier[middle]) {
+            Some(found) => (finding, range.end) = (found, middle),
+            None => range.start = middle + 1,
+        }
+    }
+    finding.cause = Some(suspects[range.end].id);
     Some(finding)
 }
 

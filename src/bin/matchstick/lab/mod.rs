@@ -68,11 +68,15 @@ pub fn lab(course: Course, root: PathBuf, port: Option<u16>, borrow: &[String]) 
     eprintln!("Open that in a browser. It follows your saves, until you press Ctrl-C.");
 
     let (builder, checker) = (Arc::clone(&lab), Arc::clone(&lab));
-    thread::spawn(move || build::keep_up(&builder, &scratch));
-    thread::spawn(move || verdicts::keep_up(&checker, &tool));
+    let threads = [
+        thread::spawn(move || build::keep_up(&builder, &scratch)),
+        thread::spawn(move || verdicts::keep_up(&checker, &tool)),
+    ];
     let records = || fs::read(lab.root.join(progress::FILE)).ok();
     let mut seen = records();
     loop {
+        let has_failed = threads.iter().any(|thread| thread.is_finished());
+        ensure!(!has_failed, "the lab has failed: start it again");
         if saved.recv_timeout(POLLING) != Err(RecvTimeoutError::Timeout) {
             while saved.recv_timeout(SETTLING).is_ok() {}
             saves.renew()?;

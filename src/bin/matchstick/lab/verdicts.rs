@@ -4,9 +4,9 @@ use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use tempfile::NamedTempFile;
 
@@ -17,11 +17,14 @@ use crate::system::files::cannot;
 use crate::system::process::Group;
 
 const POLLING: Duration = Duration::from_millis(20);
+/// Two chapters that are both in sight take the attention in turn, more often than this.
+const ABSENCE: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Serialize)]
 pub struct Verdict {
     revision: u64,
-    passed: bool,
+    /// `None` if `check` could not finish.
+    passed: Option<bool>,
     /// What `check` printed.
     report: String,
 }
@@ -36,24 +39,26 @@ pub fn keep_up(lab: &Lab, tool: &Path) {
             let checked = state.verdicts.get(&id).map(|verdict| verdict.revision);
             (checked != Some(state.revision)).then_some((id, state.revision))
         });
-        let outcome = check(lab, tool, id, revision).transpose();
-        if let Some(outcome) = outcome {
-            let (passed, report) = outcome.unwrap_or_else(|error| (false, format!("{error:#}")));
-            let verdict = Verdict {
-                revision,
-                passed,
-                report,
-            };
-            // The map first, so that no page has the new verdict beside the old standing.
-            lab.redraw_map();
-            (lab.state).change(|state| drop(state.verdicts.insert(id, verdict)));
-        }
+        let (passed, report) = match check(lab, tool, id, revision) {
+            Ok(None) => continue,
+            Ok(Some((passed, report))) => (Some(passed), report),
+            Err(error) => (None, format!("{error:#}\n\nSave to try again.")),
+        };
+        let verdict = Verdict {
+            revision,
+            passed,
+            report,
+        };
+        // The map first, so that no page has the new verdict beside the old standing.
+        lab.redraw_map();
+        (lab.state).change(|state| drop(state.verdicts.insert(id, verdict)));
     }
 }
 
-/// Whether the task passed, and the report. There is neither if another save comes first.
+/// Whether the task passed, and the report. There is neither if the student first saves again, or
+/// turns to another task.
 fn check(lab: &Lab, tool: &Path, id: TaskId, revision: u64) -> Result<Option<(bool, String)>> {
-    let (report, progress) = (NamedTempFile::new()?, NamedTempFile::new()?);
+    let (report, complaint) = (NamedTempFile::new()?, NamedTempFile::new()?);
     let mut command = Command::new(tool);
     command.args(["check", "--for-lab", &id.to_string()]);
     for other in lab.borrowed.iter().filter(|&&other| other != id) {
@@ -61,17 +66,21 @@ fn check(lab: &Lab, tool: &Path, id: TaskId, revision: u64) -> Result<Option<(bo
     }
     command.current_dir(&lab.root).env("NO_COLOR", "1");
     command.stdin(Stdio::null());
-    command.stdout(report.reopen()?).stderr(progress.reopen()?);
+    command.stdout(report.reopen()?).stderr(complaint.reopen()?);
     let mut group = Group::spawn(&mut command).with_context(|| cannot("run", tool))?;
-    while lab.state.read().revision == revision {
+    let mut wanted = Instant::now();
+    while lab.state.read().revision == revision && wanted.elapsed() < ABSENCE {
         if let Some(status) = group.0.try_wait()? {
+            let text =
+                |file| fs::read(file).map(|it| String::from_utf8_lossy(&it).trim_end().to_owned());
             // With any other status it has stopped short, and has said why on stderr.
-            let is_whole = matches!(status.code(), Some(0 | 1));
-            let said = fs::read(if is_whole { &report } else { &progress })?;
-            let said = String::from_utf8_lossy(&said).trim_end().to_owned();
-            return Ok(Some((status.success(), said)));
+            ensure!(matches!(status.code(), Some(0 | 1)), text(&complaint)?);
+            return Ok(Some((status.success(), text(&report)?)));
         }
         thread::sleep(POLLING);
+        if !matches!(lab.state.read().attention, Attention::Task(other) if other != id) {
+            wanted = Instant::now();
+        }
     }
     Ok(None)
 }

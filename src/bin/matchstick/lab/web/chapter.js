@@ -32,12 +32,12 @@ export class Chapter {
     const { verdict } = state ?? {};
     const isCurrent = Boolean(verdict) && verdict.revision === state.revision;
     this.#verdict.classList.toggle("outdated", !isCurrent);
+    this.#summary.classList.toggle("outdated", !state);
     if (!task) return;
 
     const isQueued = !isCurrent && !state.build && task.state !== "not started";
     const waiting = isQueued ? "checking, once the first build ends" : "checking";
-    // A check that stops short, as on damaged records, leaves an older standing behind.
-    const now = verdict?.passed || task.state === "not started" ? task.state : "failed";
+    const now = verdict?.passed === null ? "could not be checked" : task.state;
     const words = isCurrent ? standing(now) : make("span", { class: "standing started" }, `● ${waiting}`);
     fill(this.#summary, words.textContent, () => [make("strong", {}, `Task ${task.id} `), words]);
     this.status = isCurrent ? ["good", "Up to date"] : ["busy", "Checking"];

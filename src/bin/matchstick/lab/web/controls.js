@@ -7,17 +7,20 @@ function labelled({ name, label, hint }, input, ...beside) {
   return make("div", { class: "control" }, heading, input, hint && make("span", { class: "quiet" }, hint));
 }
 
-function field(tag, { name }, view, attributes, ...children) {
+function field(tag, { name, value }, view, attributes, ...children) {
   const oninput = ({ target }) => view.set(name, target.value);
   const element = make(tag, { id: name, oninput, ...attributes }, ...children);
   element.value = view.settings[name];
+  // A link may hold what the control cannot, and the page must use what the control shows.
+  if (element.value === "" && tag === "select") element.value = value;
+  view.settings[name] = element.value;
   return element;
 }
 
 const KINDS = {
   text(control, view) {
     const list = control.suggestions && `${control.name}-suggestions`;
-    const input = field("input", control, view, { type: "text", spellcheck: "false", autocomplete: "off", list });
+    const input = field("input", control, view, { type: "text", maxlength: 1000, spellcheck: "false", autocomplete: "off", list });
     const element = labelled(control, input);
     if (list) element.append(make("datalist", { id: list }, control.suggestions.map((value) => make("option", { value }))));
     return { element };

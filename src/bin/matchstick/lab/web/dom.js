@@ -18,12 +18,12 @@ export function problem(headline, detail) {
   return make("div", { class: "problem" }, make("strong", {}, headline), detail && make("pre", {}, detail));
 }
 
-/** Fills `element` from `make()`, unless it was last filled for the same `data`. So focus and scroll last. */
-export function fill(element, data, make) {
+/** Fills `element` from `create()`, unless it was last filled for the same `data`. So focus and scroll last. */
+export function fill(element, data, create) {
   const drawn = JSON.stringify(data ?? null);
   if (element.drawn === drawn) return false;
   element.drawn = drawn;
-  element.replaceChildren(...[make()].flat().filter(Boolean));
+  element.replaceChildren(...[create()].flat().filter(Boolean));
   return true;
 }
 

@@ -5,6 +5,7 @@ import { fill, make } from "./dom.js";
 // A sign as well as a colour, for readers who cannot tell the colours apart.
 const LOOKS = {
   "not checked": ["started", "●"],
+  "could not be checked": ["failed", "!"],
   failed: ["failed", "✗"],
   passed: ["passed", "✓"],
   "passed, borrowing": ["passed", "✓"],

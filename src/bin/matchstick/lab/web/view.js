@@ -26,8 +26,9 @@ export class View {
   /** The revision that the last answer came from, and what that answer was. */
   #drawn;
   #answer = {};
-  /** What the reference was last compared on. */
-  #compared;
+  /** What to compare with the reference, and what the finding that is shown came from. */
+  #question;
+  #settled;
   #actions = [];
   #stale = false;
   #asking = false;
@@ -43,8 +44,8 @@ export class View {
     for (const control of page.controls.filter((control) => control.name)) {
       this.settings[control.name] = saved.get(control.name) ?? String(control.value);
     }
-    if (saved.size) this.#remember(0);
     this.#form = controls(page.controls, this);
+    if (saved.size) this.#remember(0);
     this.#form.refresh();
     const side = make("aside", {}, make("h1", {}, page.title), make("p", { class: "quiet" }, page.about));
     side.append(this.#form.element, this.#tasks);
@@ -117,8 +118,9 @@ export class View {
   #dim(late = this.#late) {
     this.#late = late;
     const isOld = late || !this.#built || this.#drawn !== this.#built;
-    for (const element of [this.#message, this.#finding]) element.classList.toggle("outdated", isOld);
-    this.#problems.classList.toggle("outdated", !this.#built);
+    this.#message.classList.toggle("outdated", isOld);
+    this.#finding.classList.toggle("outdated", isOld || this.#settled !== this.#question);
+    for (const element of [this.#problems, this.#tasks]) element.classList.toggle("outdated", !this.#built);
     this.#sheet.classList.toggle("outdated", isOld || Boolean(this.#answer.refusal));
     if (!this.#closed) this.#changed();
   }
@@ -161,24 +163,26 @@ export class View {
 
     const replay = Boolean(has_diverged || (fault && action));
     const question = JSON.stringify([revision, { ...this.settings, replay }, Boolean(fault)]);
-    if (question === this.#compared && !fault) return;
-    this.#compared = question;
+    if (question === this.#question && !fault) return;
+    this.#question = question;
     this.#after("compare", PATIENCE_MS, () => this.#compare());
   }
 
   /** Asks where the student's code departs from the reference, and in which task. */
   async #compare() {
     if (this.#comparing) return this.#after("compare", PATIENCE_MS, () => this.#compare());
-    const question = this.#compared;
+    const question = this.#question;
     this.#comparing = true;
     const { finding } = (await ask(`compare/${this.#name}`, JSON.parse(question)[1])) ?? {};
     this.#comparing = false;
-    if (question !== this.#compared || !this.#state) return;
+    if (question !== this.#question || !this.#state) return;
+    this.#settled = question;
+    this.#dim();
     this.#finding.replaceChildren();
     if (!finding) return;
     const { id, title, chapter } = this.#state.tasks.find((task) => task.id === finding.cause);
     const cause = make("a", { href: chapter }, `task ${id} ${title}`);
     this.#finding.append(problem([finding.headline, " The cause is in ", cause, "."], finding.detail));
-    this.#message.hidden = Boolean(this.#answer.fault);
+    this.#message.hidden = this.#answer.fault?.headline === finding.headline;
   }
 }
