@@ -54,7 +54,7 @@ impl Inputs {
             side,
             numbers: list(7),
             x: Tensor::from_vec(list(7), [side, side]),
-            y: Tensor::from_vec(list(5), [side, side]),
+            y: Tensor::from_vec(list(11), [side, side]),
         }
     }
 

@@ -37,7 +37,7 @@ pub fn new(course: &Course, dir: &Path, start: Option<&str>, solved: bool) -> Re
         good("Wrote"),
         dir.display()
     );
-    say!("  matchstick lab           read the book in a browser, and see your code run");
+    say!("  matchstick lab           read the book, check each save and see your code run");
     if let Some(first) = course.tasks.iter().find(|task| !filled(task)) {
         say!("  matchstick check         test the task that you are on\n");
         say!(
