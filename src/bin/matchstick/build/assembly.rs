@@ -104,13 +104,7 @@ impl<'a> Assembly<'a> {
         fixed: Option<&str>,
     ) -> Result<Result<PathBuf, String>> {
         loop {
-            for &id in self.set_aside.keys() {
-                self.work(id).set_aside(&mut package);
-                self.switched.retain(|hole| hole.task.id != id);
-            }
-            let mut switched = package.clone();
-            self.switch = Switch::install(self.course, &mut switched, &self.switched, &[], fixed)?;
-            scratch.fill(&switched)?;
+            self.fill(scratch, &mut package, fixed)?;
             let build = scratch.build(target)?;
             if build.errors.is_empty() {
                 return build.program.context("cargo built no program").map(Ok);
@@ -119,6 +113,22 @@ impl<'a> Assembly<'a> {
                 return Ok(Err(self.switch.tidy(&summary(&build.errors))));
             }
         }
+    }
+
+    /// Puts `package` in `scratch` with its switches, and without the tasks that are set aside.
+    pub fn fill(
+        &mut self,
+        scratch: &Scratch,
+        package: &mut Tree<Vec<u8>>,
+        fixed: Option<&str>,
+    ) -> Result<()> {
+        for &id in self.set_aside.keys() {
+            self.work(id).set_aside(package);
+            self.switched.retain(|hole| hole.task.id != id);
+        }
+        let mut switched = package.clone();
+        self.switch = Switch::install(self.course, &mut switched, &self.switched, &[], fixed)?;
+        scratch.fill(&switched)
     }
 
     /// Takes out of the build what caused `errors`, and says whether it found anything to take.

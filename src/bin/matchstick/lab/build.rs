@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
 use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::Duration;
 
 use anstream::adapter::strip_str;
 use anyhow::{Context, Result, anyhow};
@@ -20,6 +23,11 @@ use crate::course::Course;
 use crate::course::pages::{PAGES, Page};
 use crate::course::task::TaskId;
 use crate::system::files::cannot;
+use crate::system::process::Group;
+
+const TARGET: &[&str] = &["--example=lab", "--features=projects"];
+/// A check that takes this long needs cargo. One of a task that is not started does not.
+const CHECK_PATIENCE: Duration = Duration::from_millis(500);
 
 /// The text of each of a page's controls.
 pub type Controls = BTreeMap<String, String>;
@@ -66,6 +74,8 @@ pub struct Suspect {
 
 /// Builds once at the start, and then whenever an open page is out of date. It never returns.
 pub fn keep_up(lab: &Lab, scratch: &Scratch) {
+    // Whatever goes wrong here does so again below, and is reported.
+    let _ = warm_up(lab, scratch);
     loop {
         let revision = lab.state.wait_for(|state| {
             let is_due = state.build.as_ref().is_none_or(|build| {
@@ -85,6 +95,29 @@ pub fn keep_up(lab: &Lab, scratch: &Scratch) {
     }
 }
 
+/// Does the work of the long first build. Cargo runs one build at a time, so this stops for each check.
+fn warm_up(lab: &Lab, scratch: &Scratch) -> Result<()> {
+    let workspace = lab.workspace()?;
+    Assembly::new(&workspace, &[])?.fill(scratch, &mut workspace.files.clone(), None)?;
+    let is_in_the_way = || {
+        let state = lab.state.read();
+        let waits = (state.checking).is_some_and(|since| since.elapsed() > CHECK_PATIENCE);
+        waits && state.attention != Attention::Pages
+    };
+    loop {
+        let mut cargo = scratch.cargo(&[&["build"], TARGET].concat());
+        let mut cargo = Group::spawn(cargo.stderr(Stdio::null()))?;
+        while !is_in_the_way() {
+            if cargo.0.try_wait()?.is_some() {
+                return Ok(());
+            }
+            thread::sleep(CHECK_PATIENCE / 5);
+        }
+        drop(cargo);
+        (lab.state).wait_for(|state| state.checking.is_none().then_some(()));
+    }
+}
+
 impl Compilation {
     fn add_problem(&mut self, headline: String, detail: &str) {
         let detail = strip_str(detail).to_string();
@@ -95,12 +128,7 @@ impl Compilation {
         let (course, workspace) = (&lab.course, lab.workspace()?);
         let borrow = Vec::from_iter(lab.borrowed.iter().map(TaskId::to_string));
         let mut assembly = Assembly::new(&workspace, &borrow)?;
-        let built = assembly.build(
-            scratch,
-            workspace.files.clone(),
-            &["--example=lab", "--features=projects"],
-            None,
-        )?;
+        let built = assembly.build(scratch, workspace.files.clone(), TARGET, None)?;
         for (id, fault) in &assembly.set_aside {
             let (task, why) = (assembly.work(*id).task, &fault.headline);
             let headline = format!("Task {task} fails {why}, so it is borrowed for now.");

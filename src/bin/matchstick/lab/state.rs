@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
-use std::time::UNIX_EPOCH;
+use std::time::{Instant, UNIX_EPOCH};
 
 use serde_json::Value;
 
@@ -15,6 +15,8 @@ pub struct State {
     pub revision: u64,
     pub build: Option<Arc<Compilation>>,
     pub verdicts: BTreeMap<TaskId, Verdict>,
+    /// When the check that is running began, if one is.
+    pub checking: Option<Instant>,
     /// What the student is looking at. Only that is brought up to date, as builds must take turns.
     pub attention: Attention,
     /// The course map.
@@ -41,6 +43,7 @@ impl Default for Shared {
             revision: UNIX_EPOCH.elapsed().map_or(0, |it| it.as_millis() as u64),
             build: None,
             verdicts: BTreeMap::new(),
+            checking: None,
             attention: Attention::Elsewhere,
             tasks: Value::Null,
         };

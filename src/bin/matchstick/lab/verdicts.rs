@@ -39,7 +39,10 @@ pub fn keep_up(lab: &Lab, tool: &Path) {
             let checked = state.verdicts.get(&id).map(|verdict| verdict.revision);
             (checked != Some(state.revision)).then_some((id, state.revision))
         });
-        let (passed, report) = match check(lab, tool, id, revision) {
+        (lab.state).change(|state| state.checking = Some(Instant::now()));
+        let outcome = check(lab, tool, id, revision);
+        lab.state.change(|state| state.checking = None);
+        let (passed, report) = match outcome {
             Ok(None) => continue,
             Ok(Some((passed, report))) => (Some(passed), report),
             Err(error) => (None, format!("{error:#}\n\nSave to try again.")),

@@ -35,10 +35,8 @@ export class Chapter {
     this.#summary.classList.toggle("outdated", !state);
     if (!task) return;
 
-    const isQueued = !isCurrent && !state.build && task.state !== "not started";
-    const waiting = isQueued ? "checking, once the first build ends" : "checking";
     const now = verdict?.passed === null ? "could not be checked" : task.state;
-    const words = isCurrent ? standing(now) : make("span", { class: "standing started" }, `● ${waiting}`);
+    const words = isCurrent ? standing(now) : make("span", { class: "standing started" }, "● checking");
     fill(this.#summary, words.textContent, () => [make("strong", {}, `Task ${task.id} `), words]);
     this.status = isCurrent ? ["good", "Up to date"] : ["busy", "Checking"];
 
