@@ -18,6 +18,7 @@ CASES = (
     ("tensors", False, "step", ("1", "2")),
     ("playground?model=line", False, "bias", ("1", "2")),
     ("playground?model=scalars", True, "rate", ("0.11", "0.1")),
+    ("playground?model=scalars&hidden=16", True, "rate", ("0.11", "0.1")),
     ("playground?model=tensors", True, "rate", ("0.11", "0.1")),
     ("kernels?kernel=matmul", False, "step", ("1", "2")),
     ("roofline", False, "doublings", ("4", "5")),
@@ -60,8 +61,11 @@ def main() -> None:
             for training in (False, True)[: 1 + trains]:
                 if training:
                     page.get_by_role("button", name="Train").click()
-                changes = ([control, value] for value in values * 10)
-                times = [page.evaluate(TIME_ONE, change) for change in changes]
+                times = []
+                for turn, value in enumerate(values * 10):
+                    # So that the changes come at all stages of a request that is on its way.
+                    page.wait_for_timeout(5 * turn)
+                    times.append(page.evaluate(TIME_ONE, [control, value]))
                 row = f"{statistics.median(times):.0f} | {max(times):.0f}"
                 print(f"| {name} | {'yes' if training else 'no'} | {row} |", flush=True)
             page.close()

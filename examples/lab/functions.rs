@@ -26,7 +26,7 @@ pub fn draw(request: &Request, sheet: &mut Sheet) -> Result<()> {
     };
     let difference = |x, step| {
         let f = |point: &[f64]| value(point[0]).unwrap_or(f64::NAN);
-        value(x - step).and(value(x + step))?;
+        value(x - step).and(value(x)).and(value(x + step))?;
         Some(central_difference(f, &[x], 0, step))
     };
     if sheet.is_for_facts {

@@ -1,5 +1,7 @@
 //! Points in a plane, and a classifier that is set by hand or trained.
 
+use std::cell::OnceCell;
+
 use anyhow::{Context, Result, bail};
 use matchstick::data::{Point, PointSet};
 use matchstick::models::{
@@ -25,6 +27,8 @@ const SAFE_RATE: f64 = 0.05;
 pub struct Trainee {
     points: Vec<Point>,
     model: Box<dyn Learner>,
+    /// Its probabilities and its accuracy, which take as long to find as an epoch does.
+    seen: OnceCell<(Coarse, f64)>,
 }
 
 pub fn draw(request: &Request, sheet: &mut Sheet, bench: &mut Bench<Trainee>) -> Result<()> {
@@ -44,14 +48,23 @@ pub fn draw(request: &Request, sheet: &mut Sheet, bench: &mut Bench<Trainee>) ->
     if sheet.is_for_facts {
         schedule.learning_rate = SAFE_RATE;
     }
-    let (Trainee { points, model }, losses) = bench.act(
+    let (
+        Trainee {
+            points,
+            model,
+            seen,
+        },
+        losses,
+    ) = bench.act(
         (request, sheet),
         (format!("{name} {engine} {hidden}"), &TERMS),
         || Trainee {
             points: set.sample(POINTS),
             model: make(hidden),
+            seen: OnceCell::new(),
         },
         |trainee, _| {
+            trainee.seen.take();
             let mut mean = f64::NAN;
             trainee
                 .model
@@ -59,14 +72,11 @@ pub fn draw(request: &Request, sheet: &mut Sheet, bench: &mut Bench<Trainee>) ->
             mean
         },
     );
-    let coarse = Coarse::of(&**model);
+    let (coarse, accuracy) = seen.get_or_init(|| (Coarse::of(&**model), model.accuracy(points)));
     if are_finite(sheet, "a probability", &coarse.0, &TERMS) {
-        let (progress, right) = (progress(losses, &TERMS), percent(model.accuracy(points)));
+        let (progress, right) = (progress(losses, &TERMS), percent(*accuracy));
         sheet.note(format!("{progress} It gets {right} of the points right."));
-        sheet.picture(
-            "The boundary",
-            viz::decision_boundary(points, Some(&coarse)),
-        );
+        sheet.picture("The boundary", viz::decision_boundary(points, Some(coarse)));
     }
     loss_curve(sheet, losses, &TERMS);
     Ok(())

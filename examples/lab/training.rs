@@ -38,7 +38,8 @@ impl<T> Default for Bench<T> {
 }
 
 impl<T> Bench<T> {
-    /// Does what the request's `action` says, which is `run`, `step`, `reset` or nothing.
+    /// Does what the request's `action` says, which is `run`, `step`, `reset`, `look` or nothing. To
+    /// look is to draw, with no step, in the middle of a run.
     ///
     /// `step` is told how many have been taken, trains once, and returns the loss.
     pub fn act(
@@ -71,7 +72,7 @@ impl<T> Bench<T> {
                 break;
             }
         }
-        sheet.again = action == "run" && can_go_on(losses);
+        sheet.again = matches!(action, "run" | "look") && can_go_on(losses);
         sheet.has_diverged = !is_sound(losses);
         sheet.fact(format!("the first {}'s loss", terms.unit), losses.first());
         let outcome = if is_sound(losses) {
@@ -153,7 +154,7 @@ fn chart(losses: &[f64], unit: &str) -> Svg {
     let mean = |part: &[f64]| part.iter().sum::<f64>() / part.len() as f64;
     let steps = (1..).step_by(run).map(f64::from);
     let points = steps.zip(losses.chunks(run).map(mean));
-    let chart = Chart::new("", unit, "loss").size(260, 170);
+    let chart = Chart::new("", unit, "loss").size(230, 170);
     match losses.len() {
         ..=20 => chart.steps("", points).draw(),
         _ => chart.line("", points).draw(),

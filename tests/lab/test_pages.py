@@ -46,6 +46,7 @@ def test_functions_shows_large_values_and_says_what_it_leaves_out(blank, page):
         expect(page.locator(".note")).to_have_count(0)
     page.get_by_label("Function of x").fill("inv(x)")
     expect(note(page)).to_contain_text("off the chart, such as -625 at x = 0.04")
+    assert ticks(page, "Its derivative")[1] == 0
     page.get_by_label("Function of x").fill("relu(log(x - 1))")
     expect(note(page)).to_have_text("At x = 0.5, log needs a positive input, and gets -0.5.")
 
@@ -126,6 +127,7 @@ def test_kernels(lab, page):
     expect(page.locator(".problem")).to_contain_text("two threads race on")
     # A borrowed kernel is not given away.
     is_own = lab.root.name == "solved"
+    expect(page.locator(".source")).to_contain_text("= given" if is_own else "not written: 3.3")
     assert ("@compute" in page.content()) == is_own
     assert page.locator("mark").count() == page.locator(".problem pre").count() == is_own
 

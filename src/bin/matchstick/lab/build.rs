@@ -138,7 +138,7 @@ impl Compilation {
             let why = match work.task.id {
                 id if assembly.set_aside.contains_key(&id) => "does not compile",
                 id if assembly.borrowed.contains(&id) => "set aside by --borrow",
-                _ if work.has_own_code() => "partly written",
+                _ if work.is_started() => "partly written",
                 _ => "not written",
             };
             self.borrowed.insert(work.task.id, why);

@@ -88,6 +88,8 @@ export class View {
     this.settings[name] = value;
     // Browsers limit how often the address may change.
     this.#remember(200);
+    // The answer comes sooner with no training in it. The next one trains again.
+    if (this.running && !this.#actions.length) this.#actions.push("look");
     this.#update();
   }
 
@@ -151,7 +153,7 @@ export class View {
     const { parts = [], limits, again, has_diverged, refusal, fault, printed } = answer;
     if (revision !== this.#drawn || fault) this.#finding.replaceChildren();
     [this.#drawn, this.#answer] = [revision, answer];
-    if (action === "run" && !again) this.running = false;
+    if (["run", "look"].includes(action) && !again) this.running = false;
     this.limits = limits ?? this.limits;
     this.#form.refresh();
     const said = () => (fault ? problem(fault.headline, fault.detail) : refusal && make("p", { class: "refusal" }, refusal));
