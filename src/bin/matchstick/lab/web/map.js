@@ -43,7 +43,7 @@ export class CourseMap {
     const { tasks } = state;
     const next = tasks.find((task) => task.next);
     this.attention = next?.id ?? "";
-    const ending = tasks.some((task) => task.state === "unknown") ? "Run `matchstick doctor`: the workspace cannot be read." : "Every task is done.";
+    const ending = tasks.some((task) => task.state === "unknown") ? "The workspace cannot be read: matchstick status says why." : "Every task is done.";
     fill(this.#next, [next?.id, ending], () =>
       next ? make("a", { class: "chief", href: next.chapter }, `Next: ${next.id} ${next.title}`) : ending,
     );
