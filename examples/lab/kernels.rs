@@ -37,7 +37,10 @@ pub fn draw(request: &Request, sheet: &mut Sheet) -> Result<()> {
     let source = without_barriers(&written, request.text("barriers"));
     let trace = run(&source)?;
     let fault = (trace.as_ref()).map_or_else(Some, |trace| trace.fault.as_ref());
-    let (mut marked, mut when) = (Vec::from_iter(fault.and_then(Fault::line)), String::new());
+    let (mut marked, mut when) = (
+        BTreeSet::from_iter(fault.and_then(Fault::line)),
+        String::new(),
+    );
     if let Ok(trace) = &trace {
         let stepper = Stepper::new(request, sheet, trace)?;
         stepper.draw(sheet, &job);
@@ -46,11 +49,7 @@ pub fn draw(request: &Request, sheet: &mut Sheet) -> Result<()> {
         }
         if fault.is_none() || stepper.step_of_race().is_some_and(|it| it != stepper.step) {
             let accesses = stepper.variables.iter().flat_map(|it| stepper.now(it));
-            marked = accesses
-                .map(|access| access.line as usize)
-                .collect::<BTreeSet<_>>()
-                .into_iter()
-                .collect();
+            marked = accesses.map(|access| access.line as usize).collect();
         }
     }
 

@@ -1,6 +1,6 @@
 //! What a page shows: a list of parts, which the browser lays out and does not add to.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
 use anyhow::Result;
@@ -124,7 +124,7 @@ impl Sheet {
     }
 
     /// A listing, in which the `marked` lines, counted from 1, stand out.
-    pub fn code(&mut self, title: &str, text: &str, marked: &[usize]) {
+    pub fn code(&mut self, title: &str, text: &str, marked: &BTreeSet<usize>) {
         self.add(json!({ "kind": "code", "title": title, "text": text, "marked": marked }));
     }
 

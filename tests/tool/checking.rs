@@ -52,10 +52,10 @@ fn a_wrong_answer_shows_its_smallest_input(folder: &Folder) {
         .ends(1, &report)
         .lacks("Compiling m")
         .text;
-    assert!(
-        first.ends_with(&folder.tool("check 2.1").text),
-        "a second run differs"
-    );
+    // Before its report, either run may say that it is waiting for another test's build.
+    let [first, second] = [first, folder.tool("check 2.1").text]
+        .map(|text| text[text.find(report[0]).expect(&text)..].to_owned());
+    assert_eq!(first, second);
     folder
         .tool("status")
         .ends(0, &["2.1 Strides", "failed", "2.2"]);

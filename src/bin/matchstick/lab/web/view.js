@@ -137,7 +137,8 @@ export class View {
     while (this.#stale && this.#built && !this.#closed) {
       this.#stale = false;
       const [revision, action] = [this.#built, this.#actions.shift() ?? (this.running ? "run" : "")];
-      this.#after("late", PATIENCE_MS, () => this.#dim(true));
+      // Slow code would otherwise flicker at each step of its training.
+      this.#after("late", action === "run" ? 5 * PATIENCE_MS : PATIENCE_MS, () => this.#dim(true));
       const answer = await ask(`draw/${this.#name}`, { ...this.settings, action });
       clearTimeout(this.#timers.late);
       if (answer) this.#show(answer, revision, action);
