@@ -11,7 +11,6 @@ use crate::support::{
 
 const CHAIN_LENGTH: usize = 1_000_000;
 const DIAMONDS: usize = 60;
-const WIDTH: usize = 500_000;
 
 /// A leaf, and the end of a chain in which each node is the negative of the one before.
 fn chain(length: usize) -> (Scalar, Scalar) {
@@ -27,8 +26,8 @@ fn stacked_diamonds() -> (Scalar, Scalar) {
     (x, top)
 }
 
-/// A leaf, and the sum of `WIDTH` negatives of it, added in pairs. It is wide, and not deep.
-fn wide_sum() -> (Scalar, Scalar) {
+/// A leaf, and the sum of `width` negatives of it, added in pairs. It is wide, and not deep.
+fn wide_sum(width: usize) -> (Scalar, Scalar) {
     fn sum(x: &Scalar, terms: usize) -> Scalar {
         match terms {
             1 => -x,
@@ -36,7 +35,7 @@ fn wide_sum() -> (Scalar, Scalar) {
         }
     }
     let x = Scalar::new(2.0);
-    let total = sum(&x, WIDTH);
+    let total = sum(&x, width);
     (x, total)
 }
 
@@ -377,11 +376,13 @@ fn the_order_of_a_long_ladder() {
 #[test]
 fn the_order_of_a_wide_graph() {
     grade_slow(
-        "half a million nodes are ready at once here, and all use one leaf. `remove(0)` and `insert(0, ..)` \
+        "over a million nodes are ready at once here, and all use one leaf. `remove(0)` and `insert(0, ..)` \
          shift a whole Vec: use `pop`, or a VecDeque",
         || {
-            let length = topological_order(&wide_sum().1).len();
-            expect_eq("the length of the order", length, 2 * WIDTH);
+            // A fast machine can shift a Vec of half this width within the time limit.
+            let width = 1_200_000;
+            let length = topological_order(&wide_sum(width).1).len();
+            expect_eq("the length of the order", length, 2 * width);
         },
     );
 }
@@ -391,11 +392,12 @@ fn backward_through_a_wide_graph() {
     grade_slow(
         "for a million nodes, `backward` cannot search or shift a Vec at each: loop once over the order",
         || {
-            let (x, total) = wide_sum();
+            let width = 500_000;
+            let (x, total) = wide_sum(width);
             expect_eq(
                 "the derivative at the leaf",
                 total.backward().of(&x),
-                -(WIDTH as f64),
+                -(width as f64),
             );
         },
     );
