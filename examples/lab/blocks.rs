@@ -128,16 +128,16 @@ fn devices(request: &Request, sheet: &mut Sheet, shape: &[usize], sides: &[usize
     let grid = ArrayGrid::new(shape, sides, DType::F32)?;
     let layout = BlockLayout::new(grid, DeviceGrid::local(arrangement, placement)?)?;
     sheet.picture("Who holds each block", viz::placement(&layout));
+    let counting = Tensor::from_vec(
+        Vec::from_iter((0..shape[0] * shape[1]).map(|i| i as f32)),
+        shape,
+    );
+    let part = |slices: &[Range<usize>]| {
+        let rows = counting.narrow(0, slices[0].start, slices[0].len());
+        rows.narrow(1, slices[1].start, slices[1].len())
+    };
     let outcome = on_threads(ranks, |world| {
         let metered = Metered::new(world);
-        let counting = Tensor::from_vec(
-            Vec::from_iter((0..shape[0] * shape[1]).map(|i| i as f32)),
-            shape,
-        );
-        let part = |slices: &[Range<usize>]| {
-            let rows = counting.narrow(0, slices[0].start, slices[0].len());
-            rows.narrow(1, slices[1].start, slices[1].len())
-        };
         let result = operation(&BlockArray::from_fn(&metered, &layout, part)?)?;
         Ok((
             result.layout().clone(),

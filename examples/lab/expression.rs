@@ -12,7 +12,6 @@ pub const SCALAR_FUNCTIONS: &[&str] = &["exp", "inv", "log", "relu", "sigmoid"];
 /// Its terms, each after its inputs, so that the last is the whole.
 pub struct Expression(pub Vec<Term>);
 
-#[derive(PartialEq)]
 pub struct Term {
     pub kind: Kind,
     /// Their positions in the expression.

@@ -54,18 +54,20 @@ pub fn draw(request: &Request, sheet: &mut Sheet) -> Result<()> {
         states
     };
     let outputs = head.forward().outputs;
-    for query in 0..QUERIES {
-        let visible = scores(query, 0..KEYS).into_iter().map(|it| it.max(-1e9));
-        sheet.facts(format!("query {query}'s scores"), &Vec::from_iter(visible));
-        for (keys, state) in history(query, tiles.len()) {
-            let when = format!("of query {query} after keys {keys:?}");
-            sheet.fact(format!("the maximum {when}"), state.max);
-            sheet.fact(format!("the sum {when}"), state.sum);
-            sheet.facts(format!("the weighted sum {when}"), &state.weighted);
-            sheet.facts(format!("the output {when}"), &state.finish().0);
+    if sheet.is_for_facts {
+        for query in 0..QUERIES {
+            let visible = scores(query, 0..KEYS).into_iter().map(|it| it.max(-1e9));
+            sheet.facts(format!("query {query}'s scores"), &Vec::from_iter(visible));
+            for (keys, state) in history(query, tiles.len()) {
+                let when = format!("of query {query} after keys {keys:?}");
+                sheet.fact(format!("the maximum {when}"), state.max);
+                sheet.fact(format!("the sum {when}"), state.sum);
+                sheet.facts(format!("the weighted sum {when}"), &state.weighted);
+                sheet.facts(format!("the output {when}"), &state.finish().0);
+            }
         }
+        sheet.facts("the outputs of Head::forward", &outputs);
     }
-    sheet.facts("the outputs of Head::forward", &outputs);
 
     sheet.note(format!(
         "Tile {step} holds queries {rows:?} and keys {columns:?}: {} of the {} scores. The others are forgotten, or not yet found.",

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use matchstick::kernel_check::{Access, Fault, Kernel, Trace, Traced};
+use matchstick::kernel_check::{Access, Fault, Kernel, MAX_TRACE, Trace, Traced};
 
 use crate::jobs::Job;
 use crate::request::Request;
@@ -11,8 +11,6 @@ use crate::sheet::{Cell, Sheet, brief};
 
 const BARRIER: &str = "workgroupBarrier();";
 const MOST_WORDS: usize = 1024;
-/// The checker keeps no more of one variable's accesses.
-const MOST_ACCESSES: usize = 1 << 14;
 
 /// A workgroup, and how many barriers it has passed.
 type Phase = (u32, u32);
@@ -149,7 +147,7 @@ impl<'a> Stepper<'a> {
         ));
         for variable in &self.variables {
             let mut title = variable.name.clone();
-            if variable.words.len() > MOST_WORDS || variable.accesses.len() > MOST_ACCESSES {
+            if variable.words.len() > MOST_WORDS || variable.accesses.len() > MAX_TRACE {
                 title += ", which is too large or too busy to show whole";
             }
             let columns = job.columns(&variable.name, variable.words.len().min(MOST_WORDS));

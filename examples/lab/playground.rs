@@ -56,8 +56,10 @@ pub fn draw(request: &Request, sheet: &mut Sheet, bench: &mut Bench<Trainee>) ->
         },
         losses,
     ) = bench.act(
-        (request, sheet),
-        (format!("{name} {engine} {hidden}"), &TERMS),
+        request,
+        sheet,
+        &TERMS,
+        format!("{name} {engine} {hidden}"),
         || Trainee {
             points: set.sample(POINTS),
             model: make(hidden),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
 use anyhow::Result;
-use matchstick::viz::Svg;
+use matchstick::viz::{self, Svg};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -158,10 +158,5 @@ pub fn short(x: f64) -> String {
 
 /// A number to three significant digits, which fits in a box.
 pub fn brief(x: f64) -> String {
-    let rounded: f64 = format!("{x:.2e}").parse().unwrap_or(x);
-    match rounded.abs() {
-        0.0 => "0".into(),
-        1e-3..1e5 => rounded.to_string(),
-        _ => format!("{rounded:e}"),
-    }
+    viz::number(x, 3)
 }

@@ -36,16 +36,18 @@ fn draw_graph(request: &Request, sheet: &mut Sheet) -> Result<()> {
         Kind::Operation(name) => name.into(),
         Kind::SumAlong(axis) => format!("sum({axis})"),
     };
-    let full_name = |term: usize| format!("{} (step {})", name(term), last - term);
-    for (term, value) in values.iter().enumerate() {
-        sheet.fact(format!("the shape of {}", full_name(term)), value.shape());
-        sheet.facts(full_name(term), &value.to_vec::<f64>());
-    }
-    for term in (0..=last).rev() {
-        let elements = gradient(term)
-            .map(Tensor::to_vec::<f64>)
-            .unwrap_or_default();
-        sheet.facts(format!("the gradient of {}", full_name(term)), &elements);
+    if sheet.is_for_facts {
+        let full_name = |term: usize| format!("{} (step {})", name(term), last - term);
+        for (term, value) in values.iter().enumerate() {
+            sheet.fact(format!("the shape of {}", full_name(term)), value.shape());
+            sheet.facts(full_name(term), &value.to_vec::<f64>());
+        }
+        for term in (0..=last).rev() {
+            let elements = gradient(term)
+                .map(Tensor::to_vec::<f64>)
+                .unwrap_or_default();
+            sheet.facts(format!("the gradient of {}", full_name(term)), &elements);
+        }
     }
 
     let step = sheet.limit("step", request.number("step", 0..=1000)?, last);

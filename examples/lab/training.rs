@@ -44,8 +44,10 @@ impl<T> Bench<T> {
     /// `step` is told how many have been taken, trains once, and returns the loss.
     pub fn act(
         &mut self,
-        (request, sheet): (&Request, &mut Sheet),
-        (recipe, terms): (String, &Terms),
+        request: &Request,
+        sheet: &mut Sheet,
+        terms: &Terms,
+        recipe: String,
         make: impl FnOnce() -> T,
         mut step: impl FnMut(&mut T, usize) -> f64,
     ) -> (&T, &[f64]) {

@@ -108,8 +108,10 @@ pub fn draw(request: &Request, sheet: &mut Sheet, bench: &mut Bench<Trainee>) ->
         facts(sheet, sampler)?;
     }
     let (trainee, losses) = bench.act(
-        (request, sheet),
-        (String::new(), &TERMS),
+        request,
+        sheet,
+        &TERMS,
+        String::new(),
         Trainee::new,
         Trainee::step,
     );

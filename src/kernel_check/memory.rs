@@ -4,7 +4,7 @@ use super::layout::TypeLayout;
 use super::program::Space;
 
 /// How many accesses to one variable are kept for drawing.
-pub(crate) const MAX_TRACE: usize = 1 << 14;
+pub const MAX_TRACE: usize = 1 << 14;
 
 /// One thread's read or write of one word.
 #[derive(Clone, Copy, Debug)]

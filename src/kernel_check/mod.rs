@@ -46,10 +46,9 @@ mod trace;
 pub use dispatch::{Dispatch, Word};
 pub use fault::{Fault, FaultKind};
 pub use kernel::Kernel;
-pub(crate) use memory::MAX_TRACE;
 pub use run::Run;
 #[doc(hidden)]
 pub use {
-    memory::Access,
+    memory::{Access, MAX_TRACE},
     trace::{Trace, Traced},
 };

@@ -27,7 +27,7 @@ pub(super) fn shorten(text: &str, limit: usize) -> String {
 }
 
 /// `value` to `digits` significant digits, with an exponent only if it is very large or small.
-pub(super) fn number(value: f64, digits: usize) -> String {
+pub fn number(value: f64, digits: usize) -> String {
     let rounded: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
     if rounded == 0.0 {
         "0".to_owned()

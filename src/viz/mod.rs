@@ -43,6 +43,8 @@ pub use diagram::{Node, diagram};
 pub use graph::graph;
 pub use grid::{broadcasting, grid};
 pub use images::{filters, images};
+#[doc(hidden)]
+pub use labels::number;
 pub use placement::placement;
 pub use strides::strides;
 pub use svg::Svg;

@@ -43,7 +43,7 @@ pub struct Assembly<'a> {
 }
 
 impl<'a> Assembly<'a> {
-    pub fn new(workspace: &Workspace<'a>, borrow: &[String]) -> Result<Self> {
+    pub fn new(workspace: &Workspace<'a>, borrowed: BTreeSet<TaskId>) -> Result<Self> {
         // Without one, cargo would use an earlier copy, or that of a folder above.
         workspace.manifest()?;
         let course = workspace.course;
@@ -54,7 +54,7 @@ impl<'a> Assembly<'a> {
                 .iter()
                 .map(|task| workspace.work(task))
                 .collect(),
-            borrowed: course.select_all(borrow)?,
+            borrowed,
             set_aside: BTreeMap::new(),
             switched: Vec::new(),
             switch: Switch::default(),

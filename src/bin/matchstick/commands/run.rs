@@ -39,7 +39,7 @@ pub fn run(
         crate::course::suggest::name(project, projects.iter().copied())
     );
 
-    let mut assembly = Assembly::new(workspace, borrow)?;
+    let mut assembly = Assembly::new(workspace, workspace.course.select_all(borrow)?)?;
     let setting = switch::setting(workspace.course, |hole| assembly.lend(hole));
     let mut features = required_features(workspace.manifest()?, project)?;
     features.retain(|feature| feature != "projects");

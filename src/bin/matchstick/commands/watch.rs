@@ -9,6 +9,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use crate::course::Course;
+use crate::course::select::check_arguments;
 use crate::course::task::{Task, TaskId};
 use crate::style::{bad, say, strong};
 use crate::system::files::cannot;
@@ -141,10 +142,7 @@ impl<'a> Session<'a> {
         let mut passed = Vec::new();
         loop {
             let id = self.task.map(|task| task.id);
-            let mut args = Vec::from_iter(id.map(|id| id.to_string()));
-            for other in self.borrowed.iter().filter(|other| Some(**other) != id) {
-                args.extend(["--borrow".into(), other.to_string()]);
-            }
+            let args = check_arguments(id, &self.borrowed);
             passed.push(id);
 
             if !self.command("check", &args)? {

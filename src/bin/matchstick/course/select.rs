@@ -1,5 +1,7 @@
 //! Finding the tasks that a name stands for.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Context, Result, anyhow, ensure};
 
 use super::suggest;
@@ -40,4 +42,12 @@ fn extent(tasks: &[Task]) -> String {
     let modules = tasks.chunk_by(|a, b| a.id.module == b.id.module);
     let spans = modules.map(|tasks| format!("{} to {}", tasks[0].id, tasks[tasks.len() - 1].id));
     format!("the tasks are {}", listed(spans))
+}
+
+/// The arguments with which `check` tests `task`, or else what is due, and borrows all of `borrowed`
+/// but that.
+pub fn check_arguments(task: Option<TaskId>, borrowed: &BTreeSet<TaskId>) -> Vec<String> {
+    let others = borrowed.iter().filter(|&&other| Some(other) != task);
+    let options = others.flat_map(|other| ["--borrow".into(), other.to_string()]);
+    task.iter().map(TaskId::to_string).chain(options).collect()
 }

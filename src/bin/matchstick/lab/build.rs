@@ -20,7 +20,7 @@ use crate::build::assembly::Assembly;
 use crate::build::scratch::Scratch;
 use crate::build::switch::{self, Version};
 use crate::course::Course;
-use crate::course::pages::{PAGES, Page};
+use crate::course::pages::PAGES;
 use crate::course::task::TaskId;
 use crate::system::files::cannot;
 use crate::system::process::Group;
@@ -66,8 +66,6 @@ pub struct Program {
 pub struct Suspect {
     pub id: TaskId,
     pub files: Vec<String>,
-    /// The pages that may call it.
-    pub pages: Vec<String>,
     /// The setting of the switch that runs the student's code up to this task, and no further.
     pub versions: String,
 }
@@ -98,7 +96,11 @@ pub fn keep_up(lab: &Lab, scratch: &Scratch) {
 /// Does the work of the long first build. Cargo runs one build at a time, so this stops for each check.
 fn warm_up(lab: &Lab, scratch: &Scratch) -> Result<()> {
     let workspace = lab.workspace()?;
-    Assembly::new(&workspace, &[])?.fill(scratch, &mut workspace.files.clone(), None)?;
+    Assembly::new(&workspace, lab.borrowed.clone())?.fill(
+        scratch,
+        &mut workspace.files.clone(),
+        None,
+    )?;
     let is_in_the_way = || {
         let state = lab.state.read();
         let waits = (state.checking).is_some_and(|since| since.elapsed() > CHECK_PATIENCE);
@@ -126,8 +128,7 @@ impl Compilation {
 
     fn compile(&mut self, lab: &Lab, scratch: &Scratch) -> Result<()> {
         let (course, workspace) = (&lab.course, lab.workspace()?);
-        let borrow = Vec::from_iter(lab.borrowed.iter().map(TaskId::to_string));
-        let mut assembly = Assembly::new(&workspace, &borrow)?;
+        let mut assembly = Assembly::new(&workspace, lab.borrowed.clone())?;
         let built = assembly.build(scratch, workspace.files.clone(), TARGET, None)?;
         for (id, fault) in &assembly.set_aside {
             let (task, why) = (assembly.work(*id).task, &fault.headline);
@@ -167,11 +168,9 @@ impl Program {
         let own: BTreeSet<TaskId> = own.map(|hole| hole.task.id).collect();
         let suspect = |id: TaskId| {
             let task = assembly.work(id).task;
-            let pages = PAGES.iter().filter(|page| page.tasks(course).contains(&id));
             Suspect {
                 id,
                 files: task.files().map(String::from).collect(),
-                pages: pages.map(Page::name).collect(),
                 versions: switch::setting(course, |hole| match hole.task.id <= id {
                     true => assembly.lend(hole),
                     false => Version::Reference,

@@ -5,6 +5,8 @@ use serde_json::{Value, json};
 
 use super::build::{Controls, Program, Suspect};
 use super::worker::WorkerFailure;
+use crate::course::Course;
+use crate::course::pages::Page;
 use crate::course::task::TaskId;
 
 /// How far a float may be from the reference's: this part of it, and this much more. Right
@@ -36,9 +38,14 @@ pub fn describe(program: &Program, failure: &WorkerFailure) -> Value {
 /// How the student's code departs from the reference on these settings, if it does.
 ///
 /// The cause is the first task with which it departs when all later ones are borrowed.
-pub fn compare(program: &Program, page: &str, settings: &Controls) -> Option<Finding> {
-    let is_called = |suspect: &&Suspect| suspect.pages.iter().any(|name| name == page);
-    let suspects = Vec::from_iter(program.suspects.iter().filter(is_called));
+pub fn compare(
+    course: &Course,
+    program: &Program,
+    page: &Page,
+    settings: &Controls,
+) -> Option<Finding> {
+    let (called, page) = (page.tasks(course), &page.name());
+    let suspects = Vec::from_iter(program.suspects.iter().filter(|it| called.contains(&it.id)));
     let (last, earlier) = suspects.split_last()?;
     // With no setting, the switch runs the reference everywhere.
     let right = program.facts("", page, settings).ok()?;
@@ -73,9 +80,12 @@ impl Finding {
 fn first_difference(own: &[(String, Value)], right: &[(String, Value)]) -> Option<Finding> {
     right.iter().find_map(|(name, right)| {
         let (_, own) = own.iter().find(|(other, _)| other == name)?;
-        let [own_words, right_words] = [own, right].map(words);
         (!agrees(own, right)).then(|| Finding {
-            headline: format!("With your code, {name} is {own_words}. It should be {right_words}."),
+            headline: format!(
+                "With your code, {name} is {}. It should be {}.",
+                words(own),
+                words(right)
+            ),
             detail: String::new(),
             cause: None,
         })

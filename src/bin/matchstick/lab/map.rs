@@ -11,6 +11,7 @@ pub fn tasks(course: &Course, workspace: Option<&Workspace>) -> Value {
     let standings = workspace.and_then(|workspace| workspace.standings().ok());
     let standings = standings.unwrap_or_default();
     let next = workspace.and_then(|workspace| workspace.next_task().ok()?);
+    let calls = Vec::from_iter(PAGES.iter().map(|page| (page.name(), page.tasks(course))));
     let tasks = course.tasks.iter().enumerate().map(|(position, task)| {
         let state = match standings.get(position).map(|(_, standing)| standing) {
             None => "unknown",
@@ -26,17 +27,16 @@ pub fn tasks(course: &Course, workspace: Option<&Workspace>) -> Value {
             .file(&index)
             .ok()
             .and_then(|text| text.lines().next());
-        let pages = |is_wanted: &dyn Fn(&&Page) -> bool| {
-            Vec::from_iter(PAGES.iter().filter(is_wanted).map(Page::name))
-        };
+        let showing = PAGES.iter().filter(|page| page.shows(task)).map(Page::name);
+        let calling = calls.iter().filter(|(_, tasks)| tasks.contains(&task.id));
         json!({
             "id": task.id,
             "title": task.title,
             "kind": task.kind.to_string(),
             "module": heading.unwrap_or("More tasks").trim_start_matches("# "),
             "opening": course.files.contains_key(&index).then(|| address(&index)),
-            "pages": pages(&|page| page.shows(task)),
-            "called_by": pages(&|page| page.tasks(course).contains(&task.id)),
+            "pages": Vec::from_iter(showing),
+            "called_by": Vec::from_iter(calling.map(|(name, _)| name)),
             "requires": task.requires,
             "chapter": address(&task.chapter()),
             "state": state,

@@ -14,7 +14,7 @@ use super::build::Controls;
 use super::search::{Section, search};
 use super::state::Attention;
 use super::{Lab, chapters, fault};
-use crate::course::pages::{PAGES, USUAL_PORT};
+use crate::course::pages::{PAGES, Page, USUAL_PORT};
 use crate::system::files::Tree;
 use crate::workspace::hints::Hints;
 
@@ -124,13 +124,15 @@ impl Site {
             );
         };
         let text = |name| settings.get(name).map_or("", String::as_str);
-        let is_page = |name: &str| PAGES.iter().any(|page| page.name() == name);
         let answer = match call.split_once('/').unwrap_or((call, "")) {
             ("state", "") => Ok(self.state(text("attention"), text("visible") == "true")),
             ("search", "") => Ok(search(&self.sections, text("words"))),
             ("hints", task) => self.hints(task, text("more") == "true"),
-            (verb @ ("draw" | "compare"), page) if is_page(page) => {
-                Ok(self.run(verb, page, &settings))
+            (verb @ ("draw" | "compare"), name) => {
+                match PAGES.iter().find(|it| it.name() == name) {
+                    Some(page) => Ok(self.run(verb, page, &settings)),
+                    None => return not_found(),
+                }
             }
             _ => return not_found(),
         };
@@ -171,14 +173,16 @@ impl Site {
         }))
     }
 
-    fn run(&self, verb: &str, page: &str, settings: &Controls) -> Value {
+    fn run(&self, verb: &str, page: &Page, settings: &Controls) -> Value {
         let build = self.lab.state.read().build.clone();
         let Some(program) = build.as_ref().and_then(|build| build.program.as_ref()) else {
             return json!({ "parts": [] });
         };
         match verb {
-            "compare" => json!({ "finding": fault::compare(program, page, settings) }),
-            _ => (program.ask(page, settings))
+            "compare" => {
+                json!({ "finding": fault::compare(&self.lab.course, program, page, settings) })
+            }
+            _ => (program.ask(&page.name(), settings))
                 .unwrap_or_else(|failure| fault::describe(program, &failure)),
         }
     }

@@ -12,6 +12,7 @@ use tempfile::NamedTempFile;
 
 use super::Lab;
 use super::state::Attention;
+use crate::course::select::check_arguments;
 use crate::course::task::TaskId;
 use crate::system::files::cannot;
 use crate::system::process::Group;
@@ -20,7 +21,7 @@ const POLLING: Duration = Duration::from_millis(20);
 /// Two chapters that are both in sight take the attention in turn, more often than this.
 const ABSENCE: Duration = Duration::from_secs(1);
 
-#[derive(Clone, Serialize)]
+#[derive(Serialize)]
 pub struct Verdict {
     revision: u64,
     /// `None` if `check` could not finish.
@@ -63,10 +64,8 @@ pub fn keep_up(lab: &Lab, tool: &Path) {
 fn check(lab: &Lab, tool: &Path, id: TaskId, revision: u64) -> Result<Option<(bool, String)>> {
     let (report, complaint) = (NamedTempFile::new()?, NamedTempFile::new()?);
     let mut command = Command::new(tool);
-    command.args(["check", "--for-lab", &id.to_string()]);
-    for other in lab.borrowed.iter().filter(|&&other| other != id) {
-        command.args(["--borrow", &other.to_string()]);
-    }
+    command.args(["check", "--for-lab"]);
+    command.args(check_arguments(Some(id), &lab.borrowed));
     command.current_dir(&lab.root).env("NO_COLOR", "1");
     command.stdin(Stdio::null());
     command.stdout(report.reopen()?).stderr(complaint.reopen()?);

@@ -111,11 +111,16 @@ pub fn lines(output: impl Read + Send + 'static, most_bytes: u64) -> Receiver<Ve
 }
 
 fn spawn(command: &mut Command, limits: Option<Limits>) -> io::Result<Child> {
-    let Some(limits) = limits else {
-        return command.spawn();
-    };
+    match limits {
+        Some(_) => spawn_listed(command, limits),
+        None => command.spawn(),
+    }
+}
+
+/// Starts a process group, and puts it in [`GROUPS`].
+fn spawn_listed(command: &mut Command, limits: Option<Limits>) -> io::Result<Child> {
     let mut groups = GROUPS.lock().unwrap();
-    let child = system::spawn_group(command, Some(limits))?;
+    let child = system::spawn_group(command, limits)?;
     groups.push(child.id());
     Ok(child)
 }
@@ -125,10 +130,7 @@ pub struct Group(pub Child);
 
 impl Group {
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
-        let mut groups = GROUPS.lock().unwrap();
-        let child = system::spawn_group(command, None)?;
-        groups.push(child.id());
-        Ok(Self(child))
+        spawn_listed(command, None).map(Self)
     }
 }
 
