@@ -7,6 +7,8 @@ mod bench;
 #[path = "../common/mod.rs"]
 mod common;
 mod conversation;
+#[path = "../common/device.rs"]
+mod device;
 #[path = "../common/hub.rs"]
 mod hub;
 #[path = "../common/template.rs"]
@@ -65,6 +67,9 @@ struct Options {
     /// Decides every random number: the same seed gives the same result
     #[arg(long, default_value_t = 0)]
     seed: u64,
+    /// naive, cpu or gpu
+    #[arg(long, default_value_t = Device::Cpu)]
+    device: Device,
 }
 
 fn top_p(text: &str) -> Result<f64, &'static str> {
@@ -75,7 +80,8 @@ fn top_p(text: &str) -> Result<f64, &'static str> {
 }
 
 fn main() -> ExitCode {
-    common::finish(run(&Options::parse()))
+    let options = Options::parse();
+    common::finish(device::on_device(options.device, || run(&options)))
 }
 
 fn run(options: &Options) -> Result<String> {

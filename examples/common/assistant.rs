@@ -52,6 +52,10 @@ impl Choice {
             Weights::Q8 => Some(Packing::Q8),
             Weights::Q4 => Some(Packing::Q4),
         };
+        ensure!(
+            packing.is_none() || !Device::current().is_gpu(),
+            "the GPU has no kernels for packed weights: leave out --weights, or --device gpu"
+        );
         let path = source.weights()?;
         eprintln!("loading {}", self.model);
         Ok(Llama::load(config, path, packing)?)

@@ -8,6 +8,8 @@ mod common;
 mod device;
 #[path = "../common/hub.rs"]
 mod hub;
+#[path = "../common/text.rs"]
+mod text;
 mod tokens;
 
 use std::fs;
@@ -137,12 +139,9 @@ fn run(options: &Options) -> Result<String> {
 /// The lines that are not blank, however they end.
 fn read_lines(path: &Path) -> Result<Vec<String>> {
     ensure!(fs::metadata(path)?.len() <= MOST_BYTES, "it is over 16 MiB");
-    let text = fs::read_to_string(path)?;
+    let text = text::from_file(&fs::read(path)?)?;
     ensure!(!text.contains('\0'), "it is not text in UTF-8");
-    let lines = text
-        .trim_start_matches('\u{feff}')
-        .split(['\n', '\r'])
-        .map(str::trim);
+    let lines = text.lines().map(str::trim);
     let lines = Vec::from_iter(lines.filter(|line| !line.is_empty()).map(String::from));
     ensure!(!lines.is_empty(), "it has no lines to rank");
     Ok(lines)

@@ -18,6 +18,8 @@ mod numerics;
 mod optimizers;
 mod properties;
 mod roofline;
+#[path = "../common/text.rs"]
+mod text;
 mod timing;
 mod tokenizer;
 mod views;

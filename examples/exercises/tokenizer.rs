@@ -17,11 +17,11 @@ const SAMPLE: &str = "What light is that in the café?";
 pub fn run(common: &Common, data: Option<&Path>) -> Result<String> {
     common.prepare()?;
     let text = match data {
-        Some(path) => fs::read_to_string(path)
+        Some(path) => (fs::read(path).map_err(Into::into))
+            .and_then(|bytes| crate::text::from_file(&bytes))
             .with_context(|| format!("cannot read {} as UTF-8 text", path.display()))?,
         None => fables::text(),
     };
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
     let cut = (text.len() - text.len() / 10..text.len()).find(|&at| text.is_char_boundary(at));
     let (seen, unseen) = text.split_at(cut.context("the text is too short to hold out a tenth")?);
 

@@ -147,7 +147,7 @@ pub fn percent(fraction: f64) -> String {
     format!("{:.1}%", 100.0 * fraction)
 }
 
-/// A number to five significant digits or so.
+/// A number to five decimals, or with an exponent if it is very large or small.
 pub fn short(x: f64) -> String {
     match x.abs() {
         0.0 => "0".into(),

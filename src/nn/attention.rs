@@ -65,8 +65,8 @@ impl MultiheadAttention {
         let (batch, positions) = (input.shape()[0], input.shape()[1]);
         let size = input.shape()[2] / self.heads;
         let shape = [batch, positions, 3, self.heads, size];
-        let all = self.in_proj.forward(input).reshape(shape);
-        [0, 1, 2].map(|part| all.select(2, part).transpose(1, 2))
+        let all = self.in_proj.forward(input).reshape(shape).unbind(2);
+        [0, 1, 2].map(|part| all[part].transpose(1, 2))
     }
 
     /// Turns the heads' results, `[batch, heads, positions, size]`, into `[batch, positions, width]`:

@@ -197,7 +197,7 @@ fn converted<L: Loops, T: Element, U: Element>(x: &TensorData<T>) -> TensorData<
     }
 }
 
-/// Layer normalisation is the one fusion that every backend on the CPU has.
+/// The two fusions that every backend on the CPU has: a packed product and layer normalisation.
 pub(super) fn fused<L: Loops>(fusion: Fusion, inputs: &[&Array]) -> Option<Results> {
     if let Fusion::PackedLinear(packing) = fusion {
         let [x, bytes] = [inputs[0], inputs[1]].map(dense::<L>);

@@ -1,64 +1,29 @@
 //! The kernel checker and the adapter check each other, on every kernel of the library.
 
-use std::collections::BTreeSet;
-use std::io::Write;
-use std::sync::LazyLock;
+use std::collections::{BTreeMap, BTreeSet};
 
-use matchstick::kernel_check::{Fault, Kernel};
+use matchstick::kernel_check::{Fault, FaultKind, Kernel};
 use matchstick::prelude::*;
 use matchstick::tensor_ops::gpu::{Recorded, record};
 use matchstick::tensor_ops::wgsl::WordType;
 
+use crate::runs::{COMMON, RUNS, kernel_files, stamp};
 use crate::{close, on_gpu};
-
-/// Every kernel's runs, on sizes that leave threads and tiles partly idle.
-static RUNS: LazyLock<Vec<Recorded>> = LazyLock::new(|| {
-    manual_seed(0);
-    on_gpu(|| {
-        record(|| {
-            let leaf = |shape: &[usize]| Tensor::randn(shape).requires_grad();
-            let [x, weight] = [leaf(&[3, 70]), leaf(&[70])];
-            x.layer_norm(&weight, &weight, 1e-5)
-                .softmax(1)
-                .backward_from(&x.detach());
-            x.transpose(0, 1)
-                .gt(0.0)
-                .if_else(x.transpose(0, 1).tanh(), 2.0)
-                .cumsum(1)
-                .argmax(1);
-            Tensor::randn([2, 1100]).amax(1);
-            (Tensor::randn([9]) * 1e6).sin().mean(0);
-            Tensor::cat(&[&x, &x.narrow(0, 1, 1)], 0);
-            x.embedding(&Tensor::from_vec(vec![2_i64, 0, 2], 3))
-                .sum_all()
-                .backward();
-            Tensor::randn([2, 17, 19]).matmul(&Tensor::randn([5, 19]).transpose(0, 1));
-            Tensor::randn([33, 19]).matmul(&Tensor::randn([19, 35]));
-            Tensor::randn([1, 2, 17, 9])
-                .conv2d(&Tensor::randn([1, 2, 3, 2]), ConvOptions::new().padding(1));
-            let dilated = ConvOptions::new().dilation(2);
-            leaf(&[1, 1, 6, 7])
-                .conv2d(&Tensor::randn([1, 1, 2, 2]), dilated)
-                .sum_all()
-                .backward();
-            let layer = Linear::new(3, 2);
-            let loss = layer.forward(&Tensor::randn([4, 3])).sum_all();
-            Adam::new(layer.parameters(), 0.1).step(&loss.backward());
-        })
-    })
-});
 
 /// Whether the checker, running `source` on what `run` was given, gets what the adapter got.
 fn replay(run: &Recorded, source: &str) -> Result<bool, Fault> {
     let (launch, kernel) = (&run.launch, Kernel::parse(source)?);
-    let declared = source
-        .lines()
-        .filter_map(|line| line.split_once("var<storage")?.1.split_once("> "));
-    let names: Vec<&str> = declared
-        .filter_map(|(_, rest)| rest.split(':').next())
-        .collect();
+    let declared = source.lines().filter_map(|line| {
+        let (binding, rest) = line
+            .split_once("@binding(")?
+            .1
+            .split_once(") var<storage")?;
+        let name = rest.split_once("> ")?.1.split(':').next()?;
+        Some((binding.parse::<u32>().unwrap(), name))
+    });
+    let names = Vec::from_iter(BTreeMap::from_iter(declared).into_values());
     let mut sizes = launch.sizes.clone();
-    sizes.resize(64, 0);
+    sizes.resize(128, 0);
     let mut dispatch = kernel
         .dispatch([launch.groups as u32, 1, 1])
         .input("sizes", &sizes)
@@ -91,24 +56,47 @@ fn the_checker_finds_no_fault_and_gets_the_adapters_results() {
             Err(fault) => panic!("{}: {fault}", program.name),
         }
     }
-    let seen: BTreeSet<_> = RUNS
-        .iter()
-        .map(|run| run.launch.program.name.to_owned() + ".wgsl")
-        .collect();
-    let folders = ["wgsl", "gpu/kernels"]
-        .map(|folder| format!("{}/src/tensor_ops/{folder}", env!("CARGO_MANIFEST_DIR")));
-    let paths = folders
-        .iter()
-        .flat_map(|folder| std::fs::read_dir(folder).unwrap())
-        .map(|entry| entry.unwrap().path());
-    let kernels = paths
-        .filter(|path| std::fs::read_to_string(path).is_ok_and(|text| text.contains("@compute")));
-    assert_eq!(
-        seen,
-        kernels
-            .map(|path| path.file_name().unwrap().to_str().unwrap().to_owned())
-            .collect()
+    let sources = Vec::from_iter(
+        RUNS.iter()
+            .map(|run| run.launch.program.source())
+            .chain([stamp()]),
     );
+    for (path, text) in kernel_files() {
+        let is_run = sources.iter().any(|source| source.contains(&text));
+        assert!(is_run, "nothing runs {}", path.display());
+    }
+}
+
+/// Fast math lets a compiler give any value to a constant that is not finite.
+#[test]
+fn masks_and_maxima_rest_on_no_constant_that_is_not_finite() {
+    const HIDDEN: f32 = f32::NEG_INFINITY;
+    let runs = on_gpu(|| {
+        record(|| {
+            let x = Tensor::new([[HIDDEN, -3e38, HIDDEN], [0.5, HIDDEN, -2.0]]);
+            let _ = [
+                x.softmax(1),
+                x.log_softmax(1),
+                x.amax(1),
+                x.amin(0),
+                x.argmax(1),
+            ];
+            let _ = [x.eq(f64::NEG_INFINITY), x.maximum(x.flip(0))];
+            let wide = Tensor::full([2, 100], HIDDEN.into());
+            let _ = [
+                wide.amax(1),
+                cross_entropy(&x, &Tensor::from_vec(vec![1_i64, 2], 2)),
+            ];
+            let y = Tensor::randn([5, 4]);
+            let _ = y.attention(&y, &y, Mask::Causal);
+        })
+    });
+    for run in &runs {
+        let (source, name) = (run.launch.program.source(), run.launch.program.name);
+        let spoilt = source.replace("bitcast<f32>(bits | walk.zero)", "12345.0");
+        assert_ne!(spoilt, source);
+        assert!(replay(run, &spoilt).unwrap(), "{name}");
+    }
 }
 
 /// Each way to take one barrier, or one clause of one `if`, out of a line.
@@ -136,19 +124,23 @@ fn deletions(line: &str) -> Vec<String> {
 
 #[test]
 fn every_deleted_barrier_or_guard_is_caught() {
-    let names: BTreeSet<_> = RUNS.iter().map(|run| run.launch.program.name).collect();
-    let (mut faults, mut wrong, mut missed) = (0, 0, Vec::new());
-    for name in names {
-        let runs: Vec<_> = RUNS
-            .iter()
-            .filter(|run| run.launch.program.name == name)
-            .collect();
-        let source = runs[0].launch.program.source();
-        let own = source
-            .lines()
-            .take_while(|line| !line.starts_with("// What every kernel is given"));
-        for (number, line) in own.enumerate() {
+    let mut kernels = BTreeMap::<_, Vec<_>>::new();
+    for run in &*RUNS {
+        let (name, source) = (run.launch.program.name, run.launch.program.source());
+        let own = source.split(COMMON).next().unwrap().to_owned();
+        kernels.entry((name, own)).or_default().push(run);
+    }
+    // Several kernels share some files, and it is enough that one of them needs a line.
+    let (mut caught, mut missed) = (BTreeSet::new(), BTreeSet::new());
+    for ((_, own), runs) in kernels {
+        let lines = Vec::from_iter(own.lines());
+        for (number, &line) in lines.iter().enumerate() {
             for changed in deletions(line) {
+                let context = &lines[number.saturating_sub(1)..lines.len().min(number + 2)];
+                let deletion = (context.join("\n"), changed.clone());
+                if caught.contains(&deletion) {
+                    continue;
+                }
                 let outcome = |run: &&Recorded| {
                     let source = run.launch.program.source();
                     let mut lines: Vec<&str> = source.lines().collect();
@@ -160,33 +152,24 @@ fn every_deleted_barrier_or_guard_is_caught() {
                     .map(outcome)
                     .find(|outcome| !matches!(outcome, Ok(true)))
                 {
-                    Some(Err(fault)) => {
-                        assert_ne!(
-                            fault.kind(),
-                            matchstick::kernel_check::FaultKind::Invalid,
-                            "{fault}"
-                        );
-                        faults += 1;
-                    }
-                    Some(Ok(_)) => wrong += 1,
-                    None => missed.push((name, line.trim().to_owned())),
-                }
+                    Some(Err(fault)) if fault.kind() == FaultKind::Invalid => panic!("{fault}"),
+                    Some(_) => caught.insert(deletion),
+                    None => missed.insert(deletion),
+                };
             }
         }
     }
-    writeln!(
-        std::io::stdout(),
-        "deletions: {faults} were faults, and {wrong} gave wrong results"
-    )
-    .unwrap();
+    let missed = missed.difference(&caught);
+    let missed = Vec::from_iter(missed.map(|(context, _)| context.lines().nth(1).unwrap().trim()));
     let harmless = [
+        // These two only save time.
+        "if has_query && first <= row + sizes.lead {",
+        "if any(sizes.spacing > vec2(1u)) {",
         // The threads that it stops have a band that no place is in.
-        (
-            "scatter_add",
-            "if i >= sizes.slices * sizes.bands {".to_owned(),
-        ),
-        // The last of `over_team`, which this kernel calls only once.
-        ("softmax_gradient", "workgroupBarrier();".to_owned()),
+        "if i >= sizes.slices * sizes.bands {",
+        // It is for a table that is read in parts, which is too large for the checker.
+        "if place < sizes.length {",
     ];
     assert_eq!(missed, harmless);
+    assert!(caught.len() > 50, "{}", caught.len());
 }

@@ -129,3 +129,39 @@ fn a_tensor_past_the_limit_is_refused() {
         Tensor::ones(()).expand([1_usize << 33]).sum_all()
     });
 }
+
+#[test]
+fn a_weight_past_the_limit_is_read_in_parts() {
+    // Rows of an odd length, so that no part begins on a round number.
+    const WIDTH: usize = 1001;
+    let limit = gpu::adapter().unwrap().largest_tensor.min(1 << 28);
+    let rows = limit as usize / 4 / WIDTH + 77;
+    let numbers = (0..rows * WIDTH).map(|i| (i % 13) as f32 - 6.0);
+    let table = Tensor::from_vec(numbers.collect(), [rows, WIDTH]);
+    let [on_cpu, on_gpu] = [Device::Cpu, Device::Gpu].map(|device| {
+        manual_seed(0);
+        with_device(device, || {
+            let weight = Parameter::new(table.to_device(device));
+            weight.freeze();
+            let ids = integers(&[0, rows as i64 - 1, rows as i64 / 2, rows as i64 / 2 + 1]);
+            let x = weight.value().embedding(&ids).requires_grad();
+            let logits = matchstick::nn::Projection::tied_to(&weight).forward(&x);
+            let seed = Tensor::randint(-1..2, logits.shape()).to_dtype(DType::F32);
+            let grad = logits.backward_from(&seed)[&x].clone();
+            let last = weight.value().select(0, -1);
+            [x, logits, grad, last.abs(), last].map(|it| it.to_vec::<f32>())
+        })
+    });
+    assert!(on_cpu == on_gpu);
+}
+
+#[test]
+fn a_long_job_is_spread_over_submissions() {
+    let x = on_gpu(|| Tensor::ones([1024, 1024]));
+    // One product, of more than 2³² multiply-adds.
+    let (product, counts) =
+        gpu::count(|| x.expand([5, 1024, 1024]).matmul(&x.expand([5, 1024, 1024])));
+    assert!(counts.dispatches - counts.submissions > 1, "{counts:?}");
+    assert!(counts.submissions > 0, "{counts:?}");
+    assert_eq!(product.amin(..).item(), 1024.0);
+}

@@ -2,12 +2,18 @@
 
 #[path = "../library/accuracy.rs"]
 mod accuracy;
+#[path = "../../benches/workloads/definitions.rs"]
+mod definitions;
 mod flash;
 mod functions;
 mod kernels;
 mod limits;
+mod runs;
 mod sizes;
 mod training;
+#[path = "../../benches/workloads/workload.rs"]
+#[expect(dead_code, reason = "the tests choose the device")]
+mod workload;
 
 use matchstick::prelude::*;
 

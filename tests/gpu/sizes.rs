@@ -27,6 +27,10 @@ fn products() {
         [64, 17, 64],
         [130, 33, 35],
         [33, 8193, 34],
+        [1, 577, 300],
+        [300, 577, 1],
+        [3, 2, 1100],
+        [520, 40, 520],
     ] {
         for dtype in [DType::F32, DType::I64] {
             let coarse = |shape: &[usize]| Tensor::randint(-4..5, shape).to_dtype(dtype);
@@ -81,4 +85,64 @@ fn convolutions() {
             })
         });
     }
+}
+
+#[test]
+fn convolutions_of_any_stride_dilation_and_groups() {
+    for (groups, [inputs, outputs], stride, dilation) in [
+        (1, [5, 70], [2, 3], [1, 1]),
+        (2, [6, 4], [1, 2], [2, 1]),
+        (6, [6, 12], [3, 1], [1, 3]),
+    ] {
+        let options = ConvOptions::new().padding([2, 1]).groups(groups);
+        let options = options.stride(stride).dilation(dilation);
+        let weight = [outputs, inputs / groups, 3, 2];
+        agrees("conv2d", 1e-4, 1.0, || {
+            with_gradients(&[&[3, inputs, 9, 8], &weight], |x| {
+                x[0].conv2d(&x[1], options)
+            })
+        });
+        agrees("its transpose", 1e-4, 1.0, || {
+            with_gradients(&[&[3, outputs, 5, 4], &weight], |x| {
+                x[0].conv_transpose2d(&x[1], options, 0)
+            })
+        });
+    }
+}
+
+#[test]
+fn attention() {
+    for ([heads, shared, queries, keys, size], mask) in [
+        ([3, 3, 65, 65, 32], Mask::Causal),
+        ([6, 2, 1, 130, 64], Mask::CausalAfter(129)),
+        ([4, 1, 7, 9, 128], Mask::None),
+        ([2, 2, 9, 5, 129], Mask::Causal),
+        ([1, 1, 257, 8, 4], Mask::None),
+        ([2, 1, 2, 8192, 128], Mask::None),
+    ] {
+        let shapes: [&[usize]; 3] = [
+            &[2, queries, heads, size],
+            &[2, shared, size, keys],
+            &[2, shared, keys, size - 1],
+        ];
+        agrees("attention", 1e-4, 1.0, || {
+            with_gradients(&shapes, |x| {
+                (x[0].transpose(1, 2)).attention(&x[1].transpose(2, 3), &x[2], mask)
+            })
+        });
+    }
+}
+
+#[test]
+fn long_indices() {
+    for (rows, width, count) in [(65, 128, 768), (7, 3, 1001), (5, 1, 63), (70_000, 70, 300)] {
+        agrees("embedding", 1e-4, 1.0, || {
+            let ids = Tensor::randint(0..rows.min(90) as i64, [count]);
+            with_gradients(&[&[rows, width]], |x| x[0].embedding(&ids))
+        });
+    }
+    agrees("gather", 1e-4, 1.0, || {
+        let index = Tensor::randint(0..6, [2, 203, 3]);
+        with_gradients(&[&[3, 6, 4]], |x| x[0].gather(1, &index))
+    });
 }

@@ -4,8 +4,10 @@ use matchstick::models::{Gpt, GptConfig, LeNet};
 use matchstick::optim::clip_grad_norm;
 use matchstick::prelude::*;
 use matchstick::profile::profile;
-use matchstick::tensor_ops::gpu::count;
+use matchstick::tensor_ops::gpu::{count, record};
 
+use crate::definitions::WORKLOADS;
+use crate::workload::Sizes;
 use crate::{agrees, on_gpu};
 
 /// Makes a model, and returns its parameters and a way to get its loss on one fixed batch.
@@ -72,11 +74,46 @@ fn a_step_reads_nothing_back_and_compiles_nothing_again() {
 }
 
 #[test]
+fn the_benchmarks_gpt_step_runs_at_most_150_kernels() {
+    let (_, set_up) = WORKLOADS.iter().find(|it| it.0 == "gpt_step").unwrap();
+    let mut step = on_gpu(|| set_up(Sizes { scale: 1, nudge: 0 }));
+    Device::Gpu.synchronize();
+    let ((), counts) = count(|| {
+        step();
+        Device::Gpu.synchronize();
+    });
+    // Each submission ends with a stamp, and other tests' reading can change how many there are.
+    assert!(counts.dispatches - counts.submissions <= 148, "{counts:?}");
+}
+
+#[test]
+fn a_small_product_with_a_long_inner_axis_has_many_workgroups() {
+    for [m, k, n] in [[128, 768, 128], [6, 50_000, 25], [1, 576, 1536]] {
+        let [left, right] = on_gpu(|| [[m, k], [k, n]].map(Tensor::randn));
+        let runs = record(|| drop(left.matmul(&right)));
+        assert!(runs[0].launch.groups >= 48, "{m} by {k} by {n}");
+    }
+}
+
+#[test]
+fn an_update_that_is_waiting_is_run_for_any_thread_that_reads_it() {
+    let step = || {
+        let weight = Parameter::new(Tensor::ones([3]));
+        let grads = (weight.value() * 2.0).sum_all().backward();
+        Sgd::new([weight.clone()], 0.25).step(&grads);
+        weight.value()
+    };
+    let [read, used] = [(); 2].map(|()| std::thread::spawn(move || on_gpu(step)).join().unwrap());
+    assert_eq!(read.to_vec::<f32>(), [0.5; 3]);
+    assert_eq!(used.narrow(0, 1, 2).sum_all().item(), 1.0);
+}
+
+#[test]
 fn a_view_is_read_where_it_lies() {
     let (x, row) = on_gpu(|| (Tensor::randn([40, 50]), Tensor::randn([20])));
     let view = x.transpose(0, 1).slice(1, 1, 40, 2);
-    assert_eq!(count(|| &view + &row).1.dispatches, 1);
-    assert_eq!(count(|| view.matmul(&view.transpose(0, 1))).1.dispatches, 1);
+    assert_eq!(record(|| drop(&view + &row)).len(), 1);
+    assert_eq!(record(|| drop(view.matmul(&view.transpose(0, 1)))).len(), 1);
 }
 
 #[test]

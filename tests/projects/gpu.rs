@@ -66,3 +66,10 @@ fn a_model_past_the_adapters_limit_is_an_error() {
     ));
     run.assert_fails(&["cannot use the GPU", &format!("limit of {limit}")]);
 }
+
+#[test]
+fn the_adapter_passes_its_own_checks() {
+    let run = run("adapter --no-times");
+    assert_eq!(["checks", "failed"].map(|key| run.value(key)), [8.0, 0.0]);
+    assert!(run.stdout.contains(&gpu::adapter().unwrap().driver));
+}

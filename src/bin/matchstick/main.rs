@@ -129,7 +129,11 @@ enum Command {
     /// Move your workspace to this tool's course, keeping your work
     Update,
     /// Check what is installed, and say how to get what is missing
-    Doctor,
+    Doctor {
+        /// Test and time your GPU instead, and print a report that you can send with a bug
+        #[arg(long)]
+        gpu: bool,
+    },
     /// Print a script that completes these commands in your shell
     Completions {
         /// The shell that you use
@@ -183,7 +187,7 @@ fn execute(command: Command) -> Result<ExitCode> {
         // A workspace's course file is the student's to edit, so no instructor's command reads it.
         Command::Class { .. } | Command::Grade(_) | Command::Gradescope(_) => Course::embedded()?,
         // These must work in a workspace whose course file is damaged.
-        Command::Doctor | Command::Completions { .. } => Course::embedded()?,
+        Command::Doctor { .. } | Command::Completions { .. } => Course::embedded()?,
         _ => workspace::with_class(Course::embedded()?)?,
     };
     let workspace = || Workspace::find(&course);
@@ -217,7 +221,8 @@ fn execute(command: Command) -> Result<ExitCode> {
         }
         Command::Pack { zip } => commands::pack(&workspace()?, zip.as_deref())?,
         Command::Update => commands::update(&course)?,
-        Command::Doctor => passed = commands::doctor(course),
+        Command::Doctor { gpu: false } => passed = commands::doctor(course),
+        Command::Doctor { gpu: true } => passed = commands::gpu_doctor(&course)?,
         Command::Completions { shell } => {
             // clap_complete would panic if the reader went away.
             let mut script = Vec::new();

@@ -9,7 +9,7 @@ use crate::nn::{Linear, Model, StateCells, StateDict, StateError, skip_init};
 use crate::store::{ArrayFile, ArrayInfo, Cause, StoreError, open_shards};
 use crate::tensor::Tensor;
 use crate::tensor::functional::packed::Packed;
-use crate::tensor_ops::{DType, Element, Packing};
+use crate::tensor_ops::{DType, Device, Element, Packing, with_device};
 
 /// About how many weights are read at a time.
 const BAND: usize = 1 << 18;
@@ -22,20 +22,32 @@ impl Llama {
     /// suffer most from rounding, so [`Q4`](Packing::Q4) leaves them at 8 bits. A head that the file holds
     /// is used, even if `config` says that it is tied.
     ///
+    /// On a CPU the matrices share one allocation, so packing them afterwards would save no memory.
+    ///
     /// # Errors
     ///
     /// If a file cannot be read, an entry is missing, extra or misshapen, or a weight that is to be
     /// packed is not finite. All but the last are found before any weight is read.
     pub fn load(
-        mut config: LlamaConfig,
+        config: LlamaConfig,
         path: impl AsRef<Path>,
         packing: Option<Packing>,
     ) -> Result<Self, StoreError> {
-        let path = path.as_ref();
-        let misfit = |error: StateError| StoreError {
-            path: path.into(),
-            cause: error.into(),
-        };
+        // No GPU would take all the matrices as one buffer.
+        let device = Device::current();
+        let model = with_device(device.host(), || {
+            Self::read_weights(config, path.as_ref(), packing)
+        })?;
+        model.set_device(device);
+        Ok(model)
+    }
+
+    fn read_weights(
+        mut config: LlamaConfig,
+        path: &Path,
+        packing: Option<Packing>,
+    ) -> Result<Self, StoreError> {
+        let misfit = |error: StateError| failure(path, error);
         let files = open_shards(path)?;
         let (mut places, mut shapes) = (BTreeMap::new(), StateDict::new());
         for file in &files {
@@ -130,11 +142,15 @@ pub(super) fn linears(blocks: &mut [LlamaBlock]) -> Vec<(String, &mut Linear)> {
     all
 }
 
-pub(super) fn refusal(path: &Path, reason: impl Display) -> StoreError {
+pub(super) fn failure(path: &Path, cause: impl Into<Cause>) -> StoreError {
     StoreError {
         path: path.into(),
-        cause: Cause::Contents(reason.to_string()),
+        cause: cause.into(),
     }
+}
+
+pub(super) fn refusal(path: &Path, reason: impl Display) -> StoreError {
+    failure(path, Cause::Contents(reason.to_string()))
 }
 
 /// A matrix in a file, and how it is to be held.

@@ -8,7 +8,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::finetune::names;
-use super::load::{linears, refusal};
+use super::load::{failure, linears, refusal};
 use super::{Llama, LlamaBlock};
 use crate::atomic::replace_file;
 use crate::module::{Module, Parameter};
@@ -171,11 +171,4 @@ fn read_config(path: &Path) -> Result<(usize, f64, Vec<String>), StoreError> {
     let targets = (targets.ok().filter(|targets| !targets.is_empty()))
         .ok_or_else(|| refuse("target_modules", "and only a list of names is implemented"))?;
     Ok((rank, alpha, targets))
-}
-
-fn failure(path: &Path, error: io::Error) -> StoreError {
-    StoreError {
-        path: path.into(),
-        cause: error.into(),
-    }
 }

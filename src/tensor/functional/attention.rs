@@ -20,7 +20,7 @@ const FEWEST_QUERIES: usize = 32;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Mask {
-    /// All of them.
+    /// No mask: each query sees every key.
     None,
     /// The causal mask: query `i` sees keys `0..=i`. This is PyTorch's `is_causal`.
     Causal,

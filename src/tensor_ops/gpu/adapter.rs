@@ -10,10 +10,14 @@ use pollster::block_on;
 pub struct Adapter {
     /// What its driver calls it.
     pub name: String,
+    /// The interface to it, such as `metal`, and the driver's name and version if that gives them.
+    pub driver: String,
     /// Whether it runs on the CPU. The times of such an adapter say nothing about a GPU.
     pub is_software: bool,
-    /// The most bytes that one tensor may have. Each element takes 4.
+    /// The most bytes that a kernel can read or write in one tensor. Each element takes 4.
     pub largest_tensor: u64,
+    /// The most bytes of a tensor that is moved to it. Products and lookups read a larger weight in parts.
+    pub largest_weight: u64,
 }
 
 /// Why the GPU cannot do something.
@@ -86,6 +90,9 @@ pub(super) fn open() -> Result<Connection, GpuError> {
         drop(on_error.set(error.to_string()))
     }));
     let adapter = Adapter {
+        driver: format!("{} {} {}", info.backend, info.driver, info.driver_info)
+            .trim()
+            .into(),
         name: info.name,
         is_software: info.device_type == wgpu::DeviceType::Cpu,
         // Kernels count in 32 bits, whatever the adapter allows.
@@ -93,6 +100,7 @@ pub(super) fn open() -> Result<Connection, GpuError> {
             .max_storage_buffer_binding_size
             .min(limits.max_buffer_size))
         .min(u32::MAX.into()),
+        largest_weight: limits.max_buffer_size.min(4 * i32::MAX as u64),
     };
     Ok(Connection {
         adapter,
@@ -108,6 +116,17 @@ impl Connection {
         self.lost
             .get()
             .map_or(Ok(()), |cause| Err(GpuError::Lost(cause.clone())))
+    }
+
+    /// Gives the device up for good.
+    pub fn lose(&self, cause: &str) -> GpuError {
+        GpuError::Lost(self.lost.get_or_init(|| cause.into()).clone())
+    }
+
+    /// The most buffers that a kernel may have, besides its two uniforms.
+    pub fn most_buffers(&self) -> usize {
+        let in_all = (self.limits).max_buffers_and_acceleration_structures_per_shader_stage;
+        (self.limits.max_storage_buffers_per_shader_stage).min(in_all.saturating_sub(2)) as usize
     }
 
     /// The result of `work`, or the first error of one `kind` that it caused.

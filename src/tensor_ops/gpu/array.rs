@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use super::bounds::Interval;
-use super::memory::GpuBuffer;
-use super::{recording, with_queue};
+use super::memory::{GpuBuffer, Span};
+use super::queue::{Queue, bytes_for};
+use super::{GpuError, recording, updates, with_queue};
 use crate::tensor_data::{Dims, IndexingError, Layout, TensorData, check_permutation};
 use crate::tensor_ops::dtype::Stored;
 use crate::tensor_ops::host::output;
@@ -14,6 +15,8 @@ use crate::tensor_ops::{Array, DType, Element, with_data, with_type};
 
 /// The most single numbers that are kept on the GPU in case they are wanted again.
 const MOST_CONSTANTS: usize = 256;
+/// What a kernel is given of a buffer begins at a multiple of this many words.
+const ALIGNMENT: usize = 64;
 
 /// Every element takes one word: an f32, or an i32 for each type that is not a float.
 #[derive(Clone)]
@@ -23,6 +26,8 @@ pub struct GpuArray {
     /// Unless it is of floats, no element is outside these.
     pub(super) bounds: Interval,
     pub(super) memory: Arc<GpuBuffer>,
+    /// The word of `memory` that `layout` counts from. It is 0 unless a kernel cannot be given it all.
+    base: usize,
 }
 
 /// How a kernel sees elements of `dtype`.
@@ -53,6 +58,7 @@ impl GpuArray {
             dtype,
             bounds,
             memory,
+            base: 0,
         }
     }
 
@@ -65,7 +71,12 @@ impl GpuArray {
     fn from_data<T: Element>(data: &TensorData<T>) -> Self {
         let number = number_for(T::DTYPE);
         let span = (data.layout().last_position() - data.offset()).saturating_add(1);
-        with_queue(|queue| queue.bytes_for(span.min(data.size())));
+        with_queue(|queue| {
+            bytes_for(
+                span.min(data.size()),
+                queue.connection.adapter.largest_weight,
+            )
+        });
         // A broadcast or transposed view is sent as it lies. One with gaps is packed first.
         let packed;
         let (elements, layout) = if span <= data.size() {
@@ -100,6 +111,7 @@ impl GpuArray {
             dtype: T::DTYPE,
             bounds,
             memory,
+            base: 0,
         }
     }
 
@@ -111,15 +123,16 @@ impl GpuArray {
             };
             output::<T>(words.into_iter().map(element).collect(), shape).into()
         }
-        let x = if self.layout.is_contiguous() {
-            self.clone()
-        } else {
-            self.converted(self.dtype)
+        let x = self.contiguous();
+        updates::finish(&[&x]);
+        let span = Span {
+            memory: &x.memory,
+            start: 4 * (x.base + x.layout.offset()) as u64,
+            bytes: 4 * x.size() as u64,
         };
-        let (start, bytes) = (4 * x.layout.offset() as u64, 4 * x.size() as u64);
-        let words = match bytes {
+        let words = match span.bytes {
             0 => Vec::new(),
-            _ => with_queue(|queue| queue.download(&x.memory, start..start + bytes)),
+            _ => with_queue(|queue| queue.download(span)),
         };
         with_type!(self.dtype, T => typed::<T>(words, self.shape()))
     }
@@ -134,10 +147,47 @@ impl GpuArray {
 
     /// Another view of the same elements.
     pub(crate) fn viewed(&self, layout: Layout) -> Self {
-        Self {
-            layout: tidy(layout),
-            ..self.clone()
+        let (mut view, offset) = (self.clone(), layout.offset());
+        view.layout = tidy(layout);
+        if self.memory.bytes > largest_tensor() && view.size() > 0 {
+            let (shape, strides) = (view.shape(), view.layout.strides());
+            view.layout = Layout::new(shape, strides, offset % ALIGNMENT).expect("it is the same");
+            view.base += offset - offset % ALIGNMENT;
         }
+        view
+    }
+
+    /// Whether a kernel can be given all of it.
+    pub(super) fn fits(&self) -> bool {
+        4 * (self.layout.last_position() as u64) < largest_tensor()
+    }
+
+    /// How many words lie between the first position along `axis` and the last.
+    pub(super) fn extent(&self, axis: usize) -> usize {
+        (self.shape()[axis] - 1) * self.layout.strides()[axis]
+    }
+
+    /// What a kernel is given of its buffer.
+    fn span(&self, queue: &Queue) -> Result<Span<'_>, GpuError> {
+        let (start, limit) = (
+            4 * self.base as u64,
+            queue.connection.adapter.largest_tensor,
+        );
+        if self.size() > 0 {
+            bytes_for(self.layout.last_position() + 1, limit)?;
+        }
+        Ok(Span {
+            memory: &self.memory,
+            start,
+            bytes: (self.memory.bytes - start).min(limit & !3),
+        })
+    }
+
+    /// A view with the last two axes swapped.
+    pub(super) fn transposed(&self) -> Self {
+        let mut order = Vec::from_iter(0..self.shape().len());
+        order.swap(self.shape().len() - 2, self.shape().len() - 1);
+        self.permute(&order).expect("it has two axes")
     }
 
     pub(crate) fn permute(&self, order: &[usize]) -> Result<Self, IndexingError> {
@@ -172,6 +222,14 @@ impl GpuArray {
         )
     }
 
+    /// This array if it is contiguous, or else a copy.
+    pub(super) fn contiguous(&self) -> Self {
+        match self.layout.is_contiguous() {
+            true => self.clone(),
+            false => self.converted(self.dtype),
+        }
+    }
+
     /// This array, or a copy, contiguous from the start of its buffer.
     pub(super) fn dense(&self) -> Self {
         match self.layout.is_contiguous() && self.layout.offset() == 0 {
@@ -180,9 +238,14 @@ impl GpuArray {
         }
     }
 
+    /// An array of no axes.
+    pub(super) fn number(value: f32) -> Self {
+        Self::from_data(&output(vec![value], &[]))
+    }
+
     /// A new array of this one's type, with `value` in every element.
     pub(super) fn full_like(&self, shape: &[usize], value: f32) -> Self {
-        let number = Self::from_data(&output(vec![value], &[])).expanded(shape);
+        let number = Self::number(value).expanded(shape);
         match number_for(self.dtype) {
             WordType::Float => number.converted(self.dtype),
             WordType::Integer => number.mapped(
@@ -201,13 +264,26 @@ impl GpuArray {
 }
 
 /// Runs `launch`, with `In` the type of the first input and `Out` that of the first output.
-pub(super) fn run(mut launch: Launch, outputs: &[&GpuArray], inputs: &[&GpuArray]) {
+pub(super) fn run(launch: Launch, outputs: &[&GpuArray], inputs: &[&GpuArray]) {
+    updates::finish(inputs);
+    run_now(launch, outputs, inputs);
+}
+
+/// As [`run`], where no input is the result of an update that is still waiting.
+pub(super) fn run_now(mut launch: Launch, outputs: &[&GpuArray], inputs: &[&GpuArray]) {
     if launch.groups > 0 {
         launch.program.types = [inputs[0].dtype, outputs[0].dtype].map(number_for);
-        let [outputs, inputs] =
-            [outputs, inputs].map(|all| Vec::from_iter(all.iter().map(|x| &*x.memory)));
-        with_queue(|queue| recording::run(queue, &launch, &outputs, &inputs));
+        with_queue(|queue| {
+            let [outputs, inputs] = [outputs, inputs]
+                .map(|all| Result::<Vec<_>, _>::from_iter(all.iter().map(|x| x.span(queue))));
+            recording::run(queue, &launch, &outputs?, &inputs?)
+        });
     }
+}
+
+fn largest_tensor() -> u64 {
+    let queue = super::QUEUE.as_ref().expect("an array is on it");
+    queue.connection.adapter.largest_tensor
 }
 
 /// The same layout, without any stride that is never taken and too large for a kernel to be told.

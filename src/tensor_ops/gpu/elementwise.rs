@@ -61,13 +61,18 @@ impl GpuArray {
     }
 
     pub(super) fn compared(&self, op: Comparison, other: &Self) -> Self {
-        let formula = match op {
-            Comparison::Less => "i32(ordered(f32(x), f32(y)) && x < y)",
-            Comparison::LessOrEqual => "i32(ordered(f32(x), f32(y)) && x <= y)",
+        let (of_floats, of_integers) = match op {
+            Comparison::Less => ("i32(ordered(x, y) && rank(x) < rank(y))", "i32(x < y)"),
+            Comparison::LessOrEqual => ("i32(ordered(x, y) && rank(x) <= rank(y))", "i32(x <= y)"),
             Comparison::Greater => return other.compared(Comparison::Less, self),
             Comparison::GreaterOrEqual => return other.compared(Comparison::LessOrEqual, self),
-            Comparison::Equal => "i32(ordered(f32(x), f32(y)) && x == y)",
-            Comparison::NotEqual => "i32(!ordered(f32(x), f32(y)) || x != y)",
+            Comparison::Equal => ("i32(ordered(x, y) && rank(x) == rank(y))", "i32(x == y)"),
+            Comparison::NotEqual => ("i32(!ordered(x, y) || rank(x) != rank(y))", "i32(x != y)"),
+        };
+        let formula = if self.dtype.is_float() {
+            of_floats
+        } else {
+            of_integers
         };
         self.zipped(other, formula, 0.0, DType::Bool, Interval::up_to(1))
     }

@@ -2,59 +2,97 @@
 
 use super::array::{GpuArray, run};
 use super::bounds::Interval;
+use super::conv::Convolution;
+use super::product::{Extra, weight_and_bias};
+use super::{attention, updates};
 use crate::tensor_ops::host::replaced;
-use crate::tensor_ops::wgsl::{self, Launch, MOST_TAPS, Program};
-use crate::tensor_ops::{AdamStep, BinaryOp, DType, Formula, Fusion, Reduction, Sliding};
+use crate::tensor_ops::wgsl::{Launch, Program};
+use crate::tensor_ops::{BinaryOp, DType, Formula, Fusion, Reduction};
 
-/// The longest row that one workgroup takes, and the most products in one result of a convolution.
-const LONGEST: usize = 1 << 14;
-/// The most channels of a convolution, whose kernel adds them up in one running total.
-const MOST_CHANNELS: usize = 512;
+/// The longest row that one workgroup takes.
+const LONGEST: usize = 1 << 17;
+
+/// The kernel in this file, which gives each row to a workgroup.
+macro_rules! row_kernel {
+    ($name:literal) => {
+        Program::new(
+            $name,
+            [
+                include_str!(concat!("kernels/", $name, ".wgsl")),
+                concat!(
+                    include_str!("kernels/rows.wgsl"),
+                    include_str!("kernels/team.wgsl")
+                ),
+            ],
+        )
+    };
+}
 
 pub(super) fn forward(fusion: Fusion, inputs: &[&GpuArray]) -> Option<Vec<GpuArray>> {
     let x = inputs[0];
     let width = x.shape().last().copied().unwrap_or(1);
     Some(match fusion {
-        Fusion::Conv { sliding, groups: 1 } => vec![convolve(inputs, sliding)?],
-        _ if !cfg!(feature = "tuned") => return None,
-        Fusion::Linear => {
-            let product = rows(x, width).matmul(&transposed(inputs[1]));
-            let shape = replaced(x.shape(), x.shape().len() - 1, inputs[1].shape()[0]);
-            vec![biased(product, inputs.get(2).copied()).reshaped(&shape)]
+        Fusion::Conv { .. } if !cfg!(feature = "tuned") => {
+            vec![convolution(fusion, inputs)?.taught(inputs)?]
         }
+        _ if !cfg!(feature = "tuned") => return None,
+        Fusion::Conv { .. } => {
+            vec![convolution(fusion, inputs)?.output(x, inputs[1], inputs.get(2).copied())]
+        }
+        Fusion::ConvTranspose { .. } => {
+            vec![convolution(fusion, inputs)?.input_gradient(x, inputs[1])]
+        }
+        Fusion::Linear => {
+            let (rows, weight) = (rows(x, width), inputs[1].transposed());
+            let product = match inputs.get(2) {
+                None => rows.matmul(&weight),
+                Some(bias) if weight.fits() => rows.matmul_with(&weight, Extra::ColumnBias(bias)),
+                Some(bias) => rows.matmul(&weight).binary(BinaryOp::Add, bias),
+            };
+            vec![product.reshaped(&replaced(x.shape(), x.shape().len() - 1, weight.shape()[1]))]
+        }
+        Fusion::Attention { offset } => attention::forward(inputs, offset)?,
         Fusion::Softmax {
             axis,
             is_log: false,
-        } if axis + 1 == x.shape().len() => by_rows(
-            "softmax",
-            include_str!("kernels/softmax.wgsl"),
-            1,
-            inputs,
-            width,
-            0.0,
-        )?,
-        Fusion::LayerNorm { epsilon } => by_rows(
-            "layer_norm",
-            include_str!("kernels/layer_norm.wgsl"),
-            1,
-            inputs,
-            inputs[1].size(),
-            epsilon,
-        )?,
+        } if axis + 1 == x.shape().len() => {
+            by_rows(row_kernel!("softmax"), &[x.shape()], inputs, width, 0.0)?
+        }
+        // Composing deals with labels that are left out, or that are no class.
+        Fusion::CrossEntropy if inputs[1].bounds.within(Interval::up_to(width - 1)) => {
+            let shapes = [x.shape(), inputs[1].shape()];
+            let results = by_rows(row_kernel!("cross_entropy"), &shapes, inputs, width, 0.0)?;
+            let loss = results[1].reduced(Reduction::Sum, 0).reshaped(&[]);
+            vec![loss, results[0].clone()]
+        }
+        Fusion::LayerNorm { epsilon } => {
+            let width = inputs[1].size();
+            by_rows(
+                row_kernel!("layer_norm"),
+                &[x.shape()],
+                inputs,
+                width,
+                epsilon,
+            )?
+        }
         Fusion::Elementwise(Formula::GeluTanh) => {
             vec![x.mapped("x * sigmoid(gelu_gate(x))", DType::F32, Interval::UNUSED)]
         }
-        Fusion::AddScaled { scale } => {
-            let formula = "x + sizes.number * y";
-            vec![x.zipped(
-                inputs[1],
-                formula,
-                scale as f32,
-                DType::F32,
-                Interval::UNUSED,
-            )]
+        Fusion::AddScaled { scale } => updates::ADD_SCALED.apply([scale; 8], inputs),
+        Fusion::Adam(step) => {
+            let [first, second] = step.betas;
+            let numbers = [
+                first,
+                1.0 - first,
+                second,
+                1.0 - second,
+                step.shrink,
+                step.rate,
+                step.root,
+                step.epsilon,
+            ];
+            updates::ADAM.apply(numbers, inputs)
         }
-        Fusion::Adam(step) => adam(inputs, step),
         _ => return None,
     })
 }
@@ -67,147 +105,130 @@ pub(super) fn backward(
     wanted: &[bool],
 ) -> Option<Vec<GpuArray>> {
     let x = inputs[0];
-    let down_columns = |x: &GpuArray, like: &GpuArray| {
-        rows(x, like.size())
-            .reduced(Reduction::Sum, 0)
-            .reshaped(like.shape())
+    // For a layer of an input, a weight and perhaps a bias, whose last two gradients come together.
+    let of_layer = |input: &dyn Fn() -> GpuArray, parameters: &dyn Fn() -> [GpuArray; 2]| {
+        let rest = wanted[1..].contains(&true).then(parameters);
+        let rest = only(rest.into_iter().flatten(), &wanted[1..]);
+        wanted[0].then(input).into_iter().chain(rest).collect()
     };
-    let each_wanted = |gradient: &dyn Fn(usize) -> GpuArray| {
-        (0..inputs.len())
-            .filter(|&i| wanted[i])
-            .map(gradient)
-            .collect()
-    };
-    let zip = |formula| vec![grad.zipped(x, formula, 0.0, DType::F32, Interval::UNUSED)];
+    let zip =
+        |y, formula, number| vec![grad.zipped(y, formula, number, DType::F32, Interval::UNUSED)];
     Some(match fusion {
         _ if !cfg!(feature = "tuned") => return None,
         Fusion::Linear => {
             let (weight, grad) = (inputs[1], rows(grad, inputs[1].shape()[0]));
-            each_wanted(&|input| match input {
-                0 => grad.matmul(weight).reshaped(x.shape()),
-                1 => transposed(&grad).matmul(&rows(x, weight.shape()[1])),
-                _ => down_columns(&grad, inputs[2]),
+            if wanted[1..] == [false, true] {
+                let for_input = wanted[0].then(|| grad.matmul(weight).reshaped(x.shape()));
+                return Some(for_input.into_iter().chain([column_sums(&grad)]).collect());
+            }
+            of_layer(&|| grad.matmul(weight).reshaped(x.shape()), &|| {
+                let x = rows(x, weight.shape()[1]);
+                weight_and_bias(
+                    &grad.transposed().matmul_with(&x, Extra::RowSums),
+                    weight.shape(),
+                )
+            })
+        }
+        Fusion::Conv { .. } => {
+            let (conv, weight) = (convolution(fusion, inputs)?, inputs[1]);
+            let grad = grad.dense();
+            of_layer(&|| conv.input_gradient(&grad, weight), &|| {
+                conv.parameter_gradients(&grad, x, weight.shape())
+            })
+        }
+        Fusion::ConvTranspose { .. } => {
+            let (conv, weight) = (convolution(fusion, inputs)?, inputs[1]);
+            let grad = grad.dense();
+            of_layer(&|| conv.output(&grad, weight, None), &|| {
+                conv.parameter_gradients(x, &grad, weight.shape())
             })
         }
         Fusion::LayerNorm { epsilon } => {
-            let (text, weight) = (include_str!("kernels/layer_norm_gradient.wgsl"), inputs[1]);
+            let (weight, width) = (inputs[1], inputs[1].size());
+            let (program, pairs) = (
+                row_kernel!("layer_norm_gradient"),
+                [x.size() / width, 2 * width],
+            );
             let results = by_rows(
-                "layer_norm_gradient",
-                text,
-                2,
+                program,
+                &[x.shape(), &pairs],
                 &[x, weight, grad],
-                weight.size(),
+                width,
                 epsilon,
             )?;
-            each_wanted(&|input| match input {
-                0 => results[0].clone(),
-                1 => down_columns(&results[1], weight),
-                _ => down_columns(grad, weight),
+            of_layer(&|| results[0].clone(), &|| {
+                let sums = column_sums(&results[1]);
+                [0, width].map(|first| sums.narrowed(0, first, width).reshaped(weight.shape()))
             })
+        }
+        Fusion::Attention { offset } => {
+            only(attention::backward(grad, inputs, offset), wanted).collect()
         }
         Fusion::Softmax {
             axis,
             is_log: false,
         } if axis + 1 == x.shape().len() => {
-            let (text, width) = (
-                include_str!("kernels/softmax_gradient.wgsl"),
-                *x.shape().last()?,
-            );
-            by_rows("softmax_gradient", text, 1, &[grad, x], width, 0.0)?
+            let (program, width) = (row_kernel!("softmax_gradient"), x.shape()[axis]);
+            by_rows(program, &[x.shape()], &[grad, x], width, 0.0)?
         }
-        Fusion::Elementwise(Formula::GeluTanh) => zip("x * gelu_slope(y)"),
-        Fusion::Elementwise(Formula::Relu) => zip("select(x, 0.0, !is_nan(y) && y <= 0.0)"),
+        Fusion::CrossEntropy => zip(inputs[2], "x / sizes.number * y", x.shape()[0] as f32),
+        Fusion::Elementwise(Formula::GeluTanh) => zip(x, "x * gelu_slope(y)", 0.0),
+        Fusion::Elementwise(Formula::Relu) => zip(x, "select(x, 0.0, !is_nan(y) && y <= 0.0)", 0.0),
         _ => return None,
     })
+}
+
+fn only(
+    all: impl IntoIterator<Item = GpuArray>,
+    wanted: &[bool],
+) -> impl Iterator<Item = GpuArray> {
+    let marked = all.into_iter().zip(wanted);
+    marked.filter_map(|(grad, wanted)| wanted.then_some(grad))
 }
 
 fn rows(x: &GpuArray, width: usize) -> GpuArray {
     x.reshaped(&[x.size() / width, width])
 }
 
-fn transposed(matrix: &GpuArray) -> GpuArray {
-    matrix.permute(&[1, 0]).expect("it has two axes")
+fn column_sums(matrix: &GpuArray) -> GpuArray {
+    (matrix.reduced(Reduction::Sum, 0)).reshaped(&matrix.shape()[1..])
 }
 
-fn biased(x: GpuArray, bias: Option<&GpuArray>) -> GpuArray {
-    bias.into_iter()
-        .fold(x, |x, bias| x.binary(BinaryOp::Add, bias))
+/// The convolution that `fusion` is, or is the transpose of.
+fn convolution(fusion: Fusion, inputs: &[&GpuArray]) -> Option<Convolution> {
+    let (x, weight) = (inputs[0].shape(), inputs[1].shape());
+    match fusion {
+        Fusion::Conv { sliding, groups } => Convolution::new(sliding, groups, x, weight[0]),
+        Fusion::ConvTranspose {
+            sliding,
+            groups,
+            image,
+        } => {
+            let images = [x[0], groups * weight[1], image[0], image[1]];
+            Convolution::new(sliding, groups, &images, weight[0])
+                .filter(|it| it.output_shape() == x)
+        }
+        _ => None,
+    }
 }
 
-/// Runs `launch` on dense inputs, into so many `outputs` of `shape`.
-fn on_dense(
-    launch: Launch,
-    outputs: usize,
-    shape: &[usize],
-    inputs: &[&GpuArray],
-) -> Vec<GpuArray> {
-    let inputs: Vec<_> = inputs.iter().map(|x| x.dense()).collect();
-    let results: Vec<_> = (0..outputs)
-        .map(|_| GpuArray::blank(shape, DType::F32, Interval::UNUSED))
-        .collect();
-    run(launch, &Vec::from_iter(&results), &Vec::from_iter(&inputs));
-    results
-}
-
-/// Runs a kernel that has a workgroup for each row of its first input.
+/// Runs a kernel that has a workgroup for each row of its first input, into arrays of these `shapes`.
 fn by_rows(
-    name: &'static str,
-    text: &'static str,
-    outputs: usize,
+    program: Program,
+    shapes: &[&[usize]],
     inputs: &[&GpuArray],
     width: usize,
     epsilon: f64,
 ) -> Option<Vec<GpuArray>> {
-    let (x, program) = (
-        inputs[0],
-        Program::new(name, [text, include_str!("kernels/rows.wgsl")]),
-    );
-    (width <= 8 * LONGEST).then(|| {
-        let launch = Launch::new(program, x.size() / width, x.size(), [width]);
-        on_dense(
-            launch.and([(epsilon as f32).to_bits()]),
-            outputs,
-            x.shape(),
-            inputs,
-        )
+    (width <= LONGEST).then(|| {
+        let size = inputs[0].size();
+        let mut launch = Launch::new(program, size / width, size, [width]);
+        launch.work += Launch::ELEMENT * 2 * width;
+        let inputs = Vec::from_iter(inputs.iter().map(|x| x.dense()));
+        let blank = |shape: &&[usize]| GpuArray::blank(shape, DType::F32, Interval::UNUSED);
+        let results = Vec::from_iter(shapes.iter().map(blank));
+        let launch = launch.and([(epsilon as f32).to_bits()]);
+        run(launch, &Vec::from_iter(&results), &Vec::from_iter(&inputs));
+        results
     })
-}
-
-fn adam(inputs: &[&GpuArray], step: AdamStep) -> Vec<GpuArray> {
-    let program = Program::new("adam", [include_str!("kernels/adam.wgsl"), ""]);
-    let [first, second] = step.betas;
-    let numbers = [
-        first,
-        1.0 - first,
-        second,
-        1.0 - second,
-        step.shrink,
-        step.rate,
-        step.root,
-        step.epsilon,
-    ];
-    let launch =
-        Launch::each(program, inputs[0].shape(), [], []).and(numbers.map(|x| (x as f32).to_bits()));
-    on_dense(launch, 3, inputs[0].shape(), inputs)
-}
-
-fn convolve(inputs: &[&GpuArray], sliding: Sliding) -> Option<GpuArray> {
-    let Sliding { window, padding } = sliding;
-    let (images, weight): ([usize; 4], [usize; 4]) = (
-        inputs[0].shape().try_into().ok()?,
-        inputs[1].shape().try_into().ok()?,
-    );
-    let plain = window.stride == [1, 1] && window.dilation == [1, 1];
-    if !plain
-        || window.size[0].max(window.size[1]) > MOST_TAPS
-        || inputs[1].size() / weight[0] > LONGEST / 4
-        || weight[1] > MOST_CHANNELS
-    {
-        return None;
-    }
-    let [down, across] = sliding.places([images[2], images[3]]);
-    let shape = [images[0], weight[0], down, across];
-    let sums = on_dense(wgsl::conv(images, weight, padding), 1, &shape, &inputs[..2]).pop()?;
-    let bias = inputs.get(2).map(|bias| bias.reshaped(&[weight[0], 1, 1]));
-    Some(biased(sums, bias.as_ref()))
 }

@@ -41,6 +41,24 @@ pub(super) struct GpuBuffer {
     pool: Arc<DevicePool>,
 }
 
+impl GpuBuffer {
+    pub fn whole(&self) -> Span<'_> {
+        Span {
+            memory: self,
+            start: 0,
+            bytes: self.bytes,
+        }
+    }
+}
+
+/// Some bytes of a buffer.
+#[derive(Clone, Copy)]
+pub(super) struct Span<'a> {
+    pub memory: &'a GpuBuffer,
+    pub start: u64,
+    pub bytes: u64,
+}
+
 impl Drop for GpuBuffer {
     fn drop(&mut self) {
         let freed = (self.buffer.clone(), *self.last_batch.get_mut());

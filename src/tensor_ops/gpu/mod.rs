@@ -16,8 +16,10 @@
 
 mod adapter;
 mod array;
+mod attention;
 mod backend;
 mod bounds;
+mod conv;
 mod counts;
 mod elementwise;
 mod fused;
@@ -28,6 +30,7 @@ mod product;
 mod queue;
 mod recording;
 mod reduce;
+mod updates;
 
 use std::sync::LazyLock;
 
@@ -39,6 +42,7 @@ pub use counts::{Counts, count};
 pub use recording::{Recorded, record};
 
 use super::wgsl::Launch;
+use memory::GpuBuffer;
 use queue::Queue;
 
 static QUEUE: LazyLock<Result<Queue, GpuError>> = LazyLock::new(|| adapter::open().map(Queue::new));
@@ -60,8 +64,9 @@ pub fn run_on_floats(launch: &Launch, inputs: &[Vec<f32>]) -> Result<Vec<f32>, G
     let upload = |floats: &Vec<f32>| queue.upload(bytemuck::cast_slice(floats));
     let inputs = inputs.iter().map(upload).collect::<Result<Vec<_>, _>>()?;
     let out = queue.allocate(launch.results)?;
-    queue.run(launch, &[&out], &Vec::from_iter(&inputs))?;
-    let words = queue.download(&out, 0..out.bytes)?;
+    let inputs = Vec::from_iter(inputs.iter().map(GpuBuffer::whole));
+    recording::run(queue, launch, &[out.whole()], &inputs)?;
+    let words = queue.download(out.whole())?;
     Ok(words.into_iter().map(f32::from_bits).collect())
 }
 
@@ -75,5 +80,6 @@ fn with_queue<T>(work: impl FnOnce(&Queue) -> Result<T, GpuError>) -> T {
 }
 
 pub(super) fn synchronize() {
+    updates::finish_own();
     with_queue(Queue::finish);
 }

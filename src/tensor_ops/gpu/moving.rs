@@ -3,15 +3,18 @@
 use super::GpuArray;
 use super::bounds::Interval;
 use super::reduce::counting;
-use crate::tensor_data::{Layout, strides_from_shape};
-use crate::tensor_ops::Window;
+use crate::tensor_data::{Layout, MAX_DIMS, strides_from_shape};
 use crate::tensor_ops::host::replaced;
 use crate::tensor_ops::wgsl::{GROUP, Launch, Program, Strided};
+use crate::tensor_ops::{Reduction, Window};
 
 /// About how many threads it takes to keep a GPU busy.
 const BUSY: usize = 4096;
 /// The most places of an index that a thread of one kernel goes through.
 const LONGEST_WALK: usize = 16384;
+/// The fewest places of an index that are worth a copy of the totals, and the most words of such copies.
+const SHORTEST_WALK: usize = 32;
+const MOST_COPIED: usize = 1 << 23;
 /// A word that WGSL skips in a struct, so that the vector after it is aligned.
 const PADDING: usize = 0;
 
@@ -31,24 +34,69 @@ impl GpuArray {
                 } as i64);
             }
         }
-        let (strides, offset) = (self.layout.strides(), self.layout.offset());
+        let picked = Self::blank(index.shape(), self.dtype, self.bounds);
+        Ok(self.gather_into(picked, axis, index, 0))
+    }
+
+    /// Fills in those of `picked` that are in this array, which is the part of a whole from `first`.
+    fn gather_into(&self, picked: Self, axis: usize, index: &Self, first: usize) -> Self {
+        let (strides, length) = (self.layout.strides(), self.shape()[axis]);
+        if length > 1 && index.size() > 0 && !self.fits() {
+            let half = length.div_ceil(2);
+            return [0, half].into_iter().fold(picked, |picked, start| {
+                (self.narrowed(axis, start, half)).gather_into(picked, axis, index, first + start)
+            });
+        }
         let slices = replaced(strides, axis, 0);
-        let program = Program::new("gather", [include_str!("kernels/gather.wgsl"), ""]);
         let launch = Launch::each(
-            program,
+            Program::new("gather", [include_str!("kernels/gather.wgsl"), ""]),
             index.shape(),
-            [Strided(&slices, offset), Strided::of(&index.layout)],
-            [strides[axis]],
+            [
+                Strided(&slices, self.layout.offset()),
+                Strided::of(&index.layout),
+            ],
+            [strides[axis], first, length],
         );
-        Ok(Self::blank(index.shape(), self.dtype, self.bounds).filled(launch, &[self, index]))
+        picked.filled(launch, &[self, index])
     }
 
     pub(super) fn scatter_add(&self, axis: usize, index: &Self, shape: &[usize]) -> Self {
-        let mut totals = self.full_like(shape, 0.0);
+        if index.size() == 0 {
+            return self.full_like(shape, 0.0);
+        }
+        let length = index.shape()[axis];
+        let bounds = Interval::of_result([self], |[x]| x.summed(length));
+        // Each stretch of a long index adds into totals of its own, so that no thread walks it all.
+        let copies = (length / SHORTEST_WALK)
+            .min(MOST_COPIED / shape.iter().product::<usize>())
+            .min((16 * BUSY).div_ceil(index.size() / length));
+        let mut totals = if copies < 2 || shape.len() == MAX_DIMS {
+            self.added_into(self.full_like(shape, 0.0), axis, index)
+        } else {
+            let (stretch, rest) = (length / copies, length % copies);
+            let cut = |shape: &[usize], last| {
+                [&shape[..axis], &[copies, last], &shape[axis + 1..]].concat()
+            };
+            let [values, places] = [self, index].map(|x| {
+                let whole = x.narrowed(axis, 0, length - rest);
+                whole.reshaped(&cut(whole.shape(), stretch))
+            });
+            let zeros = self.full_like(&cut(shape, shape[axis]), 0.0);
+            let totals = values.added_into(zeros, axis + 1, &places);
+            let totals = totals.reduced(Reduction::Sum, axis).reshaped(shape);
+            let [values, places] = [self, index].map(|x| x.narrowed(axis, length - rest, rest));
+            values.added_into(totals, axis, &places)
+        };
+        totals.bounds = bounds;
+        totals
+    }
+
+    /// Adds these values into `totals`, which is dense and which nothing else holds.
+    fn added_into(&self, mut totals: Self, axis: usize, index: &Self) -> Self {
         if index.size() == 0 {
             return totals;
         }
-        totals.bounds = Interval::of_result([self], |[x]| x.summed(index.shape()[axis]));
+        let shape = &totals.shape().to_vec();
         let program = Program::new(
             "scatter_add",
             [include_str!("kernels/scatter_add.wgsl"), ""],
@@ -65,12 +113,13 @@ impl GpuArray {
             ];
             let [a, b, c] = layouts.map(|layout| layout.0[axis]);
             let sizes = [slices, bands, index.shape()[axis], PADDING, a, b, c];
-            let launch = Launch::new(
+            let mut launch = Launch::new(
                 program,
                 (slices * bands).div_ceil(GROUP),
                 totals.size(),
                 sizes,
             );
+            launch.work *= index.shape()[axis];
             totals = totals.filled(launch.walking(&slice_shape, layouts), &[&values, &index]);
         }
         totals
@@ -82,6 +131,11 @@ impl GpuArray {
         step: usize,
         shape: &[usize],
     ) -> Self {
+        if let [(part, _)] = parts
+            && part.shape() == shape
+        {
+            return part.dense();
+        }
         let covered = parts
             .iter()
             .map(|(part, _)| part.shape()[axis])
@@ -137,12 +191,13 @@ impl GpuArray {
         let starts = [&columns.layout.strides()[..batch.len()], &[0, 0]].concat();
         let [row, column] = [0, 1].map(|a| counting(&shape, batch.len() + a));
         let program = Program::new("col2im", [include_str!("kernels/col2im.wgsl"), ""]);
-        let launch = Launch::each(
+        let mut launch = Launch::each(
             program,
             &shape,
             [&starts, &row, &column].map(|strides| Strided(strides, 0)),
             sizes,
         );
+        launch.work *= (a * b).div_ceil(2);
         Self::blank(&shape, self.dtype, Interval::UNUSED).filled(launch, &[&columns])
     }
 }

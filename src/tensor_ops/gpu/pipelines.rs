@@ -13,8 +13,32 @@ pub(super) struct CompiledKernel {
     pub layout: wgpu::BindGroupLayout,
 }
 
+/// The kernels that run without wgpu's checks on indices and loops. The course's own may be a
+/// student's, and a few others take addresses from a tensor, so those keep them.
+const PROVED: [&str; 16] = [
+    "adam",
+    "add_scaled",
+    "attention",
+    "attention_gradient",
+    "col2im",
+    "convolution",
+    "fold",
+    "layer_norm",
+    "layer_norm_gradient",
+    "place",
+    "product",
+    "scan",
+    "select",
+    "softmax",
+    "softmax_gradient",
+    "winners",
+];
+
+/// A kernel's name, formula, types, and numbers of outputs and inputs.
+type Variant = (&'static str, &'static str, [WordType; 2], [usize; 2]);
+
 #[derive(Default)]
-pub(super) struct Pipelines(HashMap<(&'static str, &'static str, [WordType; 2]), CompiledKernel>);
+pub(super) struct Pipelines(HashMap<Variant, CompiledKernel>);
 
 impl Pipelines {
     /// `program`, whose bindings are two uniforms, then its outputs, and then its inputs.
@@ -27,7 +51,7 @@ impl Pipelines {
         Ok(
             match self
                 .0
-                .entry((program.name, program.expression, program.types))
+                .entry((program.name, program.expression, program.types, buffers))
             {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(place) => {
@@ -48,19 +72,31 @@ fn compile(
         Some(program.name),
         wgpu::ShaderSource::Wgsl(program.source().into()),
     );
+    // Without the tuned kernels this is a workspace, where the strides are a student's too.
+    let is_checked = !(cfg!(feature = "tuned") && PROVED.contains(&program.name));
+    let checks = wgpu::ShaderRuntimeChecks {
+        bounds_checks: is_checked,
+        force_loop_bounding: is_checked,
+        ..Default::default()
+    };
     let mut complaints = Vec::new();
-    let compiled = connection.catching(wgpu::ErrorFilter::Validation, |device| {
-        let module = device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
-        complaints = pollster::block_on(module.get_compilation_info()).messages;
-        link(device, label, &module, buffers)
+    // What the system's own shader compiler refuses is an internal error. It does the device no harm.
+    let compiled = connection.catching(wgpu::ErrorFilter::Internal, |_| {
+        connection.catching(wgpu::ErrorFilter::Validation, |device| {
+            let descriptor = wgpu::ShaderModuleDescriptor { label, source };
+            // SAFETY: the addresses and loops of an unchecked kernel follow from the sizes and strides
+            // of its arrays alone. The tests replay each in the kernel checker, which finds any access
+            // out of bounds, and any loop that does not end.
+            #[allow(unsafe_code)]
+            let module = unsafe { device.create_shader_module_trusted(descriptor, checks) };
+            complaints = pollster::block_on(module.get_compilation_info()).messages;
+            link(device, label, &module, buffers)
+        })
     });
     // Only the compiler's own complaint shows the line.
-    compiled.map_err(|error| {
-        GpuError::Kernel(
-            complaints
-                .pop()
-                .map_or(error.to_string(), |last| last.message),
-        )
+    compiled.flatten().map_err(|error| {
+        let cause = (complaints.pop()).map_or(error.to_string(), |last| last.message);
+        GpuError::Kernel(format!("{}: {cause}", program.name))
     })
 }
 

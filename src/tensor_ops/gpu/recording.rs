@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::adapter::GpuError;
-use super::memory::GpuBuffer;
+use super::memory::Span;
 use super::queue::Queue;
 use crate::scoped::{self, Setting};
 use crate::tensor_ops::wgsl::Launch;
@@ -36,17 +36,14 @@ pub fn record(work: impl FnOnce()) -> Vec<Recorded> {
 pub(super) fn run(
     queue: &Queue,
     launch: &Launch,
-    outputs: &[&GpuBuffer],
-    inputs: &[&GpuBuffer],
+    outputs: &[Span],
+    inputs: &[Span],
 ) -> Result<(), GpuError> {
     let Some(recorded) = scoped::get(&RECORDED) else {
         return queue.run(launch, outputs, inputs);
     };
-    let read = |buffers: &[&GpuBuffer]| -> Result<Vec<_>, _> {
-        buffers
-            .iter()
-            .map(|memory| queue.download(memory, 0..memory.bytes))
-            .collect()
+    let read = |buffers: &[Span]| -> Result<Vec<_>, _> {
+        buffers.iter().map(|&span| queue.download(span)).collect()
     };
     let before = read(&[outputs, inputs].concat())?;
     queue.run(launch, outputs, inputs)?;

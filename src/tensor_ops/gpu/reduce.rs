@@ -6,6 +6,7 @@
 use super::GpuArray;
 use super::bounds::Interval;
 use super::elementwise::binary_formula;
+use super::product::Extra;
 use crate::tensor_data::strides_from_shape;
 use crate::tensor_ops::host::replaced;
 use crate::tensor_ops::wgsl::{self, GROUP, Launch, PART, Program, Strided};
@@ -18,6 +19,12 @@ impl GpuArray {
     pub(super) fn reduced(&self, op: Reduction, axis: usize) -> Self {
         let (length, shape) = (self.shape()[axis], replaced(self.shape(), axis, 1));
         let (op, identity, bounds) = match op {
+            // As a product with a row of ones, this takes one pass.
+            Reduction::Sum if self.has_long_columns(axis) && cfg!(feature = "tuned") => {
+                let ones = Self::number(1.0).expanded(&[1, length]);
+                let columns = self.reshaped(&[length, self.size() / length]);
+                return ones.matmul_with(&columns, Extra::None).reshaped(&shape);
+            }
             Reduction::Sum => (
                 BinaryOp::Add,
                 0.0,
@@ -41,7 +48,7 @@ impl GpuArray {
             let (length, step) = (x.shape()[axis], x.layout.strides()[axis]);
             // A tree would idle on a short slice, and its reads of a strided one would not coalesce.
             let alone = length <= STRETCH / 2 || (step > 1 && slices >= GROUP / 4);
-            let (launch, result_shape);
+            let (mut launch, result_shape);
             if alone && cfg!(feature = "tuned") {
                 let program = Program::new("fold", [include_str!("kernels/fold.wgsl"), ""])
                     .formula("x: In, y: In", formula);
@@ -49,6 +56,7 @@ impl GpuArray {
                 let sizes = [parts * slices, slices, length, step, STRETCH];
                 launch = Launch::new(program, sizes[0].div_ceil(GROUP), sizes[0], sizes)
                     .walking(&replaced(x.shape(), axis, 1), [Strided::of(&x.layout)]);
+                launch.work *= length.min(STRETCH).div_ceil(2);
                 (result_shape, axis) = ([parts, slices], 0);
             } else {
                 launch = wgsl::reduce(formula, identity, &x.layout, axis);
@@ -59,6 +67,15 @@ impl GpuArray {
                 return x.reshaped(&shape);
             }
         }
+    }
+
+    fn has_long_columns(&self, axis: usize) -> bool {
+        let (length, is_plain) = (self.shape()[axis], self.layout.is_contiguous());
+        is_plain
+            && axis == 0
+            && self.dtype.is_float()
+            && length > STRETCH
+            && self.size() >= 16 * length
     }
 
     /// With no f64 accumulators, dividing first keeps them from overflowing, and a second pass finds

@@ -5,7 +5,7 @@
 //!   is wasted, and a *non-temporal* store spares it.
 //! - A *huge page* of 2 MiB takes one page fault and one TLB entry, where plain pages take 512.
 //!
-//! The first two need x86-64 and the third Linux. Elsewhere the same calls do the plain thing.
+//! The first two are written only for x86-64, and the third for Linux. Elsewhere the same calls do the plain thing.
 #![allow(unsafe_code)]
 
 #[cfg(target_arch = "x86_64")]

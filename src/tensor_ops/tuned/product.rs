@@ -147,12 +147,14 @@ fn in_bands(left: Left, right: Matrix, start: Start, out: &mut [f32]) {
         false => (&packed[column * k + depth * width..], width),
     };
 
-    // Bands that differ by at most a tile, in a multiple of 4, balance the load.
+    // Bands that differ by at most a tile, and as many for each thread, balance the load.
     let tiles = m.div_ceil(ROWS);
     let worthwhile = (m * n).saturating_mul(k).div_ceil(MULTIPLY_ADDS);
+    // Even to ask how many threads there are would start them.
+    let threads = (worthwhile > 4).then(rayon::current_num_threads);
     let count = m
         .div_ceil(BAND)
-        .next_multiple_of(4)
+        .next_multiple_of(threads.unwrap_or(1).max(4))
         .min(worthwhile)
         .min(tiles);
     let top = |band: usize| m.min(band * tiles / count * ROWS);

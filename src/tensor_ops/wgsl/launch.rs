@@ -106,6 +106,8 @@ pub struct Launch {
     pub groups: usize,
     /// How many elements `out` has.
     pub results: usize,
+    /// About how long one workgroup takes, in multiply-adds.
+    pub work: usize,
     /// The words of the uniform `sizes`.
     pub sizes: Vec<u32>,
     /// The words of the uniform `walk`. The first is the number of the first workgroup.
@@ -115,6 +117,8 @@ pub struct Launch {
 impl Launch {
     /// The size of the uniform `walk`, in words.
     pub(crate) const WALK: usize = 8 + 4 * MAX_DIMS;
+    /// The work of reading and writing one element.
+    pub(crate) const ELEMENT: usize = 64;
 
     pub(crate) fn new<const N: usize>(
         program: Program,
@@ -127,6 +131,7 @@ impl Launch {
             program,
             groups,
             results,
+            work: GROUP * Self::ELEMENT,
             sizes,
             walk: vec![0; Self::WALK],
         }
@@ -141,7 +146,7 @@ impl Launch {
     ) -> Self {
         let count: usize = shape.iter().product();
         Self::new(program, count.div_ceil(GROUP), count, [count])
-            .and(sizes.map(word))
+            .counting(sizes)
             .walking(shape, layouts)
     }
 
@@ -149,6 +154,11 @@ impl Launch {
     pub(crate) fn and(mut self, words: impl IntoIterator<Item = u32>) -> Self {
         self.sizes.extend(words);
         self
+    }
+
+    /// The same, for sizes and strides.
+    pub(crate) fn counting<const N: usize>(self, sizes: [usize; N]) -> Self {
+        self.and(sizes.map(word))
     }
 
     /// Makes the kernel's `positions` step through `shape` by each of up to three `layouts`.

@@ -59,18 +59,12 @@ pub fn reduce(formula: &'static str, identity: u32, x: &Layout, axis: usize) -> 
 }
 
 /// Multiplies `[batch.., m, k]` by `[batch.., k, n]`.
-pub fn matmul(factors: [&Layout; 2]) -> Launch {
-    product("matmul", include_str!("matmul.wgsl"), TILE, factors)
-}
-
-/// [`matmul`] by any kernel, each of whose workgroups computes a square of `side` results.
-pub(super) fn product(
-    name: &'static str,
-    text: &'static str,
-    side: usize,
-    [left, right]: [&Layout; 2],
-) -> Launch {
-    let program = Program::new(name, [text, include_str!("given/matmul.wgsl")]);
+pub fn matmul([left, right]: [&Layout; 2]) -> Launch {
+    let texts = [
+        include_str!("matmul.wgsl"),
+        include_str!("given/matmul.wgsl"),
+    ];
+    let program = Program::new("matmul", texts);
     let (batch, &[m, k]) = left.shape().split_last_chunk().expect("it has two axes");
     let (n, matrices) = (
         right.shape()[batch.len() + 1],
@@ -78,12 +72,12 @@ pub(super) fn product(
     );
     let [[a, b], [c, d]] =
         [left, right].map(|x| *x.strides().last_chunk().expect("it has two axes"));
-    let tiles = m.div_ceil(side) * n.div_ceil(side);
+    let tiles = m.div_ceil(TILE) * n.div_ceil(TILE);
     Launch::new(
         program,
         matrices * tiles,
         matrices * m * n,
-        [m, k, n, a, b, c, d, side],
+        [m, k, n, a, b, c, d],
     )
     .walking(batch, [left, right].map(Strided::of))
 }

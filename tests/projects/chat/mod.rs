@@ -168,6 +168,23 @@ fn each_way_to_hold_the_weights_gives_the_logits_of_that_packing() {
 }
 
 #[test]
+#[cfg(feature = "gpu")]
+fn the_gpu_gives_the_cpus_reply_and_refuses_packed_weights() {
+    let tiny = Tiny::random(64);
+    let [cpu, gpu] = ["cpu", "gpu"].map(|device| {
+        tiny.run(&format!(
+            "chat --prompt abc --greedy --tokens 9 --device {device}"
+        ))
+    });
+    assert_eq!(replies(&gpu), replies(&cpu));
+    for (got, expected) in likeliest(&gpu).into_iter().zip(likeliest(&cpu)) {
+        assert!((got.1 - expected.1).abs() < 1e-3, "{gpu:#?}");
+    }
+    let packed = tiny.run("chat --prompt a --weights q8 --device gpu");
+    packed.assert_fails(&["no kernels for packed weights"]);
+}
+
+#[test]
 fn end_tokens_and_the_template_come_from_each_file_that_may_hold_them() {
     let tiny = Tiny::scripted(64, &bytes("wxyz"));
     let config = std::fs::read_to_string(tiny.path().join("config.json")).unwrap();

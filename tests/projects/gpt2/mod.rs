@@ -50,11 +50,13 @@ fn distilgpt2_gives_the_logits_and_the_text_that_transformers_does() {
         greedy_text: String,
     }
     let recording: Recording = serde_json::from_str(include_str!("distilgpt2.json")).unwrap();
-    for case in recording.cases {
+    // Its token table is more than Mesa's adapter will give a kernel.
+    let on_gpu = cfg!(feature = "gpu").then_some((&recording.cases[0], "gpu"));
+    for (case, device) in recording.cases.iter().zip(["cpu"; 2]).chain(on_gpu) {
         let run = run_adjusted("gpt2 --tokens 20 --greedy", |command| {
-            command.args(["--prompt", &case.prompt]);
+            command.args(["--prompt", &case.prompt, "--device", device]);
         });
-        assert_eq!(text(&run), case.prompt + &case.greedy_text);
+        assert_eq!(text(&run), case.prompt.clone() + &case.greedy_text);
         assert_eq!(run.value("prompt_tokens"), case.ids.len() as f64);
         let lines = run.stderr.lines().filter(|line| line.starts_with("  id "));
         let listed: Vec<Vec<&str>> = lines

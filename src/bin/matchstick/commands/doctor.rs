@@ -6,8 +6,10 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use semver::{Version, VersionReq};
 
-use crate::course::Course;
+use crate::build::scratch::{Scratch, summary};
+use crate::course::{Course, starter};
 use crate::style::{bad, good, say, strong};
+use crate::system::files::cannot;
 use crate::system::machine::{self, Packages, answer, on_path, program};
 use crate::workspace::marker::Marker;
 use crate::workspace::{Workspace, with_class};
@@ -113,6 +115,30 @@ pub fn doctor(course: Course) -> bool {
     is_ready
 }
 
+/// Runs the project `adapter` on the finished library, and returns whether the GPU passed.
+pub fn gpu_doctor(course: &Course) -> Result<bool> {
+    // With no driver, minutes of compiling would end in the same advice.
+    machine::graphics()
+        .with_context(|| format!("no GPU driver was found: {}", GRAPHICS.advice()))?;
+    eprintln!(
+        "This builds the library with its GPU backend, which takes some minutes the first time."
+    );
+    let scratch = Scratch::open(&machine::cache()?.join("doctor"), "gpu")?;
+    scratch.fill(&starter::package(course, |_| true)?)?;
+    let built = scratch.build(&["--example", "adapter", "--features=projects,gpu,tuned"])?;
+    let errors = || {
+        format!(
+            "the library does not compile here\n{}",
+            summary(&built.errors)
+        )
+    };
+    let adapter = built.program.as_ref().with_context(errors)?;
+    let rust = rust().unwrap_or_else(|advice| advice);
+    say!("matchstick {}, {rust}", env!("CARGO_PKG_VERSION"));
+    let status = Command::new(adapter).status();
+    Ok(status.with_context(|| cannot("run", adapter))?.success())
+}
+
 fn section(title: &str, findings: &[(&str, Finding)], lacking: String) {
     say!("{}", strong(title));
     for (name, finding) in findings {
@@ -165,7 +191,7 @@ fn workspace(workspace: &Workspace) -> Result<String> {
             "{root}, which is behind the course: run `matchstick update`"
         ));
     }
-    for path in crate::course::starter::package(workspace.course, |_| true)?.keys() {
+    for path in starter::package(workspace.course, |_| true)?.keys() {
         workspace.reach(path)?;
         let is_code = path.ends_with(".rs") || path.ends_with(".wgsl");
         ensure!(

@@ -17,7 +17,7 @@ mod watch;
 
 pub use check::check;
 pub use class::{class, rubric};
-pub use doctor::doctor;
+pub use doctor::{doctor, gpu_doctor};
 pub use gradescope::{GradescopeOptions, gradescope};
 pub use help::{hint, solution};
 pub use new::new;

@@ -22,11 +22,13 @@ pub fn wrote(files: &Tree<Vec<u8>>) -> bool {
 }
 
 /// Adds to such `files` those of the newer holes, so that they can be judged as they are. New tasks
-/// are blank, and so is the engine until its task is started.
+/// are blank, and so is the engine until its task is started. A later release's class gets it blank
+/// in any case, or a student could earn it by laying their files out the old way.
 pub fn complete(course: &Course, files: &mut Tree<Vec<u8>>) {
     if !wrote(files) {
         return;
     }
+    let lends_engine = (course.class.as_ref()).is_none_or(|class| class.is_of_first_release());
     for task in &course.tasks {
         let is_new = |file: &str| file == ENGINE || !has(task.id);
         for holes in task.holes.iter().filter(|holes| is_new(&holes.file)) {
@@ -35,7 +37,7 @@ pub fn complete(course: &Course, files: &mut Tree<Vec<u8>>) {
             }
             let blank = starter::blank(course, task, holes);
             files.insert(holes.file.clone(), blank.into());
-            if holes.file == ENGINE && Work::new(course, task, files).is_started() {
+            if holes.file == ENGINE && lends_engine && Work::new(course, task, files).is_started() {
                 files.insert(ENGINE.into(), course.files[ENGINE].clone().into());
             }
         }

@@ -48,6 +48,8 @@ pub struct Contest {
 }
 
 fn text(path: &str) -> std::io::Result<PathBuf> {
+    // The contest comes last, so a file that it could not read must be refused now.
+    fs::read_to_string(path)?;
     fs::canonicalize(path)
 }
 

@@ -23,7 +23,7 @@ use rayon::prelude::*;
 use crate::build::scratch::Scratch;
 use crate::course::Course;
 use crate::course::task::{Task, TaskId};
-use crate::system::process;
+use crate::system::{machine, process};
 use crate::verdict::batch;
 use contest::Contest;
 use folder::{Folder, Graded};
@@ -82,7 +82,7 @@ pub fn chosen<'a>(course: &'a Course, only: &[String]) -> Result<Vec<&'a Task>> 
 /// Reports on each submission, in order.
 pub fn grade(course: &Course, options: &GradeOptions) -> Result<()> {
     let tasks = chosen(course, &options.only)?;
-    let (settings, cache) = (Settings::new(course, options.seed)?, settings::cache()?);
+    let (settings, cache) = (Settings::new(course, options.seed)?, machine::cache()?);
     let folder = options
         .out
         .as_ref()

@@ -1,7 +1,6 @@
 //! What decides a grade, besides the course and the submission.
 
 use std::env;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -40,13 +39,4 @@ fn seconds(variable: &str) -> Result<Option<u64>> {
     let given: u32 =
         given.with_context(|| format!("{variable} must be a whole number of seconds"))?;
     Ok((given > 0).then_some(given.into()))
-}
-
-/// Where submissions are built, and where an unfinished run is remembered.
-pub fn cache() -> Result<PathBuf> {
-    let chosen = env::var_os("MATCHSTICK_CACHE").filter(|path| !path.is_empty());
-    let usual = || Some(dirs::cache_dir()?.join("matchstick"));
-    let cache = chosen.map(PathBuf::from).or_else(usual);
-    let cache = cache.context("you have no cache folder: name one in MATCHSTICK_CACHE")?;
-    Ok(std::path::absolute(cache)?)
 }

@@ -79,7 +79,7 @@ impl Submission {
             ensure!(total <= MOST_BYTES_IN_ALL, "its code is over {most} MiB");
         }
         refused.extend(limits::take_oversized(course, &mut files));
-        moves::follow(&course.files, &mut files);
+        let moved = moves::follow(&course.files, &mut files);
         for (path, why) in refused.clone() {
             let today = moves::today(&course.files, &path);
             if !files.contains_key(&today) {
@@ -88,7 +88,9 @@ impl Submission {
             }
         }
         // A file that was refused is not one that 0.1.0 lacked.
-        first_release::complete(course, &mut files);
+        if !moved.is_empty() {
+            first_release::complete(course, &mut files);
+        }
         files.retain(|path, _| !refused.contains_key(path));
         Ok(Self {
             files,

@@ -6,6 +6,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use anyhow::{Context, Result};
+
 /// What to install for one thing, on each system.
 pub struct Packages {
     pub apt: &'static str,
@@ -151,4 +153,13 @@ fn vulkan_drivers() -> Vec<PathBuf> {
         roots.iter().map(|root| root.join("vulkan/icd.d")).collect()
     });
     places.into_iter().flat_map(manifests).collect()
+}
+
+/// Where what is in no workspace is built, and where an unfinished run of the grader is remembered.
+pub fn cache() -> Result<PathBuf> {
+    let chosen = env::var_os("MATCHSTICK_CACHE").filter(|path| !path.is_empty());
+    let usual = || Some(dirs::cache_dir()?.join("matchstick"));
+    let cache = chosen.map(PathBuf::from).or_else(usual);
+    let cache = cache.context("you have no cache folder: name one in MATCHSTICK_CACHE")?;
+    Ok(std::path::absolute(cache)?)
 }

@@ -38,7 +38,7 @@ pub struct Judge<'a, 'b> {
     pub say: &'b dyn Fn(&str),
 }
 
-/// Each task has a fault, or is in one of the trials. One trial serves, unless tasks clash.
+/// Each tested task has a fault, or is in one of the trials. One trial serves, unless tasks clash.
 #[derive(Default)]
 pub struct Compiled<'a> {
     pub faults: BTreeMap<TaskId, Fault>,

@@ -1,8 +1,12 @@
 // Reads each slice of `x` where `index` says. The caller has checked the index.
+//
+// `x` may be only the `length` places from `first` of a larger array. Other runs then do the rest.
 
 struct Sizes {
     count: u32,
     step: u32,
+    first: u32,
+    length: u32,
 }
 
 @group(0) @binding(2) var<storage, read_write> out: array<Out>;
@@ -16,5 +20,8 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
         return;
     }
     let at = positions(i);
-    out[i] = x[at.x + u32(index[at.y]) * sizes.step];
+    let place = u32(index[at.y]) - sizes.first;
+    if place < sizes.length {
+        out[i] = x[at.x + place * sizes.step];
+    }
 }

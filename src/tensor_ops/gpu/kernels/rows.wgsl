@@ -1,27 +1,8 @@
-// What the kernels share that give each row of a contiguous array to a workgroup of `TEAM` threads.
+// What the kernels share that work on the rows of a contiguous `x`, with team.wgsl.
 
 struct Sizes {
     width: u32,
     epsilon: f32,
-}
-
-var<workgroup> shares: array<f32, TEAM>;
-
-// The sum, or else the largest, of the threads' values. Every thread must call it.
-fn over_team(thread: u32, value: f32, largest: bool) -> f32 {
-    shares[thread] = value;
-    workgroupBarrier();
-    for (var half = TEAM / 2u; half > 0u; half /= 2u) {
-        if thread < half {
-            let other = shares[thread + half];
-            shares[thread] = select(shares[thread] + other, maximum(shares[thread], other), largest);
-        }
-        workgroupBarrier();
-    }
-    let result = shares[0];
-    // The next call will write over it.
-    workgroupBarrier();
-    return result;
 }
 
 fn mean_over_team(thread: u32, total: f32) -> f32 {

@@ -6,19 +6,8 @@
 @compute @workgroup_size(TEAM)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
     let start = group_number(group) * sizes.width;
-    var top = -infinity();
     for (var i = thread; i < sizes.width; i += TEAM) {
-        top = maximum(top, x[start + i]);
+        out[start + i] = x[start + i];
     }
-    top = over_team(thread, top, true);
-    var total = 0.0;
-    for (var i = thread; i < sizes.width; i += TEAM) {
-        let weight = exponential(x[start + i] - top);
-        out[start + i] = weight;
-        total += weight;
-    }
-    total = over_team(thread, total, false);
-    for (var i = thread; i < sizes.width; i += TEAM) {
-        out[start + i] /= total;
-    }
+    softmax_in_place(thread, start, sizes.width);
 }

@@ -18,6 +18,8 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     let at = positions(i);
     let own = x[at.x];
     let top = best[at.y];
-    let wins = select(own == top, is_nan(f32(own)), is_nan(f32(top)));
+    // The ranks serve for floats. They cannot tell large integers apart.
+    let is_equal = rank(f32(own)) == rank(f32(top)) && (own == top || !is_finite(f32(top)));
+    let wins = select(is_equal, is_nan(f32(own)), is_nan(f32(top)));
     out[i] = i32(select(sizes.last, at.z, wins));
 }

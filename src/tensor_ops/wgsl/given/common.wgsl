@@ -9,6 +9,8 @@ const TEAM = 64u;
 struct Walk {
     first_group: u32,
     rank: u32,
+    // Always 0, which no compiler can know.
+    zero: u32,
     offsets: vec3<u32>,
     // The three strides and then the size of each axis, the last axis first.
     axes: array<vec4<u32>, 32>,

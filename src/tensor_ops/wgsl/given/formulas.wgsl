@@ -3,9 +3,9 @@
 // WGSL promises nothing about infinities and NaN, or about a built-in function outside its domain,
 // and a compiler may assume that `x != x` is false. So such cases are found from a number's bits.
 
-// A constant that is not finite does not compile. The result of a call is not a constant.
+// Metal compiles with fast math, which may throw away whatever it can see to be infinite or NaN.
 fn from_bits(bits: u32) -> f32 {
-    return bitcast<f32>(bits);
+    return bitcast<f32>(bits | walk.zero);
 }
 
 fn nan() -> f32 {
@@ -24,6 +24,12 @@ fn is_finite(x: f32) -> bool {
     return (bitcast<u32>(x) & 0x7fffffffu) < 0x7f800000u;
 }
 
+// An integer that is ordered as `x` is, infinities included. Both zeros have the same.
+fn rank(x: f32) -> i32 {
+    let size = bitcast<i32>(x) & 0x7fffffff;
+    return select(size, -size, bitcast<i32>(x) < 0);
+}
+
 fn ordered(x: f32, y: f32) -> bool {
     return !is_nan(x) && !is_nan(y);
 }
@@ -38,18 +44,18 @@ fn flip_sign(x: f32, flip: bool) -> f32 {
 }
 
 fn maximum(x: f32, y: f32) -> f32 {
-    return or_nan(x, or_nan(y, max(x, y)));
+    return or_nan(x, or_nan(y, select(x, y, rank(y) > rank(x))));
 }
 
 fn minimum(x: f32, y: f32) -> f32 {
-    return or_nan(x, or_nan(y, min(x, y)));
+    return or_nan(x, or_nan(y, select(x, y, rank(y) < rank(x))));
 }
 
 fn exponential(x: f32) -> f32 {
     // e to the 88 is near the largest f32, and some GPUs give up before that.
     let half = exp(clamp(x, -104.0, 89.0) * 0.5);
     let value = select(half * half, exp(clamp(x, -80.0, 80.0)), abs(x) < 80.0);
-    return or_nan(x, select(select(value, 0.0, x < -103.0), infinity(), x > 88.72284));
+    return or_nan(x, select(select(value, 0.0, rank(x) < rank(-103.0)), infinity(), rank(x) > rank(88.72284)));
 }
 
 // The logarithm of (1 + s) / (1 - s), for s no larger than a third.

@@ -12,8 +12,6 @@ struct Sizes {
     left_across: u32,
     right_down: u32,
     right_across: u32,
-    // The side of a tile of results, for `tile_of`. In your kernel it is `TILE`.
-    side: u32,
 }
 
 @group(0) @binding(2) var<storage, read_write> out: array<Out>;
@@ -33,10 +31,10 @@ struct Tile {
 
 // `group` is the workgroup's `workgroup_id`.
 fn tile_of(group: vec3<u32>) -> Tile {
-    let tiles = (vec2(sizes.m, sizes.n) + sizes.side - 1u) / sizes.side;
+    let tiles = (vec2(sizes.m, sizes.n) + TILE - 1u) / TILE;
     let number = group_number(group);
     let product = number / (tiles.x * tiles.y);
-    let corner = vec2(number / tiles.y % tiles.x, number % tiles.y) * sizes.side;
+    let corner = vec2(number / tiles.y % tiles.x, number % tiles.y) * TILE;
     let starts = positions(product);
     return Tile(corner.x, corner.y, starts.x, starts.y, product * sizes.m * sizes.n);
 }

@@ -79,7 +79,7 @@ impl<'a> Graded<'a> {
 }
 
 impl<'a> Folder<'a> {
-    /// Whatever is wrong with the roster, the marks or the folder shows now, and not after the grading.
+    /// A roster, a marking sheet or a folder that cannot be read shows now, and not after the grading.
     pub fn open(
         dir: &'a Path,
         course: &'a Course,

@@ -84,7 +84,8 @@ impl<'a> Likeness<'a> {
 
     /// The functions that are the student's own work, in the graded tasks' files and in new ones.
     pub fn passages(&self, files: &Tree<Vec<u8>>) -> Vec<Passage> {
-        let (course, is_old) = (self.course, first_release::wrote(files));
+        let course = self.course;
+        let is_old = files.contains_key("src/lib.rs") && first_release::wrote(files);
         let mut sources = Vec::new();
         for (file, contents) in files {
             let holes = Vec::from_iter(self.holes.iter().filter(|hole| hole.file == file));
