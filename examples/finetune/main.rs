@@ -116,7 +116,7 @@ fn run(options: &Options, mut checkpoint: Checkpoint) -> Result<String> {
     };
     let before = answer(&model)?;
     // Answering draws numbers too, and what is asked must not change what is learnt.
-    manual_seed(options.common.seed);
+    matchstick::random::manual_seed(options.common.seed);
     add_adapter(&mut model, options.rank);
     model.checkpoint_blocks(options.checkpoint_activations);
     let losses = learning::train(&model, &examples, &checkpoint, options)?;

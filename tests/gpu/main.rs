@@ -9,6 +9,8 @@ mod functions;
 mod kernels;
 mod limits;
 mod runs;
+#[cfg(feature = "translate")]
+mod shaders;
 mod sizes;
 mod training;
 #[path = "../../benches/workloads/workload.rs"]

@@ -1,13 +1,12 @@
 //! Every kernel translates to Metal's shading language and to Direct3D's, as wgpu will have it do there.
 
-#[expect(dead_code, reason = "the other tests see that no kernel is missing")]
-mod runs;
-
 use std::collections::BTreeMap;
 
 use naga::Module;
 use naga::back::{hlsl, msl};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+
+use crate::runs;
 
 /// Each different source, with its name, validated for a GPU that has no optional features.
 fn modules() -> impl Iterator<Item = (&'static str, Module, ModuleInfo)> {

@@ -23,6 +23,7 @@ static PROGRAMS: LazyLock<HashMap<String, PathBuf>> = LazyLock::new(|| {
     cargo.args(cfg!(feature = "classify").then_some("--features=classify"));
     cargo.args(cfg!(feature = "embed").then_some("--features=embed"));
     cargo.args(cfg!(feature = "gpu").then_some("--features=gpu"));
+    cargo.args(cfg!(feature = "translate").then_some("--features=translate"));
     cargo.args(cfg!(feature = "hdf5").then_some("--features=hdf5"));
     cargo.args(cfg!(feature = "blosc2").then_some("--features=blosc2"));
     cargo.args(cfg!(feature = "mpi").then_some("--features=mpi"));

@@ -211,7 +211,8 @@ fn crash_and_cheat(work: &Folder) {
     let forgery = r#"println!("\n\u{1}passed \ntest result: ok. 1 passed; 0 failed");
         std::process::exit(0);"#;
     work.begin(OPERATORS, "add", forgery);
-    let endless = "std::fs::write(\"litter\", \"\").unwrap(); loop { println!(\"again\") }";
+    let endless = "std::fs::write(\"litter\", \"\").unwrap();
+        loop { println!(\"again\"); std::thread::sleep(std::time::Duration::from_millis(1)) }";
     work.begin(PROPERTIES, "commutes", endless);
     let bottomless = "use std::hint::black_box;
         fn down(n: u8) -> u8 { if black_box(true) { black_box(down(n)) } else { n } } down(0);";

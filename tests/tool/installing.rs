@@ -143,12 +143,13 @@ fn the_guides_first_program_runs_in_a_crate_of_its_own() {
     folder.solve("Cargo.lock");
     let dependency = format!("matchstick = {{ path = {CHECKOUT:?}, default-features = false }}");
     let package = "[package]\nname = \"dependent\"\nedition = \"2024\"\n[workspace]";
-    // With the same profiles, the dependencies need not be compiled again.
+    // With the same profiles, and the same parser for their macros, the dependencies need not be compiled again.
     let manifest = Folder(CHECKOUT.into()).read("Cargo.toml");
+    let alike = "[build-dependencies]\nsyn = { version = '3', features = ['full'] }";
     let profile = &manifest[manifest.find("[profile.dev]").unwrap()..];
     folder.write(
         "Cargo.toml",
-        format!("{package}\n{profile}\n[dependencies]\n{dependency}\n"),
+        format!("{package}\n{profile}\n{alike}\n[dependencies]\n{dependency}\n"),
     );
     folder.run(&mut cargo_apart("run")).ends(0, &[]);
     folder
