@@ -46,7 +46,7 @@ fn moving_and_reducing() {
         .argmax(1);
     Tensor::randn([2, 1100]).amax(1);
     (Tensor::randn([9]) * 1e6).sin().mean(0);
-    Tensor::cat(&[&x, &x.narrow(0, 1, 1)], 0);
+    Tensor::cat(&[&x, &x.flip(1), &x.narrow(0, 1, 1)], 0);
     differentiate(x.embedding(&Tensor::from_vec(vec![2_i64, 0, 2], 3)));
     differentiate(leaf([1, 1, 6, 7]).avg_pool2d(3, 2, 0));
     // A second derivative is composed, so it folds windows back onto their image.

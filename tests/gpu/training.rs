@@ -74,7 +74,7 @@ fn a_step_reads_nothing_back_and_compiles_nothing_again() {
 }
 
 #[test]
-fn the_benchmarks_gpt_step_runs_at_most_150_kernels() {
+fn the_benchmarks_gpt_step_takes_at_most_150_dispatches() {
     let (_, set_up) = WORKLOADS.iter().find(|it| it.0 == "gpt_step").unwrap();
     let mut step = on_gpu(|| set_up(Sizes { scale: 1, nudge: 0 }));
     Device::Gpu.synchronize();
@@ -82,8 +82,8 @@ fn the_benchmarks_gpt_step_runs_at_most_150_kernels() {
         step();
         Device::Gpu.synchronize();
     });
-    // Each submission ends with a stamp, and other tests' reading can change how many there are.
-    assert!(counts.dispatches - counts.submissions <= 148, "{counts:?}");
+    // Each of its two or three submissions ends with a stamp, but other tests' work can add more.
+    assert!(counts.dispatches - counts.submissions <= 147, "{counts:?}");
 }
 
 #[test]

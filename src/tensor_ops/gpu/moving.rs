@@ -148,13 +148,17 @@ impl GpuArray {
         let dense = strides_from_shape(shape);
         let strides = replaced(&dense, axis, dense[axis].saturating_mul(step));
         let program = Program::new("place", [include_str!("kernels/place.wgsl"), ""]);
-        for &(part, start) in parts {
+        let alike = parts.chunk_by(|(a, _), (b, _)| a.shape() == b.shape());
+        for pair in alike.flat_map(|parts| parts.chunks(2)) {
+            let [(x, x_start), (y, y_start)] = [pair[0], pair[pair.len() - 1]];
             let layouts = [
-                Strided::of(&part.layout),
-                Strided(&strides, start * dense[axis]),
+                Strided::of(&x.layout),
+                Strided::of(&y.layout),
+                Strided(&strides, 0),
             ];
-            whole.bounds = whole.bounds.with(part.bounds);
-            whole = whole.filled(Launch::each(program, part.shape(), layouts, []), &[part]);
+            let starts = [x_start, y_start].map(|start| start * dense[axis]);
+            whole.bounds = whole.bounds.with(x.bounds).with(y.bounds);
+            whole = whole.filled(Launch::each(program, x.shape(), layouts, starts), &[x, y]);
         }
         whole
     }
