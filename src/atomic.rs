@@ -54,6 +54,7 @@ pub(crate) fn replace_with<T, E: From<io::Error>>(
     let result = write(&file)?;
     // Otherwise a power cut could leave the new name on a file that never reached the disk.
     file.as_file().sync_all()?;
-    file.persist(path).map_err(io::Error::from)?;
+    // On Windows, `persist` fails for a long path, or while a program is reading the old file.
+    fs::rename(file.into_temp_path(), path)?;
     Ok(result)
 }

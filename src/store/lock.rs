@@ -41,10 +41,12 @@ pub(super) fn replace_unless_locked<T, E: From<io::Error>>(
     write: impl FnOnce(&NamedTempFile) -> Result<T, E>,
 ) -> Result<T, E> {
     let lock_old = || {
-        // Opening a pipe would wait, and Windows replaces no file that is open.
-        let old = (cfg!(unix) && path.is_file()).then(|| File::open(path).ok());
+        // Opening a pipe would wait.
+        let old = path.is_file().then(|| File::open(path).ok());
         let lock = |file| Lock::new(file, File::try_lock_shared);
-        old.flatten().map(lock).transpose()
+        let lock = old.flatten().map(lock).transpose();
+        // Windows replaces an open file only on some file systems, so there the lock is just tried.
+        lock.map(|lock| lock.filter(|_| cfg!(unix)))
     };
     let _before = lock_old()?;
     // Another file may come to the path while this one is written.

@@ -1,6 +1,7 @@
 //! A save replaces a file whole or not at all.
 
 use std::fs;
+use std::io::Read;
 use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
@@ -87,6 +88,17 @@ fn a_save_needs_its_folder_and_replaces_only_a_file_that_may_be_written() {
     fs::set_permissions(&path, permissions).unwrap();
     assert_refused(save(&path, &holding(2.0)), &path, "read-only");
     assert_eq!(value_in(&path), 1.0);
+}
+
+#[test]
+fn a_reader_keeps_the_earlier_file() {
+    let (_folder, path) = scratch("a.npy");
+    save(&path, &holding(1.0)).unwrap();
+    let (earlier, mut read) = (fs::read(&path).unwrap(), Vec::new());
+    let mut reader = fs::File::open(&path).unwrap();
+    save(&path, &holding(2.0)).unwrap();
+    reader.read_to_end(&mut read).unwrap();
+    assert_eq!((read, value_in(&path)), (earlier, 2.0));
 }
 
 #[test]

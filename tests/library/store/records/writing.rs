@@ -116,6 +116,25 @@ fn tensors_of_any_type_and_layout_are_saved_by_their_first_axis() {
 }
 
 #[test]
+fn a_reader_keeps_the_mapped_file_that_a_save_replaces() {
+    let (_folder, path) = scratch("a.beton");
+    let save = |value: f64| {
+        save_beton(
+            &path,
+            &named([("x", Tensor::from_vec(vec![value], [1, 1]))]),
+        )
+    };
+    save(1.0).unwrap();
+    let earlier = Records::open(&path).unwrap();
+    let saved = save(2.0);
+    // Windows may refuse.
+    assert!(saved.is_ok() || cfg!(windows), "{saved:?}");
+    let now = decoded(&Records::open(&path).unwrap(), "x", 0).unwrap();
+    assert_eq!(now, [if saved.is_ok() { 2.0 } else { 1.0 }]);
+    assert_eq!(decoded(&earlier, "x", 0).unwrap(), [1.0]);
+}
+
+#[test]
 fn a_page_grows_to_hold_a_sample_and_there_may_be_no_samples() {
     let (_folder, path) = scratch("a.beton");
     let large = Tensor::from_vec(vec![1.5_f64; 300_000], [1, 300_000]);
