@@ -36,8 +36,12 @@ impl Source {
             is_hub_name(model) && !Path::new(model).exists(),
             "{model:?} is neither a folder nor a name such as distilbert/distilgpt2"
         );
-        // The client reads HF_HOME, HF_HUB_CACHE, HF_ENDPOINT and HF_TOKEN by itself.
-        let client = HFClient::builder().retry_max_attempts(2).build_sync();
+        // The client reads HF_ENDPOINT by itself.
+        let mut client = HFClient::builder().cache_dir(cache()).retry_max_attempts(2);
+        if let Some(token) = token() {
+            client = client.token(token);
+        }
+        let client = client.build_sync();
         let client = client.context("cannot set up the hub's client: check HF_ENDPOINT")?;
         let (owner, name) = hf_hub::split_id(model);
         Ok(Self::Hub(client.model(owner, name)))
@@ -114,16 +118,54 @@ fn fetch(repository: &HFRepositorySync<RepoTypeModel>, name: &str) -> Result<Pat
     ensure!(
         !is_offline(),
         "HF_HUB_OFFLINE is set, and {name} of {model} is not in the cache, {}. {GIVE_A_FOLDER}",
-        hf_hub::resolve_cache_dir().display()
+        cache().display()
     );
     eprintln!("downloading {name} of {model}");
     let download = request().progress(Tenths::default()).send();
     download.map_err(|error| explain(error, repository, name))
 }
 
+/// The path in a variable, where `~` is the home folder.
+fn path_in(variable: &str) -> Option<PathBuf> {
+    let path = PathBuf::from(env::var_os(variable).filter(|path| !path.is_empty())?);
+    match (path.strip_prefix("~"), env::home_dir()) {
+        (Ok(rest), Some(home)) => Some(home.join(rest)),
+        _ => Some(path),
+    }
+}
+
+/// Where Python's huggingface_hub keeps its files. The client would look for the home folder in
+/// `HOME`, which Windows does not set.
+fn hub_home() -> PathBuf {
+    let usual = || env::home_dir().unwrap_or_default().join(".cache");
+    let caches = path_in("XDG_CACHE_HOME").unwrap_or_else(usual);
+    path_in("HF_HOME").unwrap_or(caches.join("huggingface"))
+}
+
+fn cache() -> PathBuf {
+    let named = path_in("HF_HUB_CACHE").or_else(|| path_in("HUGGINGFACE_HUB_CACHE"));
+    named.unwrap_or_else(|| hub_home().join("hub"))
+}
+
+/// The token in a variable, or else the one that `hf auth login` saved.
+fn token() -> Option<String> {
+    let file = path_in("HF_TOKEN_PATH").unwrap_or_else(|| hub_home().join("token"));
+    let given = ["HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"].map(|name| env::var(name).ok());
+    let tokens = given
+        .into_iter()
+        .chain([fs::read_to_string(file).ok()])
+        .flatten();
+    let mut tokens = tokens.map(|token| token.trim().to_owned());
+    tokens.find(|token| !token.is_empty() && !is_on("HF_HUB_DISABLE_IMPLICIT_TOKEN"))
+}
+
 fn is_offline() -> bool {
-    let offline = env::var("HF_HUB_OFFLINE").unwrap_or_default();
-    ["1", "on", "yes", "true"].contains(&offline.to_lowercase().as_str())
+    is_on("HF_HUB_OFFLINE")
+}
+
+fn is_on(variable: &str) -> bool {
+    let setting = env::var(variable).unwrap_or_default();
+    ["1", "on", "yes", "true"].contains(&setting.to_lowercase().as_str())
 }
 
 fn explain(

@@ -33,6 +33,7 @@ pub fn run_apart(line: &str, variables: &[(&str, &str)]) -> Run {
             command.env_remove(name);
         }
         command.env_remove("HUGGINGFACE_HUB_CACHE");
+        command.env_remove("HUGGING_FACE_HUB_TOKEN");
         command
             .env("HF_ENDPOINT", nowhere)
             .env("HF_HOME", home.path());

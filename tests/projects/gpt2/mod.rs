@@ -148,6 +148,36 @@ fn a_model_is_downloaded_once_to_where_the_variables_say() {
 
 #[test]
 #[ignore = "needs the feature pretrained"]
+fn the_cache_and_the_token_are_where_python_keeps_them() {
+    let model = scripted::model("cd");
+    let address = hub::serve(model.path().into());
+    let options = format!("--model {} --prompt ab --greedy", hub::MODEL);
+    let home_variable = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
+    for (hub_home, caches, place) in [
+        ("", "", ".cache/huggingface"),
+        ("", "~/caches", "caches/huggingface"),
+        ("~/models", "~/caches", "models"),
+    ] {
+        let home = tempfile::tempdir().unwrap();
+        let place = home.path().join(place);
+        std::fs::create_dir_all(&place).unwrap();
+        std::fs::write(place.join("token"), format!("{}\r\n", hub::TOKEN)).unwrap();
+        let mut variables = vec![
+            ("HF_ENDPOINT", &*address),
+            (home_variable, home.path().to_str().unwrap()),
+            ("HF_HOME", hub_home),
+            ("XDG_CACHE_HOME", caches),
+            ("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1"),
+        ];
+        run_apart(&options, &variables).assert_fails(&["refused"]);
+        variables.pop();
+        assert_eq!(text(&run_apart(&options, &variables)), "abcd");
+        assert!(place.join("hub/models--tests--scripted").is_dir());
+    }
+}
+
+#[test]
+#[ignore = "needs the feature pretrained"]
 fn with_no_network_it_says_so_and_how_to_give_a_folder() {
     run_apart("", &[]).assert_fails(&["distilbert/distilgpt2", "no network", "--model DIR"]);
     run_apart("", &[("HF_ENDPOINT", "no address")]).assert_fails(&["HF_ENDPOINT"]);
