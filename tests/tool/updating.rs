@@ -1,7 +1,7 @@
 //! `update`. Nothing here is compiled: the merged files are compared with what they should be.
 
 use std::fs;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 use crate::folder::Folder;
 use crate::older::BASE;
@@ -37,6 +37,28 @@ fn update(folder: &Folder, report: &[&str]) {
     let after = folder.snapshot();
     folder.tool("update").ends(0, &["already up to date"]);
     folder.matches(&after);
+}
+
+#[test]
+fn git_keeps_the_scripts_line_ends_whatever_the_student_has_told_it() {
+    let (script, rules, own) = (".github/tasks.sh", ".github/.gitattributes", "* text\n");
+    let folder = Folder::workspace("line ends", "");
+    folder.rewind(&[rules], |_, _| None);
+    folder.write(".gitattributes", own);
+    update(&folder, &[&format!("added    {rules}")]);
+    assert_eq!(folder.read(".gitattributes"), own);
+
+    for line in [
+        "init",
+        "add .github README.md",
+        "checkout-index --all --prefix=clone/",
+    ] {
+        let mut git = Command::new("git");
+        git.args(["-c", "core.autocrlf=true"]).args(line.split(' '));
+        folder.run(&mut git).ends(0, &[]);
+    }
+    let has_crlf = |path| folder.read(&format!("clone/{path}")).contains("\r\n");
+    assert!(has_crlf("README.md") && !has_crlf(script));
 }
 
 #[test]

@@ -22,6 +22,8 @@ pub fn workspace(course: &Course, filled: impl Fn(&Task) -> bool) -> Result<Tree
     for (from, to) in [
         ("tasks.yml", "workflows/tasks.yml"),
         ("tasks.sh", "tasks.sh"),
+        // Here it neither replaces a student's own, at the root, nor gives way to it.
+        ("gitattributes", ".gitattributes"),
     ] {
         // bash cannot read the line ends that git may give a file on Windows.
         let text = course.file(&format!("template/github/{from}"))?;
