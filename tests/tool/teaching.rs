@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::folder::{CHECKOUT, Folder, shared_target};
+use crate::folder::{CHECKOUT, Folder};
 use crate::older::BASE;
 
 const INDEXING: &str = "src/tensor_data/indexing.rs";
@@ -245,7 +245,7 @@ fn the_workflow_fails_only_for_what_is_written_and_isolates_added_tests() {
     script
         .arg(".github/tasks.sh")
         .env("GITHUB_STEP_SUMMARY", "summary.md")
-        .env("CARGO_TARGET_DIR", shared_target());
+        .env("CARGO_TARGET_DIR", crate::folder::shared_target());
     let rows = [
         "0.1 | passed",
         "0.2 | has blanks left",

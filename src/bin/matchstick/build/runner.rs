@@ -171,7 +171,7 @@ impl Runner {
             let time = Duration::from_secs(seconds.unwrap_or(SLOW_SECONDS) + GRACE_SECONDS);
             (limits, own_room) = (Some(Limits { time, bytes: None }), Some(room));
         }
-        let test = Running::start(&mut test, limits);
+        let test = Running::start_parent(&mut test, limits);
         Ok((
             test.with_context(|| cannot("run", &self.program))?,
             own_room,

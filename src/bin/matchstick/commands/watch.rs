@@ -183,7 +183,7 @@ impl<'a> Session<'a> {
         let group = Group::spawn(command.current_dir(self.root).stdin(Stdio::null()));
         let mut group = group.with_context(|| cannot("run", &self.tool))?;
         while !self.stopped {
-            if let Some(status) = group.0.try_wait()? {
+            if let Some(status) = group.leader.try_wait()? {
                 return Ok(status.success());
             }
             self.receive(POLLING);

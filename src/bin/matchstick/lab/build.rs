@@ -110,7 +110,7 @@ fn warm_up(lab: &Lab, scratch: &Scratch) -> Result<()> {
         let mut cargo = scratch.cargo(&[&["build"], TARGET].concat());
         let mut cargo = Group::spawn(cargo.stderr(Stdio::null()))?;
         while !is_in_the_way() {
-            if cargo.0.try_wait()?.is_some() {
+            if cargo.leader.try_wait()?.is_some() {
                 return Ok(());
             }
             thread::sleep(CHECK_PATIENCE / 5);

@@ -72,7 +72,7 @@ fn check(lab: &Lab, tool: &Path, id: TaskId, revision: u64) -> Result<Option<(bo
     let mut group = Group::spawn(&mut command).with_context(|| cannot("run", tool))?;
     let mut wanted = Instant::now();
     while lab.state.read().revision == revision && wanted.elapsed() < ABSENCE {
-        if let Some(status) = group.0.try_wait()? {
+        if let Some(status) = group.leader.try_wait()? {
             let text =
                 |file| fs::read(file).map(|it| String::from_utf8_lossy(&it).trim_end().to_owned());
             // With any other status it has stopped short, and has said why on stderr.
