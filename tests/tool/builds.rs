@@ -1,7 +1,9 @@
 //! A build, whose hole is a whole file, under each command.
 
+use std::process::Command;
+
 use crate::agreement::agree;
-use crate::folder::{CHECKOUT, Folder};
+use crate::folder::{CHECKOUT, Folder, shared_target};
 
 const ENGINE: &str = "src/builds/autodiff/engine.rs";
 const INDEXING: &str = "src/tensor_data/indexing.rs";
@@ -81,4 +83,31 @@ fn a_build_of_any_design_is_judged_and_borrowed() {
     // Its types come from `define_module!`.
     folder.solve("src/builds/contest/model.rs");
     agree(&folder, "5.7", true, &["passed"]);
+}
+
+#[test]
+#[ignore = "builds the projects for run, and for cargo"]
+fn run_and_cargo_each_keep_their_own_build_of_a_project() {
+    let folder = Folder::workspace("two builds", "").unoptimised();
+    // In one target folder, cargo would take it for another test's.
+    folder.edit("Cargo.toml", "\"0.0.0\"", "\"0.0.0-two-builds\"");
+    let project = "fn main() {
+        <Options as clap::Parser>::parse();
+        println!(\"sum={}\", matchstick::operators::add(1.0, 2.0));
+    }
+    #[derive(clap::Parser)]
+    struct Options {}";
+    folder.write("examples/my-sum.rs", project);
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["build", "--example=my-sum", "--features=projects"]);
+    cargo.env("CARGO_TARGET_DIR", shared_target());
+    let own = shared_target().join("debug/examples/my-sum");
+
+    folder.run(&mut cargo).ends(0, &[]);
+    folder.tool("run my-sum").ends(0, &["borrowed", "sum=3"]);
+    folder.run(&mut Command::new(own)).ends(101, &["task 0.1"]);
+    let usage = format!("Usage: my-sum{}\n", std::env::consts::EXE_SUFFIX);
+    folder.tool("run my-sum -- --help").ends(0, &[&usage]);
+    folder.write("examples/my-sum.rs", "");
+    folder.tool("run my-sum").ends(1, &["in crate `my_sum`"]);
 }

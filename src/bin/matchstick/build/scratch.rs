@@ -12,6 +12,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, anyhow};
 use serde::Deserialize;
+use toml::Value;
 use walkdir::WalkDir;
 
 use super::progress::BuildProgress;
@@ -20,10 +21,13 @@ use crate::system::machine;
 use crate::system::process::{Limits, Running};
 
 const WORKROOM: &str = ".workroom";
+const FORMAT: &str = "--message-format=json-diagnostic-rendered-ansi";
 
 pub struct Scratch {
     pub dir: PathBuf,
     target: PathBuf,
+    /// Tells what this copy builds from all else in `target`.
+    tag: String,
     /// Keeps a second command from changing the copy while this one uses it.
     _lock: File,
 }
@@ -120,8 +124,11 @@ impl Scratch {
         // What cannot be removed does no harm, since each program gets a new folder inside.
         let _ = fs::remove_dir_all(&room);
         fs::create_dir_all(&room).with_context(|| cannot("create", &room))?;
+        let mut hasher = DefaultHasher::new();
+        dir.hash(&mut hasher);
         Ok(Self {
             dir,
+            tag: format!("copy{:x}", hasher.finish() as u32),
             target: std::path::absolute(target)?,
             _lock: lock,
         })
@@ -141,12 +148,8 @@ impl Scratch {
         for (path, contents) in package {
             match (path.as_str(), contents.as_ref()) {
                 ("Cargo.toml", manifest) => {
-                    self.update(
-                        path,
-                        self.versioned(manifest)
-                            .context("Cargo.toml is damaged")?
-                            .as_bytes(),
-                    )?;
+                    let manifest = self.tagged(manifest, package.keys());
+                    self.update(path, manifest.context("Cargo.toml is damaged")?.as_bytes())?;
                 }
                 // cargo rewrites the copy's lock file, so it is compared by way of another.
                 ("Cargo.lock", lock) => {
@@ -170,25 +173,52 @@ impl Scratch {
         Ok(differs)
     }
 
-    /// Within one target folder, cargo would take two copies of the same version for each other.
-    fn versioned(&self, manifest: &[u8]) -> Result<String> {
+    /// Within one target folder, cargo would take two copies of the same version for each other. And
+    /// it puts all examples of one name in one file. With MSVC there is no other copy of that file,
+    /// so cargo would find its own build fresh after another had replaced it.
+    fn tagged<'a>(
+        &self,
+        manifest: &[u8],
+        paths: impl Iterator<Item = &'a String>,
+    ) -> Result<String> {
         let mut manifest: toml::Table = toml::from_slice(manifest)?;
-        let mut hasher = DefaultHasher::new();
-        self.dir.hash(&mut hasher);
-        let package = manifest
-            .get_mut("package")
-            .and_then(toml::Value::as_table_mut);
-        let version = format!("0.0.0-copy{:x}", hasher.finish() as u32);
+        let package = manifest.get_mut("package").and_then(Value::as_table_mut);
         package
             .context("it has no [package]")?
-            .insert("version".into(), version.into());
+            .insert("version".into(), format!("0.0.0-{}", self.tag).into());
+
+        let listed = manifest.remove("example").map(Value::try_into);
+        let listed: Vec<toml::Table> = listed.transpose()?.unwrap_or_default();
+        let examples = paths.filter_map(|path| {
+            let name = example_name(path)?;
+            let own = listed
+                .iter()
+                .find(|it| it.get("name") == Some(&name.into()));
+            let mut example = own.cloned().unwrap_or_default();
+            example.insert("name".into(), format!("{name}_{}", self.tag).into());
+            example.entry("path").or_insert(path.as_str().into());
+            Some(example)
+        });
+        manifest.insert("example".into(), Vec::from_iter(examples).into());
         Ok(manifest.to_string())
     }
 
+    /// `text`, with each example called by its own name.
+    fn untagged(&self, text: &str) -> String {
+        text.replace(&format!("_{}", self.tag), "")
+    }
+
+    /// Cargo, in this copy. `args` call an example by its own name.
     pub fn cargo(&self, args: &[&str]) -> Command {
+        let tagged = |(before, arg): (&&str, &&str)| match *before == "--example"
+            || arg.starts_with("--example=")
+        {
+            true => format!("{arg}_{}", self.tag),
+            false => arg.to_string(),
+        };
         let mut cargo = Command::new(machine::program("CARGO", "cargo"));
         cargo
-            .args(args)
+            .args([""].iter().chain(args).zip(args).map(tagged))
             .current_dir(&self.dir)
             .env("CARGO_TARGET_DIR", &self.target)
             .stdin(Stdio::null());
@@ -200,11 +230,18 @@ impl Scratch {
         self.dir.join(WORKROOM)
     }
 
-    /// A copy of `program` that no later build replaces. Each `number` has a copy of its own.
-    pub fn keep(&self, program: &Path, number: usize) -> Result<PathBuf> {
-        let name = program.file_name().unwrap_or_default().display();
-        let copy = self.workroom().join(format!("{number}-{name}"));
-        fs::copy(program, &copy).with_context(|| cannot("write", &copy))?;
+    /// A copy of `program` in `folder`, which no later build replaces. An example has its own name
+    /// again, which its `--help` shows.
+    pub fn keep(&self, program: &Path, folder: &Path) -> Result<PathBuf> {
+        let name = program.file_name().unwrap_or_default().to_string_lossy();
+        let copy = folder.join(self.untagged(&name));
+        let copied = fs::create_dir_all(folder).and_then(|()| fs::copy(program, &copy));
+        copied.with_context(|| cannot("write", &copy))?;
+        // With MSVC, a backtrace has no names or lines unless this file is beside the program.
+        let symbols = program.with_extension("pdb");
+        if symbols.exists() {
+            fs::copy(symbols, folder.join(&*name).with_extension("pdb"))?;
+        }
         Ok(copy)
     }
 
@@ -241,8 +278,8 @@ impl Scratch {
         args: &[&str],
         limits: Option<Limits>,
     ) -> Result<(Build, Option<String>)> {
-        let mut cargo = self.cargo(&[verb, "--message-format=json-diagnostic-rendered-ansi"]);
-        cargo.args(args).stderr(Stdio::piped());
+        let mut cargo = self.cargo(&[&[verb, FORMAT], args].concat());
+        cargo.stderr(Stdio::piped());
         let count = || self.count_crates(args);
         // Cargo says that it is waiting, but on a stream that is shown only if it fails.
         let lock = File::open(self.target.join("debug/.cargo-lock"));
@@ -258,8 +295,11 @@ impl Scratch {
         let complaint = match ended.status {
             None => Some("the compiler ran out of time, and was stopped\n".into()),
             Some(status) if status.success() => None,
-            Some(_) => Some(format!("cargo failed\n{}", ended.stderr)),
+            Some(_) => Some(format!("cargo failed\n{}", self.untagged(&ended.stderr))),
         };
+        for error in &mut build.errors {
+            error.rendered = self.untagged(&error.rendered);
+        }
         let complaint = complaint.filter(|_| build.errors.is_empty());
         Ok((build, complaint))
     }
@@ -293,6 +333,14 @@ impl Build {
         }
         is_crate
     }
+}
+
+/// The example whose main file is at `path`, by cargo's rule.
+pub fn example_name(path: &str) -> Option<&str> {
+    let rest = path.strip_prefix("examples/")?;
+    rest.strip_suffix("/main.rs")
+        .or(rest.strip_suffix(".rs"))
+        .filter(|name| !name.contains('/'))
 }
 
 /// The first few of the compiler's messages. The later ones often only follow from those.

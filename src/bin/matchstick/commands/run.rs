@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
 use crate::build::assembly::Assembly;
-use crate::build::scratch::Scratch;
+use crate::build::scratch::{Scratch, example_name};
 use crate::build::switch;
 use crate::style::{bad, indented, listed};
 use crate::system::files::cannot;
@@ -25,7 +25,7 @@ pub fn run(
     let projects: BTreeSet<&str> = workspace
         .files
         .keys()
-        .filter_map(|path| project_name(path))
+        .filter_map(|path| example_name(path))
         .filter(|&name| name != "lab")
         .collect();
     ensure!(
@@ -57,7 +57,6 @@ pub fn run(
         &format!("--features=projects,{features}"),
     ];
     let built = assembly.build(&scratch, workspace.files.clone(), &target, Some(&setting))?;
-    drop(scratch);
     // A project that ran on the reference unasked would seem to show that the student's code works.
     let mut set_aside = assembly.set_aside.iter();
     let broken = set_aside
@@ -83,10 +82,13 @@ pub fn run(
             listed(&assembly.borrowed)
         );
     }
-    let status = Command::new(&program)
-        .args(args)
-        .status()
-        .with_context(|| cannot("run", &program))?;
+    // A copy runs, so that another `run` can build meanwhile.
+    let folder = tempfile::tempdir_in(scratch.workroom())?;
+    let program = scratch.keep(&program, folder.path())?;
+    let running = Command::new(&program).args(args).spawn();
+    drop(scratch);
+    let status = running.and_then(|mut running| running.wait());
+    let status = status.with_context(|| cannot("run", &program))?;
     let code = status.code().and_then(|code| u8::try_from(code).ok());
     if code.is_none() {
         eprintln!("{project} was stopped ({status}).");
@@ -138,12 +140,4 @@ fn required_features(manifest: toml::Table, project: &str) -> Result<Vec<String>
     let examples = manifest.example.into_iter();
     let named = examples.filter(|example| example.name == project);
     Ok(named.flat_map(|example| example.features).collect())
-}
-
-/// The example whose main file is at `path`, by cargo's rule.
-fn project_name(path: &str) -> Option<&str> {
-    let rest = path.strip_prefix("examples/")?;
-    rest.strip_suffix("/main.rs")
-        .or(rest.strip_suffix(".rs"))
-        .filter(|name| !name.contains('/'))
 }

@@ -8,7 +8,7 @@ use std::thread;
 use std::time::Duration;
 
 use anstream::adapter::strip_str;
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use serde::Serialize;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -22,7 +22,6 @@ use crate::build::switch::{self, Version};
 use crate::course::Course;
 use crate::course::pages::PAGES;
 use crate::course::task::TaskId;
-use crate::system::files::cannot;
 use crate::system::process::Group;
 
 const TARGET: &[&str] = &["--example=lab", "--features=projects"];
@@ -145,21 +144,15 @@ impl Compilation {
             self.borrowed.insert(work.task.id, why);
         }
         let built = built.map_err(|errors| anyhow!(errors))?;
-        self.program = Some(Program::new(
-            course,
-            &assembly,
-            &scratch.workroom(),
-            &built,
-        )?);
+        self.program = Some(Program::new(course, &assembly, scratch, &built)?);
         Ok(())
     }
 }
 
 impl Program {
-    fn new(course: &Course, assembly: &Assembly, workroom: &Path, built: &Path) -> Result<Self> {
-        let folder = tempfile::tempdir_in(workroom)?;
-        let path = folder.path().join(built.file_name().unwrap_or_default());
-        std::fs::copy(built, &path).with_context(|| cannot("write", &path))?;
+    fn new(course: &Course, assembly: &Assembly, scratch: &Scratch, built: &Path) -> Result<Self> {
+        let folder = tempfile::tempdir_in(scratch.workroom())?;
+        let path = scratch.keep(built, folder.path())?;
 
         let own = assembly
             .switched

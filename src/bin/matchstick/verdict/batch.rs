@@ -175,10 +175,7 @@ pub fn build_program<'a>(
 ) -> Result<Option<PathBuf>> {
     let compile = || optimised(scratch, &[&["--profile=test"], target].concat(), limits);
     let built = build(course, scratch, &[task].into(), shares, compile)?;
-    // Cargo gives an example the same path, whichever package it is built from.
-    built
-        .map(|(_, program)| scratch.keep(&program, 0))
-        .transpose()
+    Ok(built.map(|(_, program)| program))
 }
 
 fn optimised(scratch: &Scratch, args: &[&str], limits: Limits) -> Result<Build> {

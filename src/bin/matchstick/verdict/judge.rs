@@ -103,7 +103,9 @@ impl<'a> Judge<'a, '_> {
                 let mut program = build.program.context("cargo built no tests")?;
                 if !groups.is_empty() {
                     // The next build replaces the original.
-                    program = self.scratch.keep(&program, group[0].holes[0].0.number)?;
+                    let number = group[0].holes[0].0.number.to_string();
+                    program =
+                        (self.scratch).keep(&program, &self.scratch.workroom().join(number))?;
                 }
                 tell(Outcome::Built(Trial {
                     course: self.course,
