@@ -355,8 +355,8 @@ fn the_order_of_a_long_ladder() {
             for nearer_first in [true, false] {
                 let mut nodes = vec![Scalar::new(1.0), Scalar::new(1.0)];
                 for i in 2..20_000 {
-                    let (near, far) = (&nodes[i - 1], &nodes[i - 2]);
-                    nodes.push(if nearer_first { near + far } else { far + near });
+                    let (left, right) = if nearer_first { (1, 2) } else { (2, 1) };
+                    nodes.push(&nodes[i - left] + &nodes[i - right]);
                 }
                 let order = topological_order(&nodes[nodes.len() - 1]);
                 expect_eq("the length of the order", order.len(), nodes.len());
