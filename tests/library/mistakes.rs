@@ -5,7 +5,7 @@ use std::path::Path;
 use matchstick::data::{ImageSet, PointSet};
 use matchstick::grid::{DataParallel, GridError, on_threads};
 use matchstick::models::{Classifier, TensorNetwork, accuracy};
-use matchstick::optim::{clip_grad_norm, clip_grad_value};
+use matchstick::optim::{ParameterGroup, clip_grad_norm, clip_grad_value};
 use matchstick::prelude::*;
 use matchstick::store::{Notes, load_checkpoint, load_model, save_checkpoint};
 
@@ -320,19 +320,29 @@ fn a_checkpoint_of_another_optimiser_changes_nothing() {
 }
 
 #[test]
-fn a_released_checkpoint_of_version_2_knows_its_optimiser() {
+fn a_released_checkpoint_knows_its_optimiser_and_its_groups() {
+    resumes_as_released("adamw", false);
+    resumes_as_released("groups", true);
+}
+
+fn resumes_as_released(name: &str, has_group: bool) {
     let start = || {
         let model = Linear::new(2, 1);
         model.weight.set(Tensor::new([[0.5, -0.25]]));
         model.bias.set(Tensor::zeros(1));
-        let optimizer = AdamW::new(model.parameters(), 0.1).betas(0.8, 0.95);
+        let mut optimizer = AdamW::new(model.parameters(), 0.1).betas(0.8, 0.95);
+        if has_group {
+            optimizer =
+                optimizer.group(ParameterGroup::new([model.bias.clone()]).learning_rate(0.03));
+        }
         (model, optimizer)
     };
     let train = |model: &Linear, optimizer: &mut AdamW, steps| {
         (0..steps).for_each(|_| optimizer.step(&loss(model).backward()));
         weights(model)
     };
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released/0.2.0/adamw.safetensors");
+    let path = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join(format!("tests/released/0.2.0/{name}.safetensors"));
     let (model, mut optimizer) = start();
     let unbroken = train(&model, &mut optimizer, 6);
 

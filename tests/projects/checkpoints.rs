@@ -109,9 +109,13 @@ fn a_diverged_run_leaves_the_earlier_checkpoint() {
 
 #[test]
 fn a_released_checkpoint_resumes_to_the_loss_of_its_unbroken_run() {
-    let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released/0.1.0");
-    let resumed = resume("gpt", &stored.join("gpt.safetensors"));
-    assert_eq!(resumed.value("steps"), 40.0);
-    let loss = resumed.value("validation_loss");
-    assert!((loss - 2.3373).abs() < 2e-3, "{resumed:#?}");
+    for release in ["0.1.0", "0.2.0"] {
+        let stored = Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("tests/released")
+            .join(release);
+        let resumed = resume("gpt", &stored.join("gpt.safetensors"));
+        assert_eq!(resumed.value("steps"), 40.0);
+        let loss = resumed.value("validation_loss");
+        assert!((loss - 2.3373).abs() < 2e-3, "{resumed:#?}");
+    }
 }

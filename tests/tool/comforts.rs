@@ -52,6 +52,9 @@ fn doctor_says_how_to_get_what_is_missing() {
         "missing  CMake",
     ];
     doctor().ends(1, &advice);
+    let mut of_the_gpu = Folder::tool_command("doctor --gpu");
+    (folder.run(of_the_gpu.env("VK_DRIVER_FILES", "none.json")))
+        .ends(2, &["no GPU driver", "vulkan"]);
     folder.write("rustc", "#!/bin/sh\necho rustc 1.70.0-nightly");
     std::fs::set_permissions(folder.0.join("rustc"), PermissionsExt::from_mode(0o755)).unwrap();
     doctor().ends(1, &["1.70.0-nightly is older than", "rustup update"]);

@@ -171,6 +171,8 @@ fn the_models_of_the_contest_are_ranked_by_running_them() {
     class
         .0
         .begin(&format!("idle/{MODEL}"), "train", "own::nothing();");
+    let unreadable = class.grade("ana --out out --contest-data ana");
+    unreadable.ends(2, &["--contest-data"]);
     let line = "idle spendthrift ana --out out --contest-data text.txt --contest-fraction 0.000021";
     class.grade(line).ends(0, &["idle: running the contest"]);
     assert_eq!(class.cells(&["total"]), ["40"; 3]);

@@ -11,8 +11,8 @@ const ENGINE: &str = "src/tensor/autograd/engine.rs";
 
 /// A fresh copy of a fixture for one `purpose`, and the fixture itself.
 fn copy(name: &str, purpose: &str) -> (Folder, Folder) {
-    let stored = Folder(Path::new(CHECKOUT).join("tests/released/0.1.0").join(name));
-    let folder = Folder::empty(&format!("released {name} {purpose}"));
+    let stored = Folder(Path::new(CHECKOUT).join("tests/released").join(name));
+    let folder = Folder::empty(&format!("released {} {purpose}", name.replace('/', " ")));
     for file in stored.files() {
         folder.write(&file, std::fs::read(stored.0.join(&file)).unwrap());
     }
@@ -37,7 +37,13 @@ fn workspace(name: &str, purpose: &str) -> (Folder, Folder, Value) {
 
 #[test]
 fn a_workspace_keeps_its_work_its_verdicts_and_its_hints() {
-    let (folder, stored, _) = workspace("workspace", "updated");
+    for release in ["0.1.0", "0.2.0"] {
+        keeps_its_work(&format!("{release}/workspace"));
+    }
+}
+
+fn keeps_its_work(name: &str) {
+    let (folder, stored, _) = workspace(name, "updated");
     folder.tool("update").ends(0, &[]).lacks("filled in");
     for new in [ENGINE, "src/builds/autodiff/engine.rs"] {
         assert!(folder.read(new).contains("todo!"), "{new}");
@@ -71,7 +77,7 @@ fn a_student_who_is_past_the_engine_is_given_it() {
         ("views", true),
         ("views pool ../exercises/embedding ../grid/ring", false),
     ] {
-        let (folder, _, given) = workspace("every_module", "past the engine");
+        let (folder, _, given) = workspace("0.1.0/every_module", "past the engine");
         for name in gone.split_whitespace() {
             let path = format!("src/tensor/{name}.rs").replace("tensor/../", "");
             folder.write(&path, given[&path].as_str().unwrap());
@@ -82,6 +88,19 @@ fn a_student_who_is_past_the_engine_is_given_it() {
         assert_eq!((is_filled, is_told), (is_past, is_past), "{gone}: {report}");
         folder.tool("update").ends(0, &[]).lacks("filled in");
     }
+}
+
+#[test]
+fn a_submission_with_no_root_is_not_given_the_engine() {
+    let work = Folder::workspace("no engine", "--solved");
+    for file in [ENGINE, "src/lib.rs"] {
+        std::fs::remove_file(work.0.join(file)).unwrap();
+    }
+    work.write("own.toml", "format = 1\nname = 'a'\nassign = ['2.4']");
+    let mut grade = Folder::tool_command("grade . --course own.toml");
+    grade.env("MATCHSTICK_CACHE", work.0.join("target/cache"));
+    work.run(&mut grade)
+        .ends(0, &["0 of", "engine.rs is missing"]);
 }
 
 /// The tasks that are done in `every_module`.
@@ -122,7 +141,7 @@ fn replaced(text: &str, changes: &[(&str, &str)]) -> String {
 #[test]
 #[ignore = "builds every stage twice"]
 fn work_in_every_module_is_graded_as_it_is_and_passes_after_an_update() {
-    let (folder, stored, given) = workspace("every_module", "graded");
+    let (folder, stored, given) = workspace("0.1.0/every_module", "graded");
     let mut grade = Folder::tool_command("grade --format json .");
     grade.env("MATCHSTICK_CACHE", folder.0.join("target/cache"));
     let output = grade.current_dir(&folder.0).output().unwrap();
@@ -162,7 +181,12 @@ fn work_in_every_module_is_graded_as_it_is_and_passes_after_an_update() {
 
 #[test]
 fn a_course_file_keeps_its_tasks_points_tests_and_questions() {
-    let (instructor, _) = copy("class", "handed out");
+    keeps_its_tasks("0.1.0/class", "0 of 15 tasks");
+    keeps_its_tasks("0.2.0/class", "0 of 17 tasks");
+}
+
+fn keeps_its_tasks(name: &str, standing: &str) {
+    let (instructor, _) = copy(name, "handed out");
     instructor
         .tool("rubric course.toml")
         .ends(0, &["Diamonds (5 points)", "of 15"]);
@@ -170,7 +194,7 @@ fn a_course_file_keeps_its_tasks_points_tests_and_questions() {
         .tool("new student --course course.toml")
         .ends(0, &["Wrote"]);
     let student = Folder(instructor.0.join("student"));
-    let lines = ["1.4", "30 points", "2.4", "25 points", "0 of 15 tasks"];
+    let lines = ["1.4", "30 points", "2.4", "25 points", standing];
     student.tool("status").ends(0, &lines);
     student.tool("solution 2.1").ends(2, &["solutions off"]);
     let added = Folder(student.0.join("tests/course/task2_1")).files();
@@ -179,7 +203,7 @@ fn a_course_file_keeps_its_tasks_points_tests_and_questions() {
 
 #[test]
 fn a_course_file_of_format_1_assigns_no_newer_task_unasked() {
-    let (folder, _, _) = workspace("workspace", "assigned");
+    let (folder, _, _) = workspace("0.1.0/workspace", "assigned");
     let tasks = |format: u32, assign: &str| {
         folder.write(
             "own.toml",

@@ -59,3 +59,25 @@ pub fn past_the_engine<'a>(course: &'a Course, files: &Tree<Vec<u8>>) -> Option<
     let is_past = work.unwritten().len() == engine.len() || course.tasks.iter().any(went_on);
     (work.is_started() && is_past && !task.unassigned).then_some(task)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_class_of_the_first_format_is_given_the_engine() {
+        let folder = tempfile::tempdir().unwrap();
+        for (format, is_given) in [(1, true), (3, false)] {
+            let (path, text) = (
+                folder.path().join("course.toml"),
+                "name = 'a'\nassign = [2]",
+            );
+            std::fs::write(&path, format!("format = {format}\n{text}")).unwrap();
+            let course = Course::embedded().unwrap().for_class(&path).unwrap();
+            let begun = "src/tensor/ops/views.rs";
+            let mut files = Tree::from([(begun.into(), course.files[begun].clone().into())]);
+            complete(&course, &mut files);
+            assert_eq!(course.has(ENGINE, &files[ENGINE]), is_given);
+        }
+    }
+}
