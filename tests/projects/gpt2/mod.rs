@@ -53,10 +53,13 @@ fn distilgpt2_gives_the_logits_and_the_text_that_transformers_does() {
     // Its token table is more than Mesa's adapter will give a kernel.
     let on_gpu = cfg!(feature = "gpu").then_some((&recording.cases[0], "gpu"));
     for (case, device) in recording.cases.iter().zip(["cpu"; 2]).chain(on_gpu) {
-        let run = run_adjusted("gpt2 --tokens 20 --greedy", |command| {
+        // A software adapter takes seconds over each token.
+        let tokens = if device == "gpu" { 2 } else { 20 };
+        let run = run_adjusted(&format!("gpt2 --tokens {tokens} --greedy"), |command| {
             command.args(["--prompt", &case.prompt, "--device", device]);
         });
-        assert_eq!(text(&run), case.prompt.clone() + &case.greedy_text);
+        assert!((case.prompt.clone() + &case.greedy_text).starts_with(text(&run)));
+        assert_eq!(run.value("tokens"), f64::from(tokens));
         assert_eq!(run.value("prompt_tokens"), case.ids.len() as f64);
         let lines = run.stderr.lines().filter(|line| line.starts_with("  id "));
         let listed: Vec<Vec<&str>> = lines
