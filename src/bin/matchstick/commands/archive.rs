@@ -4,8 +4,8 @@ use std::io::{Cursor, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
+use zip::{System, ZipWriter};
 
 use crate::system::backup;
 use crate::system::files::Tree;
@@ -23,9 +23,11 @@ pub fn write(
         path.display()
     );
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+    // The modes count only in a zip file that says it was made on Unix.
+    let options = SimpleFileOptions::default().system(System::Unix);
     for (name, contents) in files {
         let mode = if is_program(name) { 0o755 } else { 0o644 };
-        zip.start_file(name, SimpleFileOptions::default().unix_permissions(mode))?;
+        zip.start_file(name, options.unix_permissions(mode))?;
         zip.write_all(contents.as_ref())?;
     }
     let folder = path.parent().unwrap_or(Path::new(""));
