@@ -78,7 +78,8 @@ const CHECKS: [(&str, Check); 8] = [
         })
     }),
     ("training a GPT", || {
-        std::iter::repeat_with(gpt_step(16)).take(5).collect()
+        let (mut by_adam, mut by_sgd) = (gpt_step(16, AdamW::new), gpt_step(16, Sgd::new));
+        (0..3).flat_map(|_| [by_adam(), by_sgd()]).collect()
     }),
 ];
 
@@ -96,7 +97,7 @@ const BENCHMARKS: [(&str, Benchmark); 4] = [
         Box::new(move || drop(layer.forward(&x)))
     }),
     ("a GPT's step", || {
-        let mut step = gpt_step(128);
+        let mut step = gpt_step(128, AdamW::new);
         Box::new(move || drop(step()))
     }),
 ];
@@ -183,11 +184,14 @@ fn differentiated<const N: usize>(
 }
 
 /// A step of training on one batch, which returns the loss.
-fn gpt_step(width: usize) -> impl FnMut() -> Tensor {
+fn gpt_step<O: Optimizer>(
+    width: usize,
+    optimizer: fn(Vec<Parameter<Tensor>>, f64) -> O,
+) -> impl FnMut() -> Tensor {
     let mut config = GptConfig::small(65);
     config.width = width;
     let (model, text) = (Gpt::new(config), Tensor::randint(0..65, [12, 65]));
-    let mut optimizer = AdamW::new(model.parameters(), 0.002);
+    let mut optimizer = optimizer(model.parameters(), 0.01);
     move || {
         let loss = model.loss(&text);
         optimizer.step(&loss.backward());

@@ -329,11 +329,11 @@ fn a_long_history_costs_nothing_more() {
         "an operation needs only its inputs' values: it must not walk or copy their history",
         || {
             let one = Scalar::new(1.0);
-            let end = (0..30_000).fold(Scalar::new(0.0), |x, _| x.subtract(&one).divide(&one));
+            let end = (0..100_000).fold(Scalar::new(0.0), |x, _| x.subtract(&one).divide(&one));
             expect_eq(
-                "0 after 30,000 rounds of (x - 1) / 1",
+                "0 after 100,000 rounds of (x - 1) / 1",
                 end.value(),
-                -30_000.0,
+                -100_000.0,
             );
         },
     );

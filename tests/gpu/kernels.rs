@@ -101,7 +101,7 @@ fn masks_and_maxima_rest_on_no_constant_that_is_not_finite() {
 
 /// Each way to take one barrier, or one clause of one `if`, out of a line.
 fn deletions(line: &str) -> Vec<String> {
-    if line.trim() == "workgroupBarrier();" {
+    if line.ends_with("Barrier();") {
         return vec![String::new()];
     }
     let Some(test) = line

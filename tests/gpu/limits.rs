@@ -49,6 +49,11 @@ fn slices_longer_than_a_thread_may_loop() {
         let image = Tensor::randn([1, 260, 260]).requires_grad();
         image.avg_pool2d(259, 1, 0).sum_all().backward()[&image].clone() * 1e4
     });
+    agrees("a wide dilation", 0.0, 0.0, || {
+        let image = Tensor::ones([600, 600]).requires_grad();
+        let window = matchstick::tensor_ops::Window::new([2, 2], [1, 1], [300, 300]);
+        image.im2col(window).sum_all().backward()[&image].clone()
+    });
     agrees("repeated indices", 0.0, 0.0, || {
         let table = Tensor::zeros([3]).requires_grad();
         let picked = table.index_select(0, &Tensor::randint(0..3, [LONG]));
@@ -153,6 +158,21 @@ fn a_weight_past_the_limit_is_read_in_parts() {
         })
     });
     assert!(on_cpu == on_gpu);
+}
+
+#[test]
+fn a_layer_at_the_limit_has_its_gradients() {
+    let rows = gpu::adapter().unwrap().largest_tensor.min(1 << 27) as usize / 4 / 4096;
+    on_gpu(|| {
+        let layer = skip_init(|| Linear::new(4096, rows));
+        let grads = layer.forward(&Tensor::ones([1, 4096])).sum_all().backward();
+        for parameter in layer.parameters() {
+            assert_eq!(
+                grads[&parameter].narrow(0, rows - 1, 1).amin(..).item(),
+                1.0
+            );
+        }
+    });
 }
 
 #[test]

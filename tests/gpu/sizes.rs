@@ -90,7 +90,8 @@ fn convolutions() {
 #[test]
 fn convolutions_of_any_stride_dilation_and_groups() {
     for (groups, [inputs, outputs], stride, dilation) in [
-        (1, [5, 70], [2, 3], [1, 1]),
+        (1, [5, 70], [2, 2], [1, 1]),
+        (1, [2, 3], [2, 3], [3, 1]),
         (2, [6, 4], [1, 2], [2, 1]),
         (6, [6, 12], [3, 1], [1, 3]),
     ] {

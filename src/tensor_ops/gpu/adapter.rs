@@ -16,7 +16,7 @@ pub struct Adapter {
     pub is_software: bool,
     /// The most bytes that a kernel can read or write in one tensor. Each element takes 4.
     pub largest_tensor: u64,
-    /// The most bytes of a tensor that is moved to it. Products and lookups read a larger weight in parts.
+    /// The most bytes of a tensor that is moved to it. Linear layers and embeddings read a larger weight in parts.
     pub largest_weight: u64,
 }
 
@@ -100,7 +100,8 @@ pub(super) fn open() -> Result<Connection, GpuError> {
             .max_storage_buffer_binding_size
             .min(limits.max_buffer_size))
         .min(u32::MAX.into()),
-        largest_weight: limits.max_buffer_size.min(4 * i32::MAX as u64),
+        // Reading one back takes a word more.
+        largest_weight: (limits.max_buffer_size - 4).min(4 * i32::MAX as u64),
     };
     Ok(Connection {
         adapter,

@@ -159,7 +159,7 @@ impl GpuArray {
 
     /// Whether a kernel can be given all of it.
     pub(super) fn fits(&self) -> bool {
-        4 * (self.layout.last_position() as u64) < largest_tensor()
+        has_room(self.layout.last_position() + 1)
     }
 
     /// How many words lie between the first position along `axis` and the last.
@@ -279,6 +279,11 @@ pub(super) fn run_now(mut launch: Launch, outputs: &[&GpuArray], inputs: &[&GpuA
             recording::run(queue, &launch, &outputs?, &inputs?)
         });
     }
+}
+
+/// Whether a kernel can be given so many `words`.
+pub(super) fn has_room(words: usize) -> bool {
+    bytes_for(words, largest_tensor()).is_ok()
 }
 
 fn largest_tensor() -> u64 {

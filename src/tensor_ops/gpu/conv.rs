@@ -76,6 +76,12 @@ impl Convolution {
         weight_and_bias(&results, shape)
     }
 
+    /// Whether [`input_gradient`](Self::input_gradient) suits it. That multiplies by the zeros between
+    /// strides too.
+    pub fn has_short_strides(&self) -> bool {
+        area(self.sliding.window.stride) <= 4
+    }
+
     pub fn input_gradient(&self, grad: &GpuArray, weight: &GpuArray) -> GpuArray {
         let (window, places) = (self.sliding.window, area(self.places));
         let (m, taps, pixels) = (self.channels, area(window.size), area(self.image));

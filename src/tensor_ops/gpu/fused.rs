@@ -1,6 +1,6 @@
 //! The fused operations. Those that are declined are composed from other kernels on the GPU.
 
-use super::array::{GpuArray, run};
+use super::array::{GpuArray, has_room, run};
 use super::bounds::Interval;
 use super::conv::Convolution;
 use super::product::{Extra, weight_and_bias};
@@ -40,7 +40,8 @@ pub(super) fn forward(fusion: Fusion, inputs: &[&GpuArray]) -> Option<Vec<GpuArr
             vec![convolution(fusion, inputs)?.output(x, inputs[1], inputs.get(2).copied())]
         }
         Fusion::ConvTranspose { .. } => {
-            vec![convolution(fusion, inputs)?.input_gradient(x, inputs[1])]
+            let conv = convolution(fusion, inputs).filter(Convolution::has_short_strides)?;
+            vec![conv.input_gradient(x, inputs[1])]
         }
         Fusion::Linear => {
             let (rows, weight) = (rows(x, width), inputs[1].transposed());
@@ -117,21 +118,30 @@ pub(super) fn backward(
         _ if !cfg!(feature = "tuned") => return None,
         Fusion::Linear => {
             let (weight, grad) = (inputs[1], rows(grad, inputs[1].shape()[0]));
-            if wanted[1..] == [false, true] {
-                let for_input = wanted[0].then(|| grad.matmul(weight).reshaped(x.shape()));
-                return Some(for_input.into_iter().chain([column_sums(&grad)]).collect());
+            let for_input = || grad.matmul(weight).reshaped(x.shape());
+            let inputs = || rows(x, weight.shape()[1]);
+            if wanted[1..] == [true, true] && has_room_for_sums(weight) {
+                return Some(of_layer(&for_input, &|| {
+                    let both = grad.transposed().matmul_with(&inputs(), Extra::RowSums);
+                    weight_and_bias(&both, weight.shape())
+                }));
             }
-            of_layer(&|| grad.matmul(weight).reshaped(x.shape()), &|| {
-                let x = rows(x, weight.shape()[1]);
-                weight_and_bias(
-                    &grad.transposed().matmul_with(&x, Extra::RowSums),
-                    weight.shape(),
-                )
-            })
+            let gradient = |input| match input {
+                0 => for_input(),
+                1 => grad.transposed().matmul(&inputs()),
+                _ => column_sums(&grad),
+            };
+            (0..wanted.len())
+                .filter(|&i| wanted[i])
+                .map(gradient)
+                .collect()
+        }
+        Fusion::Conv { .. } | Fusion::ConvTranspose { .. } if !has_room_for_sums(inputs[1]) => {
+            return None;
         }
         Fusion::Conv { .. } => {
             let (conv, weight) = (convolution(fusion, inputs)?, inputs[1]);
-            let grad = grad.dense();
+            let grad = (!wanted[0] || conv.has_short_strides()).then(|| grad.dense())?;
             of_layer(&|| conv.input_gradient(&grad, weight), &|| {
                 conv.parameter_gradients(&grad, x, weight.shape())
             })
@@ -143,7 +153,7 @@ pub(super) fn backward(
                 conv.parameter_gradients(x, &grad, weight.shape())
             })
         }
-        Fusion::LayerNorm { epsilon } => {
+        Fusion::LayerNorm { epsilon } if has_room(2 * x.size()) => {
             let (weight, width) = (inputs[1], inputs[1].size());
             let (program, pairs) = (
                 row_kernel!("layer_norm_gradient"),
@@ -188,6 +198,11 @@ fn only(
 
 fn rows(x: &GpuArray, width: usize) -> GpuArray {
     x.reshaped(&[x.size() / width, width])
+}
+
+/// Whether the gradients for `weight` and for its bias fit in one array.
+fn has_room_for_sums(weight: &GpuArray) -> bool {
+    has_room(weight.size() + weight.shape()[0])
 }
 
 fn column_sums(matrix: &GpuArray) -> GpuArray {

@@ -189,9 +189,17 @@ impl GpuArray {
         // A step past the whole image is never taken, and may be too large for a kernel.
         let [stride, dilation] =
             [window.stride, window.dilation].map(|steps| [0, 1].map(|a| steps[a].min(image[a])));
-        let ([a, b], [c, d], [e, f], [g, h]) = (window.size, places, stride, dilation);
-        let sizes = [PADDING, a, b, c, d, e, f, g, h];
         let columns = self.dense();
+        let strides = &columns.layout.strides()[batch.len()..];
+        let [rows, across] = [0, 1].map(|a| {
+            let taps = [window.size[a], dilation[a], strides[a]];
+            let places = [places[a], stride[a], strides[2 + a]];
+            if dilation[a] > stride[a] {
+                [taps, places]
+            } else {
+                [places, taps]
+            }
+        });
         let starts = [&columns.layout.strides()[..batch.len()], &[0, 0]].concat();
         let [row, column] = [0, 1].map(|a| counting(&shape, batch.len() + a));
         let program = Program::new("col2im", [include_str!("kernels/col2im.wgsl"), ""]);
@@ -199,9 +207,12 @@ impl GpuArray {
             program,
             &shape,
             [&starts, &row, &column].map(|strides| Strided(strides, 0)),
-            sizes,
+            [PADDING; 3],
         );
-        launch.work *= (a * b).div_ceil(2);
+        for ([a, c, e], [b, d, f]) in rows.into_iter().zip(across) {
+            launch = launch.counting([a, b, c, d, e, f, PADDING, PADDING]);
+        }
+        launch.work *= (window.size[0] * window.size[1]).div_ceil(2);
         Self::blank(&shape, self.dtype, Interval::UNUSED).filled(launch, &[&columns])
     }
 }

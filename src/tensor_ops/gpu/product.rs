@@ -109,7 +109,9 @@ impl Product<'_> {
         // Large tiles load least. Smaller ones are more, and their spare threads split the inner axis.
         let down = m.div_ceil(4).next_power_of_two().min(16);
         let across = columns.div_ceil(4).next_power_of_two();
-        let mut sides = [down, across.min(GROUP / down).min(64)];
+        // A wide tile takes few steps in a round, so a long axis would need many parts.
+        let widest = if k > MOST_ROUNDS * 4 { 16 } else { 64 };
+        let mut sides = [down, across.min(GROUP / down).min(widest)];
         while tiles(sides) < BUSY && sides[0].max(sides[1]) > 4 && 4 * lanes(sides) <= k {
             sides[usize::from(sides[1] > sides[0])] /= 2;
         }

@@ -27,7 +27,7 @@ const BATCH: usize = 256;
 /// The most work in a batch, in multiply-adds: a tenth of a second at 86 GFLOP/s.
 const MOST_WORK: usize = 1 << 32;
 /// The most uploaded bytes that wait for a batch to carry them.
-const MOST_STAGED: u64 = 64 << 20;
+const MOST_STAGED: usize = 64 << 20;
 /// The words that each dispatch has for `sizes`, and for that and `walk`. A uniform must begin at
 /// a multiple of 64 words.
 const SIZES: usize = 128;
@@ -53,7 +53,7 @@ struct State {
     dispatches: Vec<(wgpu::ComputePipeline, wgpu::BindGroup, u32)>,
     uniforms: Vec<u32>,
     work: usize,
-    staged: u64,
+    staged: usize,
     submitted: Option<wgpu::SubmissionIndex>,
 }
 
@@ -91,36 +91,48 @@ impl Queue {
         // Rounding up, by at most an eighth, lets nearby sizes share buffers.
         let size = bytes.next_multiple_of((1 << bytes.ilog2() >> 3).max(256));
         let size = size.min(self.connection.limits.max_buffer_size & !3);
-        let make = || {
-            note(|counts| counts.allocations += 1);
-            self.connection
-                .buffer(size, Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST)
-        };
         let unused = |&(_, last_batch): &(_, u64)| last_batch < unused_from;
         let waiting = self.pool.lock().take_newest(size, unused);
-        let buffer = match waiting.map_or_else(make, |(buffer, _)| Ok(buffer)) {
+        let buffer = match waiting {
+            Some((buffer, _)) => buffer,
+            None => {
+                note(|counts| counts.allocations += 1);
+                self.make(
+                    state,
+                    size,
+                    Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST,
+                )?
+            }
+        };
+        Ok(self.pool.lend(buffer, bytes, state.batch))
+    }
+
+    /// A new buffer. If there is no room, those that wait to be used again are freed first.
+    fn make(&self, state: &mut State, size: u64, usage: Usage) -> Result<wgpu::Buffer, GpuError> {
+        match self.connection.buffer(size, usage) {
             Err(GpuError::OutOfMemory(_)) => {
                 self.pool.lock().clear();
                 self.submit(state, None)?;
                 self.connection.wait(None)?;
-                make()
+                self.connection.buffer(size, usage)
             }
-            found => found,
-        };
-        Ok(self.pool.lend(buffer?, bytes, state.batch))
+            made => made,
+        }
     }
 
     pub fn upload(&self, words: &[u32]) -> Result<GpuBuffer, GpuError> {
         let state = &mut *self.state()?;
-        if state.staged > MOST_STAGED {
-            self.submit(state, None)?;
-        }
         let bytes = bytes_for(words.len(), self.connection.adapter.largest_weight)?;
         let memory = self.take(state, bytes, state.batch)?;
-        self.connection
-            .queue
-            .write_buffer(&memory.buffer, 0, cast_slice(words));
-        state.staged += memory.bytes;
+        // wgpu stages each write whole, and gives the device up if it has no room to.
+        let pieces = cast_slice::<_, u8>(words).chunks(MOST_STAGED);
+        for (start, piece) in (0..).step_by(MOST_STAGED).zip(pieces) {
+            if state.staged + piece.len() > MOST_STAGED {
+                self.submit(state, None)?;
+            }
+            (self.connection.queue).write_buffer(&memory.buffer, start, piece);
+            state.staged += piece.len();
+        }
         note(|counts| {
             counts.uploads += 1;
             counts.uploaded_bytes += memory.bytes;
@@ -144,9 +156,9 @@ impl Queue {
 
     fn read(&self, span: Option<Span>) -> Result<Vec<u32>, GpuError> {
         let bytes = span.map_or(0, |span| span.bytes);
-        let copy = (self.connection).buffer(bytes + 4, Usage::MAP_READ | Usage::COPY_DST)?;
         // The lock is kept, so that this thread's own wait is the one that finishes the mapping.
         let state = &mut *self.state()?;
+        let copy = self.make(state, bytes + 4, Usage::MAP_READ | Usage::COPY_DST)?;
         self.submit(state, Some((span, &copy)))?;
         copy.map_async(wgpu::MapMode::Read, .., drop);
         self.connection.wait(None)?;

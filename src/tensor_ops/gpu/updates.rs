@@ -9,7 +9,7 @@ use std::thread::{self, ThreadId};
 
 use super::array::{GpuArray, run_now};
 use super::bounds::Interval;
-use super::with_queue;
+use super::{QUEUE, with_queue};
 use crate::tensor_ops::DType;
 use crate::tensor_ops::wgsl::{GROUP, Launch, Program};
 
@@ -114,7 +114,16 @@ fn dispatch(updates: Vec<Update>) {
     }
     let outputs = Vec::from_iter(updates.iter().flat_map(|it| &it.outputs));
     let inputs = Vec::from_iter(updates.iter().flat_map(|it| &it.inputs));
+    // The results have been handed out already, so nothing may read them if this fails.
+    let failure = scopeguard::guard((), |()| {
+        if let Ok(queue) = &*QUEUE {
+            queue
+                .connection
+                .lose("an optimiser's step could not be run");
+        }
+    });
     run_now(launch, &outputs, &inputs);
+    scopeguard::ScopeGuard::into_inner(failure);
 }
 
 /// A kernel for so many `updates`. WGSL has no array of buffers, so each is written out.
