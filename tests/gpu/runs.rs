@@ -50,7 +50,10 @@ fn moving_and_reducing() {
     differentiate(x.embedding(&Tensor::from_vec(vec![2_i64, 0, 2], 3)));
     differentiate(leaf([1, 1, 6, 7]).avg_pool2d(3, 2, 0));
     // A second derivative is composed, so it folds windows back onto their image.
-    let (image, dilated) = (leaf([1, 1, 6, 7]), ConvOptions::new().dilation(2));
+    let (image, dilated) = (
+        leaf([1, 1, 8, 9]),
+        ConvOptions::new().dilation([3, 1]).stride(2),
+    );
     let features = image.conv2d(&Tensor::randn([1, 1, 2, 2]), dilated);
     features.sum_all().backward_with_graph();
 }

@@ -207,10 +207,10 @@ impl GpuArray {
             program,
             &shape,
             [&starts, &row, &column].map(|strides| Strided(strides, 0)),
-            [PADDING; 3],
+            [PADDING],
         );
         for ([a, c, e], [b, d, f]) in rows.into_iter().zip(across) {
-            launch = launch.counting([a, b, c, d, e, f, PADDING, PADDING]);
+            launch = launch.counting([a, b, c, d, e, f]);
         }
         launch.work *= (window.size[0] * window.size[1]).div_ceil(2);
         Self::blank(&shape, self.dtype, Interval::UNUSED).filled(launch, &[&columns])
