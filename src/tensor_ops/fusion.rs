@@ -94,6 +94,29 @@ impl Fusion {
         }
     }
 
+    /// Given the shapes of an input and a weight, the convolution that this is, or is the transpose of:
+    /// its window, its groups, and the shape of its own input.
+    #[cfg(any(feature = "tuned", feature = "gpu"))]
+    pub fn convolution(
+        self,
+        x: &[usize],
+        weight: &[usize],
+    ) -> Option<(Sliding, usize, [usize; 4])> {
+        match self {
+            Self::Conv { sliding, groups } => Some((sliding, groups, x.try_into().ok()?)),
+            Self::ConvTranspose {
+                sliding,
+                groups,
+                image,
+            } => {
+                let [down, across] = sliding.places(image);
+                let input = [x[0], groups * weight[1], image[0], image[1]];
+                (x == [x[0], weight[0], down, across]).then_some((sliding, groups, input))
+            }
+            _ => None,
+        }
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Linear => "linear",
@@ -224,7 +247,7 @@ pub(crate) struct AdamStep {
 }
 
 /// Those of the gradients for all the inputs that are `wanted`.
-pub(super) fn only(all: impl IntoIterator<Item = Array>, wanted: &[bool]) -> Results {
+pub(super) fn only<T, C: FromIterator<T>>(all: impl IntoIterator<Item = T>, wanted: &[bool]) -> C {
     let marked = all.into_iter().zip(wanted);
     marked
         .filter_map(|(grad, wanted)| wanted.then_some(grad))

@@ -23,8 +23,13 @@ struct Digits(usize, [usize; 2], [isize; 2]);
 
 impl Convolution {
     /// Of `images` to so many `outputs`, or `None` if a kernel could not count that far.
-    pub fn new(sliding: Sliding, groups: usize, images: &[usize], outputs: usize) -> Option<Self> {
-        let [batch, channels, height, width] = images.try_into().ok()?;
+    pub fn new(
+        sliding: Sliding,
+        groups: usize,
+        images: [usize; 4],
+        outputs: usize,
+    ) -> Option<Self> {
+        let [batch, channels, height, width] = images;
         let Sliding { window, padding } = sliding;
         let steps = [window.stride, window.dilation, padding];
         let is_near = steps.as_flattened().iter().all(|&step| step < 1 << 20);
@@ -39,7 +44,7 @@ impl Convolution {
         })
     }
 
-    pub fn output_shape(&self) -> [usize; 4] {
+    fn output_shape(&self) -> [usize; 4] {
         let [down, across] = self.places;
         [self.batch, self.groups * self.outputs, down, across]
     }

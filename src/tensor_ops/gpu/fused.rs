@@ -5,6 +5,7 @@ use super::bounds::Interval;
 use super::conv::Convolution;
 use super::product::{Extra, weight_and_bias};
 use super::{attention, updates};
+use crate::tensor_ops::fusion::only;
 use crate::tensor_ops::host::replaced;
 use crate::tensor_ops::wgsl::{Launch, Program};
 use crate::tensor_ops::{BinaryOp, DType, Formula, Fusion, Reduction};
@@ -109,7 +110,7 @@ pub(super) fn backward(
     // For a layer of an input, a weight and perhaps a bias, whose last two gradients come together.
     let of_layer = |input: &dyn Fn() -> GpuArray, parameters: &dyn Fn() -> [GpuArray; 2]| {
         let rest = wanted[1..].contains(&true).then(parameters);
-        let rest = only(rest.into_iter().flatten(), &wanted[1..]);
+        let rest: Vec<_> = only(rest.into_iter().flatten(), &wanted[1..]);
         wanted[0].then(input).into_iter().chain(rest).collect()
     };
     let zip =
@@ -171,9 +172,7 @@ pub(super) fn backward(
                 [0, width].map(|first| sums.narrowed(0, first, width).reshaped(weight.shape()))
             })
         }
-        Fusion::Attention { offset } => {
-            only(attention::backward(grad, inputs, offset), wanted).collect()
-        }
+        Fusion::Attention { offset } => only(attention::backward(grad, inputs, offset), wanted),
         Fusion::Softmax {
             axis,
             is_log: false,
@@ -186,14 +185,6 @@ pub(super) fn backward(
         Fusion::Elementwise(Formula::Relu) => zip(x, "select(x, 0.0, !is_nan(y) && y <= 0.0)", 0.0),
         _ => return None,
     })
-}
-
-fn only(
-    all: impl IntoIterator<Item = GpuArray>,
-    wanted: &[bool],
-) -> impl Iterator<Item = GpuArray> {
-    let marked = all.into_iter().zip(wanted);
-    marked.filter_map(|(grad, wanted)| wanted.then_some(grad))
 }
 
 fn rows(x: &GpuArray, width: usize) -> GpuArray {
@@ -211,20 +202,9 @@ fn column_sums(matrix: &GpuArray) -> GpuArray {
 
 /// The convolution that `fusion` is, or is the transpose of.
 fn convolution(fusion: Fusion, inputs: &[&GpuArray]) -> Option<Convolution> {
-    let (x, weight) = (inputs[0].shape(), inputs[1].shape());
-    match fusion {
-        Fusion::Conv { sliding, groups } => Convolution::new(sliding, groups, x, weight[0]),
-        Fusion::ConvTranspose {
-            sliding,
-            groups,
-            image,
-        } => {
-            let images = [x[0], groups * weight[1], image[0], image[1]];
-            Convolution::new(sliding, groups, &images, weight[0])
-                .filter(|it| it.output_shape() == x)
-        }
-        _ => None,
-    }
+    let weight = inputs[1].shape();
+    let (sliding, groups, input) = fusion.convolution(inputs[0].shape(), weight)?;
+    Convolution::new(sliding, groups, input, weight[0])
 }
 
 /// Runs a kernel that has a workgroup for each row of its first input, into arrays of these `shapes`.

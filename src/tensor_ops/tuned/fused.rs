@@ -101,26 +101,9 @@ pub fn of_integers(fusion: Fusion, x: &TensorData<i64>) -> Option<Results> {
 
 /// The sizes of the convolution that `fusion` is, or is the transpose of.
 fn convolution(fusion: Fusion, inputs: &[&Array]) -> Option<Convolution> {
-    let (x, weight) = (inputs[0].shape(), inputs[1].shape());
-    match fusion {
-        Fusion::Conv { sliding, groups } => {
-            Convolution::new(sliding, groups, x.try_into().ok()?, weight[0])
-        }
-        Fusion::ConvTranspose {
-            sliding,
-            groups,
-            image,
-        } => {
-            let conv = Convolution::new(
-                sliding,
-                groups,
-                [x[0], groups * weight[1], image[0], image[1]],
-                weight[0],
-            );
-            conv.filter(|conv| conv.output == x)
-        }
-        _ => None,
-    }
+    let weight = inputs[1].shape();
+    let (sliding, groups, input) = fusion.convolution(inputs[0].shape(), weight)?;
+    Convolution::new(sliding, groups, input, weight[0])
 }
 
 fn attention<'a>(inputs: &[&'a Array], causal_offset: Option<usize>) -> Attention<'a> {
