@@ -186,5 +186,6 @@ fn survey(grader: &Grader, likeness: &Likeness, handin: &Handin) -> Option<(Vec<
     if !started.is_empty() && started.iter().all(is_known) {
         meter.say(name, "was graded by an earlier run, and has not changed");
     }
-    Some((started, likeness.prints(&submission.files)))
+    let prints = likeness.prints(&submission.files, submission.is_of_first_release);
+    Some((started, prints))
 }

@@ -28,6 +28,8 @@ pub struct Submission {
     pub refused: Tree,
     /// It has a course file, which is never read.
     pub is_of_a_class: bool,
+    /// It came in the layout of 0.1.0. Having no `src/lib.rs` is not enough to show that.
+    pub is_of_first_release: bool,
     root: PathBuf,
 }
 
@@ -87,14 +89,16 @@ impl Submission {
                 refused.insert(today, why);
             }
         }
+        let is_of_first_release = !moved.is_empty() && first_release::wrote(&files);
         // A file that was refused is not one that 0.1.0 lacked.
-        if !moved.is_empty() {
+        if is_of_first_release {
             first_release::complete(course, &mut files);
         }
         files.retain(|path, _| !refused.contains_key(path));
         Ok(Self {
             files,
             refused,
+            is_of_first_release,
             is_of_a_class: root.join(COURSE_FILE).is_file(),
             root,
         })

@@ -52,8 +52,8 @@ pub fn section(
         );
         let passages = on_own_thread(|| {
             handins.map(|handin| match handin.map(|it| it.read(course)) {
-                Some(read) => read.map_or(Vec::new(), |it| likeness.passages(&it.files)),
-                None => likeness.passages(&likeness.reference()),
+                Some(read) => read.map_or(Vec::new(), |it| likeness.passages(&it.files, it.is_of_first_release)),
+                None => likeness.passages(&likeness.reference(), false),
             })
         })?;
         for side in counterparts(likeness, pair, &passages).concat() {

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::intake::Handin;
 use super::report::Flag;
-use crate::course::first_release::{self, ENGINE};
+use crate::course::first_release::ENGINE;
 use crate::course::task::Task;
 use crate::course::{Course, Hole};
 use crate::source::ParsedFile;
@@ -65,27 +65,23 @@ impl<'a> Likeness<'a> {
             phrase_authors: HashMap::new(),
             writers: 0,
         };
-        likeness.add(likeness.prints(&likeness.reference()));
+        likeness.add(likeness.prints(&likeness.reference(), false));
         likeness.writers = 0;
         likeness
     }
 
     /// The reference, as far as it is compared.
     pub fn reference(&self) -> Tree<Vec<u8>> {
-        let paths = self
-            .holes
-            .iter()
-            .map(|hole| hole.file)
-            .chain(["src/lib.rs"]);
+        let paths = self.holes.iter().map(|hole| hole.file);
         paths
             .map(|path| (path.into(), self.course.files[path].clone().into()))
             .collect()
     }
 
     /// The functions that are the student's own work, in the graded tasks' files and in new ones.
-    pub fn passages(&self, files: &Tree<Vec<u8>>) -> Vec<Passage> {
+    /// `is_old` says that they came in the layout of 0.1.0, which was given the engine.
+    pub fn passages(&self, files: &Tree<Vec<u8>>, is_old: bool) -> Vec<Passage> {
         let course = self.course;
-        let is_old = files.contains_key("src/lib.rs") && first_release::wrote(files);
         let mut sources = Vec::new();
         for (file, contents) in files {
             let holes = Vec::from_iter(self.holes.iter().filter(|hole| hole.file == file));
@@ -120,8 +116,8 @@ impl<'a> Likeness<'a> {
         }))
     }
 
-    pub fn prints(&self, files: &Tree<Vec<u8>>) -> Prints {
-        let (passages, mut holes) = (self.passages(files), BTreeMap::new());
+    pub fn prints(&self, files: &Tree<Vec<u8>>, is_old: bool) -> Prints {
+        let (passages, mut holes) = (self.passages(files, is_old), BTreeMap::new());
         for passage in &passages {
             if let Some(hole) = passage.hole {
                 let (length, print) = holes.entry(hole).or_insert((0, 0_u64));
