@@ -23,6 +23,8 @@ BITS = {"f32": (32, 32), "bf16": (16, 16), "q8": (8.5, 8.5), "q4": (4.5, 8.5)}
 POSITION = 30 * 2 * 192 * 4
 # The cache's mean length while decoding, and its greatest while the loss is found.
 DECODED, LONGEST = 544, 1024
+# The probe then reads as much as the weights are in f32, and not from a cache.
+PROBE_SIZE = "--scale=32"
 
 
 def ours(chat: str, text: Path, name: str, threads: int) -> dict[str, float]:
@@ -72,7 +74,7 @@ def main() -> None:
             theirs = json.loads(run(*peer, threads=threads))
             results[name] = (ours(chat, text, name, threads), theirs)
             # Other work can only slow a probe down, so the best is the machine's.
-            rate = max(rate, json.loads(run(probe, threads=threads))["read"])
+            rate = max(rate, json.loads(run(probe, PROBE_SIZE, threads=threads))["read"])
     print(f"The machine reads {rate / 1e9:.0f} GB/s. Each pair is ours / llama.cpp's.\n")
     print("| Weights | Prefill | Decode | Decode's limit | Loss | Peak MB |")
     print("| --- |" + " ---: |" * 5)

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import math
 import os
 import statistics
 import subprocess
@@ -36,6 +37,12 @@ class Case:
     @property
     def is_lost(self) -> bool:
         return self.ratio > LIMITS[self.dtype]
+
+    @property
+    def is_fair(self) -> bool:
+        """Whether PyTorch's time is more than Python's overhead, and both sides do all the work."""
+        is_view = self.operation in ("zeros_like", "ones_like", "full_like")
+        return self.size != "small" and "broadcast" not in self.inputs and not is_view
 
 
 def measure(
@@ -82,17 +89,18 @@ def measure(
 
 
 def mean(cases: list[Case]) -> float:
-    return statistics.geometric_mean(case.ratio for case in cases)
+    return statistics.geometric_mean(case.ratio for case in cases) if cases else math.nan
 
 
 def report(cases: list[Case]) -> list[chart.Bar]:
     sizes = dict.fromkeys(case.size for case in cases)
-    titles = ["Cases", "Geometric mean", *map(str.capitalize, sizes), "Over 1", "Over the limit"]
+    titles = ["Cases", "All", *map(str.capitalize, sizes), "Fair", "Over 1", "Over the limit"]
     print(f"\n| Type | {' | '.join(titles)} |\n| --- |" + " ---: |" * len(titles))
     bars = []
     for dtype in LIMITS:
         if own := [case for case in cases if case.dtype == dtype]:
-            means = [mean(own), *(mean([it for it in own if it.size == size]) for size in sizes)]
+            by_size = ([it for it in own if it.size == size] for size in sizes)
+            means = [mean(part) for part in (own, *by_size, [it for it in own if it.is_fair])]
             slower, lost = sum(it.ratio > 1 for it in own), sum(it.is_lost for it in own)
             figures = " | ".join(f"{ratio:.2f}" for ratio in means)
             print(f"| {dtype} | {len(own)} | {figures} | {slower} | {lost} |")

@@ -11,9 +11,10 @@ const ELEMENTS: usize = 2048 * 2048;
 const CHAINS: usize = 12;
 const STEPS: usize = 100_000;
 
-/// Bytes copied, bytes read, and floating-point operations, each in a second.
-pub fn measure() -> Value {
-    let (arch, share) = (Arch::new(), ELEMENTS / rayon::current_num_threads());
+/// Bytes copied, bytes read, and floating-point operations, each in a second. The data is `scale`
+/// such matrices.
+pub fn measure(scale: usize) -> Value {
+    let (arch, share) = (Arch::new(), scale * ELEMENTS / rayon::current_num_threads());
     let bytes = (share * size_of::<f32>()) as f64;
     let rate = |work: &(dyn Fn(&[f32], &mut [f32]) + Sync)| -> f64 {
         let own_rate = |_: rayon::BroadcastContext| {

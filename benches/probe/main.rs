@@ -46,7 +46,7 @@ struct Options {
 fn main() -> Result<()> {
     let options = Options::parse();
     let Some(name) = options.workload else {
-        println!("{}", limits::measure());
+        println!("{}", limits::measure(options.scale.into()));
         return Ok(());
     };
     let all = || workloads::WORKLOADS.iter().chain(&models::MODELS);
