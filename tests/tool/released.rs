@@ -103,6 +103,23 @@ fn a_submission_with_no_root_is_not_given_the_engine() {
         .ends(0, &["0 of", "engine.rs is missing"]);
 }
 
+#[test]
+fn an_engine_that_the_grader_lent_is_not_flagged_as_a_copy() {
+    let folder = Folder::empty("lent engine");
+    let engine = Folder(CHECKOUT.into()).read(ENGINE);
+    folder.write(&format!("new/{ENGINE}"), engine);
+    // Neither has `src/lib.rs`, or enough of the task to be built.
+    let begun = "fn permute_backward() {}";
+    folder.write("old/src/tensor/views.rs", begun);
+    folder.write("new/src/tensor/ops/views.rs", begun);
+    for (name, is_flagged) in [("old", false), ("new", true)] {
+        let mut grade = Folder::tool_command(&format!("grade {name}"));
+        let report = folder.run(grade.env("MATCHSTICK_CACHE", "cache"));
+        let text = report.ends(0, &["0 of"]).text;
+        assert_eq!(text.contains("matches the reference"), is_flagged, "{text}");
+    }
+}
+
 /// The tasks that are done in `every_module`.
 const DONE: [&str; 9] = [
     "0.1", "1.1", "2.1", "2.4", "3.7", "4.3", "5.1", "6.5", "7.4",

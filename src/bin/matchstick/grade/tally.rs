@@ -3,7 +3,7 @@
 use super::report::{Loss, Verdict};
 use super::submission::Submission;
 use crate::course::class::quotes_hidden_tests;
-use crate::course::first_release::{self, ENGINE};
+use crate::course::first_release::ENGINE;
 use crate::course::task::Task;
 use crate::course::work::Work;
 use crate::course::{Course, Hole};
@@ -32,9 +32,7 @@ impl<'a> Tally<'a> {
         if by_function && waiting.len() > 1 {
             // In the layout of 0.1.0, the reference's was put in for them.
             let engine = submission.files.get(ENGINE).map(Vec::as_slice);
-            if first_release::wrote(&submission.files)
-                && engine == Some(course.files[ENGINE].as_bytes())
-            {
+            if submission.is_of_first_release && engine == Some(course.files[ENGINE].as_bytes()) {
                 waiting.retain(|hole| hole.file != ENGINE);
             }
             verdict.parts = waiting.len();
