@@ -17,7 +17,7 @@ const DAMPING: f64 = 0.4;
 const FREQUENCY: f64 = 3.0;
 const SECONDS: f64 = 4.0;
 
-/// Solve a differential equation by training a network, through its second derivative.
+/// Solves a differential equation by training a network, through its second derivative
 #[derive(Parser)]
 #[command(name = "oscillator")]
 struct Options {
