@@ -52,6 +52,8 @@ impl Folder {
         command
             .args(line.split_whitespace())
             .env("CARGO_TARGET_DIR", shared_target());
+        // CI turns this off for what is built only once.
+        command.env_remove("CARGO_INCREMENTAL");
         // Even when backtraces are asked for, a report has none.
         command.env("RUST_BACKTRACE", "1");
         command

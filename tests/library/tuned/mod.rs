@@ -69,7 +69,10 @@ fn assert_close(
     tolerance: f64,
     shapes: &str,
 ) {
-    let bits = |all: &[Vec<f64>]| Vec::from_iter(all.iter().flatten().map(|x| x.to_bits()));
+    // Tests are not optimised, so comparing bytes is far quicker than a loop.
+    fn bits(all: &[Vec<f64>]) -> Vec<&[u8]> {
+        Vec::from_iter(all.iter().map(|it| bytemuck::cast_slice(it)))
+    }
     assert!(
         bits(alone) == bits(two) && bits(alone) == bits(seven),
         "threads matter on {shapes}"
@@ -77,6 +80,9 @@ fn assert_close(
     assert_eq!(alone.len(), expected.len(), "on {shapes}");
     for (number, (got, expected)) in alone.iter().zip(expected).enumerate() {
         assert_eq!(got.len(), expected.len(), "result {number} on {shapes}");
+        if got == expected {
+            continue;
+        }
         let largest = expected
             .iter()
             .filter(|x| x.is_finite())
